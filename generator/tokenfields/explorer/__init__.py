@@ -1,0 +1,1 @@
+"""From settings to scenes and reports. Runs at build time, in the command and in the page."""
