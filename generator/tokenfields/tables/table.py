@@ -1,0 +1,171 @@
+"""A vocabulary as it was read, and the checks that every source passes through."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from tokenfields.geometry.arrays import Floats
+from tokenfields.geometry.errors import TokenfieldsError
+from tokenfields.tables.limits import MAX_MAGNITUDE, check_shape
+from tokenfields.tables.text import excerpt
+
+_BLOCK_VALUES = 2**22
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A checked vocabulary.
+
+    Attributes:
+        rows: (n, 3) points or (n, 4) head rows, float64 in C order. A wide head read from .npy or .npz
+            keeps its own dtype and order, and may be memory-mapped.
+        labels: one per token, exactly as written.
+        bias: (n,) constants added to the logits.
+        gain: (d,) the final norm's gain.
+        summary: what was understood and what was ignored, in one line.
+        document: the whole parsed file, if it is a report.
+    """
+
+    rows: Floats
+    labels: tuple[str, ...] | None = None
+    bias: Floats | None = None
+    gain: Floats | None = None
+    summary: str = ""
+    document: dict[str, Any] | None = None
+
+
+@dataclass
+class Reading:
+    """One file on its way to a `Table`: whether wide heads are allowed, and remarks for the summary."""
+
+    wide: bool = False
+    understood: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)
+
+    def summary(self, count: int, width: int) -> str:
+        kind = "points in 3-D" if width == 3 else f"d = {width}"
+        line = ", ".join([f"{count:,} token{'s' * (count != 1)}", kind, *self.understood, *self.remarks])
+        if self.ignored:
+            more = f" and {len(self.ignored) - 10:,} more" if len(self.ignored) > 10 else ""
+            line += f"; ignored {', '.join(self.ignored[:10])}{more}"
+        return line
+
+
+def from_arrays(
+    rows: ArrayLike,
+    *,
+    labels: Iterable[object] | None = None,
+    bias: ArrayLike | None = None,
+    gain: ArrayLike | None = None,
+) -> Table:
+    """Check (n, 3) points or (n, 4) head rows, with n labels, n biases and 4 gains, and copy them.
+
+    Raises:
+        TokenfieldsError: a shape is wrong, a value is not a finite number, or there are too many tokens.
+    """
+    given = {"labels": labels, "bias": bias, "gain": gain}
+    reading = Reading(understood=[f"with {name}" for name, value in given.items() if value is not None])
+    return assemble(reading, rows, labels, bias, gain)
+
+
+def assemble(
+    reading: Reading,
+    rows: object,
+    labels: object = None,
+    bias: object = None,
+    gain: object = None,
+    document: dict[str, Any] | None = None,
+) -> Table:
+    """The one place where a `Table` is made."""
+    matrix = _numeric(rows, "rows")
+    check_shape(matrix.shape, reading.wide)
+    count, width = matrix.shape
+    _check_finite(matrix, "Row")
+    if gain is not None and width == 3:
+        raise TokenfieldsError(
+            "A gain belongs to head rows of 4 numbers. These rows have 3, so they are points that are "
+            "already folded. Remove the gain."
+        )
+    return Table(
+        rows=matrix if width > 4 else np.array(matrix, dtype=np.float64, order="C"),
+        labels=None if labels is None else _labels(labels, count),
+        bias=None if bias is None else _vector(bias, "bias", count, "token"),
+        gain=None if gain is None else _vector(gain, "gain", width, "dimension"),
+        summary=reading.summary(count, width),
+        document=document,
+    )
+
+
+def _numeric(values: object, name: str) -> NDArray[Any]:
+    try:
+        array = np.asanyarray(values)
+    except (ValueError, TypeError, RuntimeError) as error:
+        reason = _ragged_row(values) or excerpt(error, 200)
+        raise TokenfieldsError(f"The {name} cannot be read as an array: {reason}") from None
+    if array.dtype.kind not in "fiu":
+        raise TokenfieldsError(f"The {name} must be real numbers, not {excerpt(array.dtype.name)} values.")
+    return array
+
+
+def _ragged_row(values: object) -> str | None:
+    if isinstance(values, Sequence):
+        widths = [len(row) if hasattr(row, "__len__") else 1 for row in values]
+        for index, width in enumerate(widths):
+            if width != widths[0]:
+                return f"row {index + 1:,} has {width} values, but row 1 has {widths[0]}."
+    return None
+
+
+def _check_finite(array: NDArray[Any], noun: str) -> None:
+    """Works in blocks, so that a memory-mapped head is never in memory at once."""
+    if array.dtype.kind != "f":
+        return
+    bound = min(MAX_MAGNITUDE, float(np.finfo(array.dtype).max))
+    step = max(1, _BLOCK_VALUES * len(array) // array.size)
+    for start in range(0, len(array), step):
+        block = array[start : start + step]
+        with np.errstate(invalid="ignore"):
+            fine = np.abs(block) <= bound
+        if not fine.all():
+            place = np.unravel_index(int(fine.argmin()), fine.shape)
+            index = start + int(place[0])
+            raise TokenfieldsError(f"{noun} {index + 1:,} (index {index}) {unusable(float(block[place]))}")
+
+
+def unusable(value: float) -> str:
+    """The end of a sentence about a number that is NaN, infinite or too large."""
+    if abs(value) < float("inf"):
+        return f"holds {value:g}, which is too large. The limit is {MAX_MAGNITUDE:g}."
+    return f"holds {'NaN' if value != value else 'an infinite value'}. Every number must be finite."
+
+
+def _vector(values: object, name: str, size: int, per: str) -> Floats:
+    array = _numeric(values, name)
+    if array.size != size or max(array.shape, default=1) != size:
+        found = f"{array.size:,} value{'s' * (array.size != 1)}" if array.ndim < 2 else f"shape {array.shape}"
+        raise TokenfieldsError(f"The {name} has {found}. It needs {size:,}, one per {per}.")
+    _check_finite(array.reshape(size), f"In the {name}, value")
+    return np.array(array.reshape(size), dtype=np.float64)
+
+
+def _labels(values: object, count: int) -> tuple[str, ...]:
+    if isinstance(values, np.ndarray):
+        values = values.tolist()
+    if isinstance(values, str | bytes | dict | set) or not isinstance(values, Iterable):
+        raise TokenfieldsError("The labels must be a list with one string per token.")
+    labels = tuple(item if type(item) is str else _label(item, index) for index, item in enumerate(values))
+    if len(labels) != count:
+        raise TokenfieldsError(f"There are {len(labels):,} labels for {count:,} rows. Give one per token.")
+    return labels
+
+
+def _label(value: object, index: int) -> str:
+    if isinstance(value, bytes):
+        return value.decode("utf-8", "backslashreplace")
+    if isinstance(value, str | int | float | np.number) and not isinstance(value, bool) and value == value:
+        return str(value)
+    raise TokenfieldsError(f"The label of row {index + 1:,} is {excerpt(value)}, which is not text.")

@@ -1,0 +1,80 @@
+"""Labels made harmless for a spreadsheet, a terminal and a display."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+#: The exported token table. A `bias` column follows `z` when the vocabulary has one.
+EXPORT_COLUMNS = (
+    *("id", "label", "x", "y", "z"),
+    *("scale", "naive_norm", "area", "kept_area", "mass", "reachable", "pruned"),
+)
+
+# A spreadsheet set to another locale starts a new cell after ; or a tab, and a new row after a line end,
+# even inside our quotes. Apostrophes that are already there count too, which makes the guard reversible.
+_FORMULA = r"""(?:[^\S\t\r\n]|['"])*+[-=+@＝＋－＠]"""
+_UNGUARDED = re.compile(rf"\A(?='*+[\t\r])|(?:\A|(?<=[;\t\r\n]))(?={_FORMULA})")
+_GUARD = re.compile(rf"\A'(?='*+[\t\r])|(?:\A|(?<=[;\t\r\n]))'(?={_FORMULA})")
+
+# UTF-8 cannot hold a lone surrogate. It is written as \udxxx, and backslashes before that form are doubled.
+_SURROGATE = re.compile(r"(?<!\\)(\\*+)(?:([\ud800-\udfff])|(?<=\\)(?=ud[89a-f][0-9a-f]{2}))")
+_WRITTEN_SURROGATE = re.compile(r"(?<!\\)(\\++)u(d[89a-f][0-9a-f]{2})")
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_BLANK = re.compile(r"[\xa0\xad\u2000-\u200b\u202f\u205f\u2060\u3000\ufeff]")
+_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]|\A\s|\s\Z')
+
+
+def spreadsheet_safe(label: str) -> str:
+    """The label with an apostrophe wherever a formula could start. `from_spreadsheet_safe` undoes it."""
+
+    def write(match: re.Match[str]) -> str:
+        return match[1] * 2 + (f"\\u{ord(match[2]):04x}" if match[2] else "")
+
+    return _UNGUARDED.sub("'", _SURROGATE.sub(write, label))
+
+
+def from_spreadsheet_safe(cell: str) -> str:
+    """The label that `spreadsheet_safe` turned into this cell."""
+
+    def read(match: re.Match[str]) -> str:
+        pairs, escaped = divmod(len(match[1]), 2)
+        return "\\" * pairs + (chr(int(match[2], 16)) if escaped else f"u{match[2]}")
+
+    return _WRITTEN_SURROGATE.sub(read, _GUARD.sub("", cell))
+
+
+def terminal_safe(label: str) -> str:
+    """The label with control, escape and bidirectional characters written as Python escapes."""
+    return _CONTROL.sub(_escape, label)
+
+
+def visible(label: str) -> str:
+    """The label for display, so that no two kinds of blank look the same."""
+    if not label:
+        return "∅"
+    rest = label.lstrip(" ")
+    core = rest.rstrip(" ")
+    marked = "␣" * (len(label) - len(rest)) + core + "␣" * (len(rest) - len(core))
+    return _BLANK.sub(_escape, terminal_safe(marked.replace("\n", "↵").replace("\t", "⇥")))
+
+
+def excerpt(value: object, limit: int = 40) -> str:
+    """A piece of the user's file, short and harmless enough for a message."""
+    text = str(value)
+    return terminal_safe(text if len(text) <= limit else text[: limit - 1] + "…")
+
+
+def write_csv(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
+    """CSV with every string made spreadsheet-safe, floats in full, true and false, and None left empty."""
+    return "".join(",".join(map(_cell, row)) + "\n" for part in ([header], rows) for row in part)
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, str):
+        safe = spreadsheet_safe(value)
+        return '"' + safe.replace('"', '""') + '"' if _NEEDS_QUOTES.search(safe) else safe
+    return "" if value is None else str(value).lower()
+
+
+def _escape(match: re.Match[str]) -> str:
+    return ascii(match[0])[1:-1]
