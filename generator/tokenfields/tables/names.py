@@ -1,0 +1,53 @@
+"""The names that people give to columns, JSON keys and arrays."""
+
+import re
+
+#: In order of preference, where a table has several.
+LABEL = (
+    *("label", "labels", "token", "tokens", "token_str", "token_text", "token_string", "word", "words"),
+    *("piece", "pieces", "text", "vocab", "vocabulary", "itos", "name", "names", "symbol", "char", "chars"),
+)
+BIAS = ("bias", "biases", "logit_bias", "lm_head_bias", "head_bias", "output_bias", "decoder_bias", "b_u")
+GAIN = (
+    *("gain", "gains", "gamma", "γ", "g", "ln_f_weight", "ln_f_g", "ln_weight", "ln_final_w"),
+    *("norm_weight", "final_norm_weight", "final_layer_norm_weight"),
+)
+#: An output matrix, which is preferred to any other `MATRIX` beside it.
+HEAD = ("lm_head", "lm_head_weight", "head", "head_weight", "output_weight", "unembed", "unembedding", "w_u")
+MATRIX = (
+    *("rows", "row", "points", "point", "weight", "weights", "w", "matrix", "vectors", "vector", "vec"),
+    *("embeddings", "embedding", "coordinates", "coords", "xyz", "values", "data"),
+)
+TOKEN_ID = ("id", "ids", "token_id", "token_ids", "tokenid")
+INDEX = ("", "index", "idx", "unnamed_0", "unnamed_0_1", "level_0", "no", "nr", "row", *TOKEN_ID)
+#: Figures about a token that are not its coordinates.
+STATISTIC = (
+    *("scale", "naive_norm", "norm", "area", "kept_area", "mass", "reachable", "pruned"),
+    *("count", "counts", "freq", "frequency", "rank", "prob", "probability", "cluster", "group"),
+)
+AXES = ("x", "y", "z", "w")
+
+_KNOWN = frozenset((*LABEL, *BIAS, *INDEX, *STATISTIC, *AXES)) - {""}
+
+
+def normal(name: str) -> str:
+    """Lower case with single underscores: "Token ID" is token_id, and "lm_head.bias" is lm_head_bias."""
+    return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
+
+
+def key(name: str) -> str:
+    """Like `normal`, without the module path that a state dict puts first."""
+    return re.sub(r"^(?:(?:module|orig_mod|model|transformer|gpt_neox)_)+", "", normal(name))
+
+
+def numbered(name: str) -> tuple[str, int] | None:
+    """The stem and the number of a normal name such as w0, dim_2 or 3."""
+    match = re.fullmatch(r"([^0-9]*?)_?([0-9]{1,6})", name)
+    return (match[1], int(match[2])) if match else None
+
+
+def is_known(name: str) -> bool:
+    """Whether a header cell is one of the names above, or a stem with a number."""
+    plain = normal(name)
+    parts = numbered(plain)
+    return plain in _KNOWN or (parts is not None and parts[0].isalpha())

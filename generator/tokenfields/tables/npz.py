@@ -1,0 +1,154 @@
+"""NumPy's .npz archives. Only the arrays that are used are unpacked, and only once their sizes pass."""
+
+import struct
+import zlib
+from typing import IO, TYPE_CHECKING, Any
+
+from numpy.typing import NDArray
+
+from tokenfields.geometry.errors import TokenfieldsError
+from tokenfields.tables import names
+from tokenfields.tables.columns import Grid, interpret
+from tokenfields.tables.decoding import FORMATS
+from tokenfields.tables.keys import Form, choose_keys
+from tokenfields.tables.limits import MAX_HEAD_TOKENS, MAX_TOKENS, check_shape, too_many_tokens
+from tokenfields.tables.npy import Header, check_rows, read_array, read_header, to_list
+from tokenfields.tables.table import Reading, Table, assemble
+from tokenfields.tables.text import excerpt
+
+if TYPE_CHECKING:
+    from zipfile import ZipFile
+
+MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
+
+_MAX_ARRAYS = 2000
+_MAX_DIRECTORY = 2**20
+_STORED, _DEFLATED = 0, 8
+
+
+def read_npz(stream: IO[bytes], size: int, limit: int, reading: Reading) -> Table:
+    """`limit` bounds the bytes that are unpacked."""
+    import zipfile  # Slow to import, and the page seldom needs it.
+
+    _check_directory(stream, size)
+    try:
+        with zipfile.ZipFile(stream) as file:
+            return _read(_Archive(file, limit), reading)
+    except TokenfieldsError:
+        raise
+    except (
+        *(zipfile.BadZipFile, zlib.error, struct.error),
+        *(EOFError, OSError, ValueError, OverflowError, RuntimeError),
+    ) as error:
+        raise TokenfieldsError(f"The .npz archive is damaged or cut off: {excerpt(error, 100)}") from None
+
+
+def _check_directory(stream: IO[bytes], size: int) -> None:
+    """`zipfile` lists every member when it opens an archive, so look at the size of that list first."""
+    stream.seek(max(0, size - 2**17))
+    tail = stream.read()
+    if b"PK\x05\x06" not in tail:
+        raise TokenfieldsError("The .npz archive is cut off: its table of contents is missing.")
+    for signature, start, digits in ((b"PK\x06\x06", 40, 8), (b"PK\x05\x06", 12, 4)):
+        at = tail.rfind(signature, tail.rfind(b"PK\x05\x06") - 76 if len(tail) > 98 else 0)
+        if at >= 0:
+            if int.from_bytes(tail[at + start : at + start + digits], "little") > _MAX_DIRECTORY:
+                raise TokenfieldsError("The archive lists too many files to be a vocabulary.")
+            return
+
+
+class _Archive:
+    """The arrays' headers by name, and a budget of bytes for unpacking them."""
+
+    def __init__(self, file: "ZipFile", budget: int) -> None:
+        self._file, self._budget = file, budget
+        found = [info for info in file.infolist() if info.filename.endswith(".npy")]
+        found = [info for info in found if not info.filename.startswith("__MACOSX/")]
+        if not found:
+            raise TokenfieldsError(f"This is {_describe(file.namelist())}. {FORMATS}")
+        if len(found) > _MAX_ARRAYS:
+            raise TokenfieldsError(f"The archive has {len(found):,} arrays. The limit is {_MAX_ARRAYS:,}.")
+        self._members = {info.filename.removesuffix(".npy"): info for info in found}
+        if len(self._members) < len(found):
+            raise TokenfieldsError("The archive has two arrays of the same name.")
+        self.headers: dict[str, Header] = {}
+        for name, info in self._members.items():
+            # Other methods unpack without a bound on their output.
+            if info.compress_type not in (_STORED, _DEFLATED) or info.flag_bits & 1:
+                raise TokenfieldsError(
+                    f"{_what(name)} is encrypted or compressed in an unusual way. Save it with numpy.savez."
+                )
+            with file.open(info) as member:
+                self.headers[name] = read_header(member, _what(name))
+
+    def reserve(self, chosen: list[str]) -> None:
+        total = sum(self._members[name].file_size for name in chosen)
+        if total > self._budget:
+            raise TokenfieldsError(
+                f"The archive unpacks to {total / 2**20:,.0f} MB. The limit is {self._budget // 2**20:,} MB."
+            )
+
+    def array(self, name: str) -> NDArray[Any]:
+        info = self._members[name]
+        with self._file.open(info) as member:
+            header = read_header(member, _what(name))
+            return read_array(member, header, _what(name), info.file_size, self._budget)
+
+    def values(self, name: str, limit: int) -> list[Any]:
+        if (count := max(self.headers[name].shape, default=0)) > limit:
+            raise too_many_tokens(count, limit)
+        return to_list(self.array(name), _what(name))
+
+
+def _read(archive: _Archive, reading: Reading) -> Table:
+    forms = {name: _form(header) for name, header in archive.headers.items()}
+    if {"x", "y", "z"} <= {names.normal(name) for name, form in forms.items() if form == "numbers"}:
+        return _read_columns(archive, reading)
+    if len(forms) == 1:
+        forms = dict.fromkeys(forms, "matrix")
+    keys = choose_keys(forms, reading)
+    header = archive.headers[keys.rows]
+    check_rows(header, _what(keys.rows), reading.wide)
+    archive.reserve([name for name in keys if name is not None])
+    labels = None if keys.labels is None else archive.values(keys.labels, MAX_HEAD_TOKENS)
+    bias, gain = (None if name is None else archive.array(name) for name in (keys.bias, keys.gain))
+    return assemble(reading, archive.array(keys.rows), labels, bias, gain)
+
+
+def _read_columns(archive: _Archive, reading: Reading) -> Table:
+    """savez(x=…, y=…, z=…): one array for each column."""
+    gain = next((name for name in archive.headers if names.key(name) in names.GAIN), None)
+    chosen = [name for name, header in archive.headers.items() if header.shape and name != gain]
+    for name in chosen:
+        shape, first = archive.headers[name].shape, archive.headers[chosen[0]].shape
+        if shape != first:
+            raise TokenfieldsError(f"{_what(name)} has shape {shape}, but {excerpt(chosen[0])} has {first}.")
+    check_shape((archive.headers[chosen[0]].shape[0], 3), wide=False)
+    archive.reserve(chosen)
+    parts = interpret(Grid(chosen, [archive.values(name, MAX_TOKENS) for name in chosen]), reading)
+    reading.ignored += [f"key {excerpt(name)}" for name in archive.headers if name not in (*chosen, gain)]
+    if gain is not None:
+        reading.understood.append(f"gain from key {excerpt(gain)}")
+    return assemble(reading, parts.rows, parts.labels, parts.bias, archive.array(gain) if gain else None)
+
+
+def _form(header: Header) -> Form:
+    if header.code == "O":
+        return "objects"
+    if header.is_records or not header.shape:
+        return "other"
+    if header.code in ("U", "S"):
+        return "strings"
+    return "matrix" if len(header.shape) > 1 else "numbers"
+
+
+def _what(name: str) -> str:
+    return f"The array {excerpt(name)}"
+
+
+def _describe(members: list[str]) -> str:
+    if any(name.endswith(".pkl") for name in members):
+        return "a PyTorch file, which is never loaded because its pickle can run code"
+    if "xl/workbook.xml" in members or "content.xml" in members:
+        return "a spreadsheet workbook"
+    return "a zip archive with no .npy arrays in it"

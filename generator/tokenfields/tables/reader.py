@@ -1,0 +1,90 @@
+"""From bytes or a path to a `Table`. The content decides the format; the name only appears in messages."""
+
+import io
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO
+
+from tokenfields.geometry.errors import TokenfieldsError
+from tokenfields.tables import npy, npz
+from tokenfields.tables.decoding import decode
+from tokenfields.tables.delimited import read_delimited
+from tokenfields.tables.documents import read_document
+from tokenfields.tables.json_text import looks_like_json, parse_json
+from tokenfields.tables.limits import MAX_HEAD_BYTES, MAX_PAGE_BYTES, MAX_TEXT_BYTES
+from tokenfields.tables.table import Reading, Table
+from tokenfields.tables.text import excerpt
+
+
+def read_table(data: bytes, name: str = "", *, wide: bool = False) -> Table:
+    """Read delimited text, JSON, .npy or .npz.
+
+    Args:
+        data: the file's content.
+        name: the file's name, with which messages begin.
+        wide: also accept a real model's head, with d > 4.
+
+    Raises:
+        TokenfieldsError: the content is wrong, ambiguous or too large.
+
+    >>> read_table(b"token,x,y,z\\nthe,1,0,0\\ncat,0,1,0\\n").summary
+    '2 tokens, points in 3-D, labels from column token'
+    """
+    with _reported(name):
+        return _read(io.BytesIO(data), len(data), wide)
+
+
+def read_file(path: str | os.PathLike[str], *, wide: bool = False) -> Table:
+    """Like `read_table`, but sizes are checked before the file is read, and a wide .npy is memory-mapped."""
+    name = os.fspath(path)
+    with _reported(name):
+        if "\0" in name:
+            raise TokenfieldsError("A file's name cannot contain a null character.")
+        with open(name, "rb") as stream:
+            status = os.fstat(stream.fileno())
+            if stat.S_ISREG(status.st_mode):
+                return _read(stream, status.st_size, wide, path=name)
+            # A pipe has no size, and cannot be read twice.
+            data = stream.read(MAX_TEXT_BYTES + 1)
+            _check_text_size(len(data))
+            return _read(io.BytesIO(data), len(data), wide)
+
+
+@contextmanager
+def _reported(name: str) -> Iterator[None]:
+    prefix = f"{excerpt(name, 200)}: " if name else ""
+    try:
+        yield
+    except TokenfieldsError as error:
+        raise TokenfieldsError(f"{prefix}{error}") from None
+    except OSError as error:
+        raise TokenfieldsError(f"{prefix}The file cannot be read: {error.strerror or error}.") from None
+    except MemoryError:
+        raise TokenfieldsError(f"{prefix}There is not enough memory to read the file.") from None
+
+
+def _read(stream: IO[bytes], size: int, wide: bool, path: str | None = None) -> Table:
+    reading = Reading(wide)
+    start = stream.read(len(npy.MAGIC))
+    stream.seek(0)
+    limit = MAX_HEAD_BYTES if wide else MAX_PAGE_BYTES if path is None else MAX_TEXT_BYTES
+    if not start:
+        raise TokenfieldsError("The file is empty: there are no rows.")
+    if npy.MAGIC.startswith(start):
+        return npy.read_npy(stream, size, limit, reading, path)
+    if start.startswith(npz.MAGIC):
+        return npz.read_npz(stream, size, limit, reading)
+    _check_text_size(size)
+    text = decode(stream.read(), reading)
+    if looks_like_json(text):
+        return read_document(parse_json(text, wide), reading)
+    return read_delimited(text, reading)
+
+
+def _check_text_size(size: int) -> None:
+    if size > MAX_TEXT_BYTES:
+        raise TokenfieldsError(
+            f"The file is over {MAX_TEXT_BYTES // 2**20} MB, the limit for text. Save a large head as .npy."
+        )
