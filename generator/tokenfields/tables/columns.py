@@ -11,7 +11,7 @@ from tokenfields.geometry.arrays import Floats
 from tokenfields.geometry.errors import TokenfieldsError
 from tokenfields.tables import names
 from tokenfields.tables.limits import check_shape
-from tokenfields.tables.numerals import Kind, kind, parse_columns
+from tokenfields.tables.numerals import Kind, counts_up, kind, parse_columns
 from tokenfields.tables.table import Reading
 from tokenfields.tables.text import EXPORT_COLUMNS, excerpt, from_spreadsheet_safe
 
@@ -53,7 +53,7 @@ class _Column:
 
 def interpret(grid: Grid, reading: Reading) -> Parts:
     """Give each column its role, by name where it has one and otherwise by content."""
-    columns = _describe(grid)
+    columns = _describe(grid, reading)
     bias = _only(columns, _bias_names(columns), "bias")
     gain = _only(columns, ("gain", "gamma"), "gain")
     label = _named_label(columns)
@@ -92,17 +92,23 @@ def interpret(grid: Grid, reading: Reading) -> Parts:
     )
 
 
-def _describe(grid: Grid) -> list[_Column]:
+def _describe(grid: Grid, reading: Reading) -> list[_Column]:
     """The columns, without those that only a trailing delimiter or a spreadsheet's margin made."""
     # In JSON a string is a word, unless the numbers were written as strings too.
     typed = any(type(cells[0]) in (int, float) for cells in grid.columns)
     columns = []
+    gaps: list[str] = []
     for index, cells in enumerate(grid.columns):
         written = grid.header[index].strip() if grid.header else ""
         content = _content(cells, typed)
         if written or content != "blank":
             name = names.normal(written) if grid.header else None
             columns.append(_Column(excerpt(written) or str(index + 1), name, cells, content))
+            if gaps and len(columns) > 1:
+                reading.ignored += gaps
+            gaps = []
+        else:
+            gaps.append(f"empty column {index + 1}")
     return columns
 
 
@@ -119,25 +125,16 @@ def _content(cells: Sequence[Any], typed: bool) -> Content:
     if kinds["decimal"]:
         return "decimal"
     if kinds["whole"]:
-        return "whole" if _counts_up(cells) or "word" not in map(kind_of, set(map(str, cells))) else "mixed"
+        return "whole" if counts_up(cells) or "word" not in map(kind_of, set(map(str, cells))) else "mixed"
     spellings = {str(cell).strip().lower() for cell in cells}
     if spellings == {""}:
         return "blank"
     return "decimal" if typed or spellings <= {"", "nan", "inf", "-inf"} else "text"
 
 
-def _counts_up(cells: Sequence[Any]) -> bool:
-    """Whether the cells are 0, 1, 2, … or 1, 2, 3, …"""
-    try:
-        first = float(cells[0])
-        return first in (0, 1) and all(float(cell) == first + row for row, cell in enumerate(cells))
-    except (ValueError, TypeError, OverflowError):
-        return False
-
-
 def _unnamed_values(column: _Column) -> bool:
     """An empty header cell marks pandas' index, but not above fractions."""
-    return column.name == "" and column.content == "decimal" and not _counts_up(column.cells)
+    return column.name == "" and column.content == "decimal" and not counts_up(column.cells)
 
 
 def _bias_names(columns: list[_Column]) -> tuple[str, ...]:
@@ -182,7 +179,7 @@ def _named_coordinates(free: list[_Column]) -> list[_Column] | None:
     if [column.name for column in chosen] != ["w", "x", "y", "z"]:
         chosen = [column for _, column in sorted(complete[0], key=lambda member: member[0])]
     others = [c for c in free if c not in chosen and c.content in ("whole", "decimal")]
-    if len(chosen) == 3 and len(others) == 1 and not _counts_up(others[0].cells):
+    if len(chosen) == 3 and len(others) == 1 and not counts_up(others[0].cells):
         raise TokenfieldsError(
             f"Column {others[0].title} may be a fourth coordinate beside {_list(chosen)}, or something else. "
             "Name the coordinates w0, w1, w2, w3, or name this column bias, label or id, or remove it."
@@ -201,7 +198,7 @@ def _unnamed_label(columns: list[_Column], free: list[_Column]) -> _Column | Non
     if len(found) > 1 and len(numeric) >= 3:
         raise TokenfieldsError(f"Columns {_list(found)} all hold text. Name one of them label in a header.")
     # Words in the midst of the numbers are more likely numbers in a spelling that is not understood.
-    inner = [c for c in free if c is found[0] or (c in numeric and not _counts_up(c.cells))][1:-1]
+    inner = [c for c in free if c is found[0] or (c in numeric and not counts_up(c.cells))][1:-1]
     if found[0].name is None and found[0] in inner:
         found[0].content = "decimal"
         return None
@@ -217,7 +214,7 @@ def _unnamed_coordinates(
     count = len(numeric[0].cells)
     for edge, rest in ((numeric[0], numeric[1:]), (numeric[-1], numeric[:-1])):
         stands_out = edge.content == "whole" and all(column.content == "decimal" for column in rest)
-        if count > 1 and _counts_up(edge.cells):
+        if count > 1 and counts_up(edge.cells):
             if len(rest) >= 4 or (stands_out and count >= 3):
                 return rest, label
             if count < _CONVINCING:
@@ -264,7 +261,7 @@ def _gain(grid: Grid, column: _Column, width: int) -> Floats:
 def _id_order(columns: list[_Column]) -> list[int] | None:
     """The rows in id order, if an id column holds 0 … n − 1 in another order."""
     for column in columns:
-        if column.name in names.TOKEN_ID and not _counts_up(column.cells):
+        if column.name in names.TOKEN_ID and not counts_up(column.cells):
             try:
                 ids = np.array([float(cell) for cell in column.cells])
             except (ValueError, TypeError, OverflowError):
@@ -276,7 +273,7 @@ def _id_order(columns: list[_Column]) -> list[int] | None:
 
 
 def _mention(column: _Column) -> str:
-    is_index = column.name == "" or (column.name is None and _counts_up(column.cells))
+    is_index = column.name == "" or (column.name is None and counts_up(column.cells))
     return f"{'index ' * is_index}column {column.title}"
 
 

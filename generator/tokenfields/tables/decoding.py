@@ -77,7 +77,8 @@ def _unmarked(data: bytes, reading: Reading) -> str:
         # Windows-1252 text forms a valid UTF-8 sequence only by accident. More valid sequences than
         # invalid bytes mean damaged UTF-8, and reading that as Windows-1252 would garble the labels.
         valid = data.decode("utf-8", "ignore")
-        if len(valid) - len(valid.encode("ascii", "ignore")) >= len(data) - len(valid.encode()):
+        mostly_valid = len(valid) - len(valid.encode("ascii", "ignore")) >= len(data) - len(valid.encode())
+        if mostly_valid or error.start + 1 < error.end == len(data):
             raise _damaged("UTF-8", data[: error.start].decode(), error) from None
     reading.remarks.append("read as Windows-1252")
     return data.decode("latin-1").translate(_WINDOWS_1252)

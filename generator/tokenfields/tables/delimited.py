@@ -1,44 +1,43 @@
-"""CSV, TSV and whitespace-separated text: telling titles, comments, the header and the data apart."""
+"""CSV, TSV and whitespace-separated text, from its rows to a table."""
 
 import re
-from collections import Counter
 
 from tokenfields.geometry.arrays import Floats
 from tokenfields.geometry.errors import TokenfieldsError
-from tokenfields.tables import names
-from tokenfields.tables.columns import Grid, interpret
+from tokenfields.tables.columns import Grid, Parts, interpret
+from tokenfields.tables.layout import find_layout
 from tokenfields.tables.limits import check_shape
-from tokenfields.tables.numerals import is_number, kind, parse_columns
+from tokenfields.tables.numerals import is_number, parse_columns
 from tokenfields.tables.splitting import Rows, split
 from tokenfields.tables.table import Reading, Table, assemble
 from tokenfields.tables.text import excerpt
 
-#: The data must begin within this many rows, and show its numbers within this many cells.
-_SEARCH_ROWS = 1000
-_SEARCH_CELLS = 24
 #: More columns than a table of 3 or 4 coordinates plausibly carries along.
 _MAX_COLUMNS = 64
 
 _GAIN = re.compile(r"(?is)\s*#\s*(?:gain|gamma)\s*[:=](.*)")
-_RULE = re.compile(r"[-=:+|\s]*+")
+_TOTAL = re.compile(r"(?i)\s*(?:(?:grand )?totals?|sum):?\s*")
 _EXPONENT_FORM = re.compile(r"\s*[-+]?[0-9]\.[0-9]+[eE][-+][0-9]{2,}")
 
 
 def read_delimited(text: str, reading: Reading) -> Table:
     rows = split(text, reading)
     rows, gain = _take_gain(rows)
-    header, body = _layout(rows, reading)
-    width = _common_width(header, body)
+    header, body = find_layout(rows, reading)
+    width = len(body.cells[0])
     if width > _MAX_COLUMNS:
-        check_shape(
-            (len(body.cells), sum(map(is_number, body.cells[-1][:_MAX_COLUMNS])) + width - _MAX_COLUMNS),
-            reading.wide,
-        )
-    columns = _without_padding(list(zip(*body.cells, strict=True)), body.delimiter, reading)
+        words = _MAX_COLUMNS - sum(map(is_number, body.cells[-1][:_MAX_COLUMNS]))
+        check_shape((len(body.cells), width - words), reading.wide)
+    columns = _columns(header, body, reading)
     if not text.endswith(("\n", "\r")):
         _check_last_number(columns[-1], body.lines[-1])
     grid = Grid(header, columns, lambda row: f"Row {body.lines[row]:,}", body.delimiter)
     parts = interpret(grid, reading)
+    if _ends_in_totals(parts):
+        raise TokenfieldsError(
+            f"Row {body.lines[-1]:,} holds the sums of the rows above it, so it looks like a spreadsheet's "
+            "totals. Remove it, or move it up if it is a token."
+        )
     if parts.gain is not None:
         if gain is not None:
             raise TokenfieldsError("The file has both a gain line and a gain column. Keep one of them.")
@@ -50,8 +49,11 @@ def read_delimited(text: str, reading: Reading) -> Table:
     return assemble(reading, parts.rows, parts.labels, parts.bias, gain)
 
 
-def _select(rows: Rows, keep: list[int]) -> Rows:
-    return Rows([rows.cells[i] for i in keep], [rows.lines[i] for i in keep], rows.delimiter)
+def _ends_in_totals(parts: Parts) -> bool:
+    if not parts.labels or len(parts.labels) < 3 or not _TOTAL.fullmatch(str(parts.labels[-1])):
+        return False
+    sums = parts.rows[:-1].sum(axis=0)
+    return bool(sums.any() and abs(sums - parts.rows[-1]).max() <= 0.01 * abs(sums).max())
 
 
 def _take_gain(rows: Rows) -> tuple[Rows, Floats | None]:
@@ -73,224 +75,20 @@ def _take_gain(rows: Rows) -> tuple[Rows, Floats | None]:
     if not words:
         raise TokenfieldsError(f"Row {line:,} announces a gain but has no numbers.")
     gain = parse_columns([words], lambda row, _: f"Row {line:,}, gain value {row + 1}", ";")[:, 0]
-    return _select(rows, [i for i in range(len(rows.cells)) if i != index]), gain
+    return rows.select([i for i in range(len(rows.cells)) if i != index]), gain
 
 
-def _numbers(cells: list[str]) -> int:
-    """How many cells hold a number, or the NaN that a program wrote for one."""
-    return sum(is_number(c) or c.strip().lower() in ("nan", "inf", "-inf") for c in cells[:_SEARCH_CELLS])
-
-
-def _is_data(cells: list[str]) -> bool:
-    """Mostly numbers, unlike a title that mentions some."""
-    words = sum(kind(cell) == "word" for cell in cells[:_SEARCH_CELLS])
-    return _numbers(cells) >= max(1, min(3, words))
-
-
-def _filled(cells: list[str]) -> int:
-    """The width of a row without the empty cells at its end."""
-    return next((index + 1 for index in reversed(range(len(cells))) if cells[index].strip()), 0)
-
-
-def _commented(cells: list[str]) -> bool:
-    return cells[0].lstrip().startswith(("#", "//", "%"))
-
-
-def _layout(rows: Rows, reading: Reading) -> tuple[list[str] | None, Rows]:
-    """The header, if there is one, and the rows of data."""
-    model = _model_row(rows)
-    comments = {i for i, cells in enumerate(rows.cells) if _is_remark(cells, model, rows.delimiter)}
-    first = next(i for i, cells in enumerate(rows.cells) if i not in comments and _resembles(cells, model))
-    header, start = _find_header(rows, first, model)
-    if header is None:
-        # Without a header to draw the line, a short row of numbers is a broken row rather than a title.
-        start = next(
-            i
-            for i, cells in enumerate(rows.cells)
-            if i == first or (i not in comments and _is_data(cells) and not _is_size(cells, rows, model))
-        )
-    keep = [i for i in range(start, len(rows.cells)) if i not in comments]
-    if header is not None:
-        # Files that were joined end to end repeat their header.
-        keep = [i for i in keep if rows.cells[i] != rows.cells[start - 1]]
-    if not keep:
-        raise TokenfieldsError("There is a header but no rows. A vocabulary needs at least one token.")
-    above = start - (header is not None)
-    below = len(rows.cells) - start - len(keep)
-    if above:
-        reading.ignored.append(f"{above:,} line{'s' * (above > 1)} above the table")
-    if below:
-        reading.ignored.append(f"{below:,} comment or header line{'s' * (below > 1)} in the table")
-    return header, _select(rows, keep)
-
-
-def _model_row(rows: Rows) -> list[str]:
-    """A typical row of data: the last of the most common width near the top."""
-    top = rows.cells[:_SEARCH_ROWS]
-    data = [cells for cells in top if _is_data(cells)]
-    data = [cells for cells in data if _numbers(cells) >= 3] or data
-    data = [cells for cells in data if not _commented(cells)] or [c for c in data if _numbers(c) >= 3]
-    if data:
-        width = Counter(map(len, data)).most_common(1)[0][0]
-        return max((cells for cells in reversed(data) if len(cells) == width), key=_numbers)
-    if len(top) <= 1 or all(map(_commented, top)):
-        raise TokenfieldsError("There are no rows of numbers. A vocabulary needs at least one token.")
-    raise TokenfieldsError(
-        f"There are no rows of numbers: row {rows.lines[1]:,} reads “{excerpt(rows.delimiter.join(top[1]))}”. "
-        "Each token needs 3 or 4 numbers, separated by commas, semicolons, tabs or spaces."
-    )
-
-
-def _resembles(cells: list[str], model: list[str]) -> bool:
-    return cells is model or (_is_data(cells) and _numbers(cells) >= min(3, _numbers(model)))
-
-
-def _is_remark(cells: list[str], model: list[str], delimiter: str) -> bool:
-    """A comment or a ruled line. The tokens # and ##ing are neither: numbers follow them."""
-    start = cells[0].lstrip()[:1]
-    if start not in ("#", "/", "%", "-", "=", "+", ":", "") or cells is model:
-        return False
-    if not _commented(cells):
-        return not cells[-1][-1:].isdigit() and _RULE.fullmatch("".join(cells)) is not None
-    if len(cells) == 1:
-        return not cells[0].lstrip().startswith("##") or " " in cells[0].strip()
-    if kind(model[0]) == "decimal":
-        return kind(cells[0]) != "missing"
-    if delimiter == " ":
-        return not is_number(cells[1])
-    return _numbers(cells[1:]) == 0
-
-
-def _is_size(cells: list[str], rows: Rows, model: list[str]) -> bool:
-    """The "rows dimensions" line that starts a word2vec file."""
-    if cells is not rows.cells[0] or cells[1:] != [str(len(model) - 1)] or kind(cells[0]) != "whole":
-        return False
-    if cells[0] != str(len(rows.cells) - 1):
-        raise TokenfieldsError(
-            f"Row {rows.lines[0]} announces {excerpt(cells[0])} tokens, but {len(rows.cells) - 1:,} follow. "
-            "Is the file cut off?"
-        )
-    return True
-
-
-def _find_header(rows: Rows, first: int, model: list[str]) -> tuple[list[str] | None, int]:
-    """The header and the index of the row after it, given the first row that looks like data."""
-    if _is_numbered_header(rows, first):
-        return rows.cells[first], first + 1
-    above = [(i + 1, _uncommented(rows.cells[i], len(model))) for i in reversed(range(first))]
-    for start, cells in above:
-        known = sum(map(names.is_known, cells[:_SEARCH_CELLS]))
-        if known >= 3 and 2 * known > min(_filled(cells), _SEARCH_CELLS) and not any(map(is_number, cells)):
-            return cells, start
-    # Names of the user's own count only directly above the data, and at its width.
-    for start, cells in above:
-        if _RULE.fullmatch("".join(cells)):
-            continue
-        named = sum(1 for cell in cells if cell.strip())
-        fits = _filled(model) <= len(cells) + 1 and _filled(cells) <= len(model)
-        if fits and named >= max(2, sum(1 for cell in model if cell.strip()) - 1) and not _numbers(cells):
-            is_prose = rows.delimiter == " " and len(cells) != len(model) and is_number(model[0])
-            return (None if is_prose else cells), start
-        break
-    return None, first
-
-
-def _uncommented(cells: list[str], width: int) -> list[str]:
-    """A header as `savetxt` writes it: after a #, and perhaps with another delimiter than the data's."""
-    if not _commented(cells) or (cells[0].strip() == "#" and len(cells) == width):
-        return cells
-    cells = [cells[0].lstrip("#/% "), *cells[1:]]
-    if not cells[0]:
-        del cells[0]
-    if _filled(cells) == 1:
-        return re.findall(r"[^\s,;]+", cells[0])
-    return cells
-
-
-def _is_numbered_header(rows: Rows, index: int) -> bool:
-    """pandas names its columns 0, 1, 2, 3, which a row of whole numbers may also spell."""
-    cells = rows.cells[index]
-    numbers = [cell.strip() for cell in cells if is_number(cell)]
-    if len(numbers) < 3 or numbers != [str(number) for number in range(len(numbers))]:
-        return False
-    words = [cell for cell in cells if not is_number(cell)]
-    if index > 0 and sum(map(names.is_known, rows.cells[index - 1][:_SEARCH_CELLS])) >= 3:
-        return False
-    if not all(names.is_known(word) or not word.strip() for word in words):
-        return False
-    below = rows.cells[index + 1 : index + _SEARCH_ROWS]
-    if not below:
-        return bool(words)
-    if any(word.strip() for word in words) or (not cells[0].strip() and below[0][0].strip()):
-        return True
-    if any(kind(cell) == "decimal" for row in below for cell in row[:_SEARCH_CELLS]):
-        return True
-    raise TokenfieldsError(
-        f"Row {rows.lines[index]:,} reads {excerpt(', '.join(numbers))}, which may be a header or a token. "
-        "Name the columns, such as x,y,z or w0,w1,w2,w3, in its place or above it."
-    )
-
-
-def _common_width(header: list[str] | None, body: Rows) -> int:
-    """Bring the header and the rows to one width, where only empty cells at the end make them differ."""
-    widths = Counter(map(len, body.cells))
-    width = widths.most_common(1)[0][0]
-    expected = "most rows have" if widths[width] > 1 else f"row {body.lines[0]:,} has"
-    if header is not None:
-        model = max(
-            _filled(cells)
-            for cells in body.cells[:_SEARCH_ROWS]
-            if len(cells) <= width or cells is body.cells[0]
-        )
-        if len(widths) == 1 and len(header) == model - 1 and _has_row_names(body):
-            header.insert(0, "")
-        width, expected = max(_filled(header), min(width, len(header))), "the header has"
-        header[:] = (header + [""] * width)[:width]
-    elif all(not cells[-1].strip() for cells in body.cells if len(cells) == width):
-        width = max(_filled(cells) for cells in body.cells if len(cells) == width)
-    # A gain column is filled in its first rows only.
-    least = width - 1 if header and names.normal(header[-1]) in ("gain", "gamma", "") else width
-    if set(widths) != {width}:
-        for cells, line in zip(body.cells, body.lines, strict=True):
-            if len(cells) < least or (len(cells) > width and _filled(cells) > width):
-                raise _ragged(cells, line, f"{expected} {width}", len(cells) < width, body)
-            cells[width:] = [""] * (width - len(cells))
-    return width
-
-
-def _has_row_names(body: Rows) -> bool:
-    """R, and pandas when it prints, leave the first column out of the header."""
-    return all(kind(cells[0]) != "decimal" for cells in body.cells[:_SEARCH_ROWS])
-
-
-def _ragged(cells: list[str], line: int, expected: str, short: bool, body: Rows) -> TokenfieldsError:
-    if short:
-        advice = " Is the file cut off?" if cells is body.cells[-1] else ""
-    elif body.delimiter == ",":
-        advice = " A label or a number with a comma in it needs double quotes."
-    else:
-        advice = " A label with the delimiter in it needs double quotes."
-    return TokenfieldsError(
-        f"Row {line:,} has {len(cells):,} column{'s' * (len(cells) != 1)}, but {expected}: "
-        f"“{excerpt(body.delimiter.join(cells), 60)}”.{advice}"
-    )
-
-
-def _without_padding(
-    columns: list[tuple[str, ...]], delimiter: str, reading: Reading
-) -> list[tuple[str, ...]]:
-    """In "1, 2, 3, a" the space belongs to the delimiter. It does only if every cell has it."""
-    if delimiter == "|" and not "".join(columns[0] + columns[-1]).strip():
+def _columns(header: list[str] | None, body: Rows, reading: Reading) -> list[tuple[str, ...]]:
+    """In "1, 2, 3, a" the space belongs to the delimiter, if the header or else every cell has it."""
+    columns = list(zip(*body.cells, strict=True))
+    if body.delimiter == "|" and not "".join(columns[0] + columns[-1]).strip():
         return [tuple(map(str.strip, column)) for column in columns]
-    after = [column for column in columns[1:] if any(column)]
-    before = [column for column in columns[:-1] if any(column)]
-    leads = len(after) > 1 and all(cell.startswith(" ") for column in after for cell in column)
-    trails = leads and all(cell.endswith(" ") for column in before for cell in column)
-    if leads:
+    evidence = [header, body.cells[0][:-1]] if header else body.cells
+    if len(columns) > 2 and all(cell.startswith(" ") for cells in evidence for cell in cells[1:] if cell):
         reading.ignored.append("the space beside each delimiter")
-        columns[1:] = [tuple(cell[1:] for cell in column) for column in columns[1:]]
-    if trails:
-        columns[:-1] = [tuple(cell[:-1] for cell in column) for column in columns[:-1]]
+        columns[1:] = [tuple(cell.removeprefix(" ") for cell in column) for column in columns[1:]]
+        if all(cell.endswith(" ") for cells in evidence for cell in cells[:-1] if cell):
+            columns[:-1] = [tuple(cell.removesuffix(" ") for cell in column) for column in columns[:-1]]
     return columns
 
 

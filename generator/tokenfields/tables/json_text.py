@@ -17,20 +17,22 @@ _OPENING = re.compile(r"""\s*+(?:\[\s*+(?:[\[\]{"0-9-]|\Z)|\{\s*+(?:["'}]|\Z))""
 # A table whose first token is a bracket.
 _BRACKET_TOKEN = re.compile(r"\s*+[\[\]{}]++[,;\t ]++[-+]?[0-9][^\[\]\r\n]*+(?![^\r\n])")
 _SPACE = re.compile(r"[ \t\r\n]*+")
+_PREAMBLE = re.compile(r"(?:\s*+(?://|#)[^\r\n]*+){0,100}+")
 
 
 def looks_like_json(text: str) -> bool:
-    return _OPENING.match(text) is not None and _BRACKET_TOKEN.match(text) is None
+    start = _skip(_PREAMBLE, text, 0)
+    return _OPENING.match(text, start) is not None and _BRACKET_TOKEN.match(text, start) is None
 
 
 def parse_json(text: str, wide: bool) -> Any:
     """The document, or the list of them if there are several in a row."""
-    _check_size(text, wide)
+    position = _skip(_PREAMBLE, text, 0)
+    _check_size(text[position:], wide)
     decoder = json.JSONDecoder(object_pairs_hook=_object)
     documents: list[Any] = []
-    position = 0
     try:
-        while (position := _skip_space(text, position)) < len(text):
+        while (position := _skip(_SPACE, text, position)) < len(text):
             if documents and text[position] not in "[{":
                 raise json.JSONDecodeError("Extra data", text, position)
             document, position = decoder.raw_decode(text, position)
@@ -39,8 +41,10 @@ def parse_json(text: str, wide: bool) -> Any:
         where = f"line {error.lineno:,}, column {error.colno:,}"
         if error.msg.startswith("Unterminated") or not re.search(r"[\]}]", text[error.pos :]):
             raise TokenfieldsError(f"The JSON breaks off at {where}. Is the file cut off?") from None
-        near = excerpt(text[error.pos : error.pos + 20])
-        raise TokenfieldsError(f"The JSON is not valid at {where}, before “{near}”: {error.msg}.") from None
+        before, near = text[max(0, error.pos - 200) : error.pos].rstrip(), text[error.pos : error.pos + 20]
+        trailing = before.endswith(",") and near.startswith(("]", "}"))
+        cause = "Illegal trailing comma" if trailing else error.msg.removesuffix(" at")
+        raise TokenfieldsError(f"The JSON is not valid at {where}, at “{excerpt(near)}”: {cause}.") from None
     except TokenfieldsError:
         raise
     except ValueError:
@@ -48,9 +52,9 @@ def parse_json(text: str, wide: bool) -> Any:
     return documents[0] if len(documents) == 1 else documents
 
 
-def _skip_space(text: str, position: int) -> int:
-    space = _SPACE.match(text, position)
-    return space.end() if space else position
+def _skip(pattern: re.Pattern[str], text: str, position: int) -> int:
+    match = pattern.match(text, position)
+    return match.end() if match else position
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -37,6 +37,15 @@ def is_number(cell: str) -> bool:
     return kind(cell) in ("whole", "decimal")
 
 
+def counts_up(cells: Sequence[Any]) -> bool:
+    """Whether the cells are 0, 1, 2, … or 1, 2, 3, …"""
+    try:
+        first = float(cells[0])
+        return first in (0, 1) and all(float(cell) == first + row for row, cell in enumerate(cells))
+    except (ValueError, TypeError, OverflowError):
+        return False
+
+
 def parse_columns(
     columns: Sequence[Sequence[Any]], place: Callable[[int, int], str], delimiter: str
 ) -> Floats:

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +17,8 @@ from tokenfields.tables.json_text import looks_like_json, parse_json
 from tokenfields.tables.limits import MAX_HEAD_BYTES, MAX_PAGE_BYTES, MAX_TEXT_BYTES
 from tokenfields.tables.table import Reading, Table
 from tokenfields.tables.text import excerpt
+
+_OPENING_FENCE = re.compile(r"(\s*+)```\w*+ *+(?=[\r\n])")
 
 
 def read_table(data: bytes, name: str = "", *, wide: bool = False) -> Table:
@@ -77,10 +80,17 @@ def _read(stream: IO[bytes], size: int, wide: bool, path: str | None = None) -> 
     if start.startswith(npz.MAGIC):
         return npz.read_npz(stream, size, limit, reading)
     _check_text_size(size)
-    text = decode(stream.read(), reading)
+    text = _unfenced(decode(stream.read(), reading))
     if looks_like_json(text):
         return read_document(parse_json(text, wide), reading)
     return read_delimited(text, reading)
+
+
+def _unfenced(text: str) -> str:
+    """Without the Markdown fence that comes along with pasted text. The rows keep their numbers."""
+    if (opening := _OPENING_FENCE.match(text)) and (closing := text.rstrip()).endswith(("\n```", "\r```")):
+        return opening[1] + closing[opening.end() : -3]
+    return text
 
 
 def _check_text_size(size: int) -> None:

@@ -11,6 +11,7 @@ from tokenfields.geometry.errors import TokenfieldsError
 from tokenfields.tables.limits import MAX_HEAD_TOKENS, MAX_TOKENS, check_value_count, too_many_tokens
 from tokenfields.tables.numerals import is_number
 from tokenfields.tables.table import Reading
+from tokenfields.tables.text import EXPORT_COLUMNS
 
 #: In order of preference. A space stands for any run of spaces and tabs.
 _DELIMITERS = "\t;,| "
@@ -32,6 +33,9 @@ class Rows(NamedTuple):
     cells: list[list[str]]
     lines: list[int]
     delimiter: str
+
+    def select(self, keep: list[int]) -> "Rows":
+        return Rows([self.cells[i] for i in keep], [self.lines[i] for i in keep], self.delimiter)
 
 
 class _BadQuotes(Exception):
@@ -92,10 +96,10 @@ def _records(text: str, delimiter: str, quoted: bool) -> Iterator[tuple[int, lis
         skipinitialspace=quoted and _pads_quoted_cells(text[:_SAMPLE_CHARACTERS], delimiter),
         strict=True,
     )
-    line = 1
+    line, is_export = 1, text.startswith(",".join(EXPORT_COLUMNS[:5]))
     try:
         for cells in reader:
-            if reader.line_num > line and _swallows_a_row(cells, delimiter):
+            if reader.line_num > line and not is_export and _swallows_a_row(cells, delimiter):
                 raise _BadQuotes(line, "opens a quotation mark that swallows the rows after it.")
             yield line, cells
             line = reader.line_num + 1
@@ -124,14 +128,15 @@ def _pads_quoted_cells(sample: str, delimiter: str) -> bool:
 def _swallows_a_row(cells: list[str], delimiter: str) -> bool:
     """Whether a quoted cell that spans lines has taken in the numbers of a whole row."""
     return any(
-        sum(map(is_number, re.split(rf"[\r\n{re.escape(delimiter)}]", cell, maxsplit=16))) >= 3
+        sum(map(is_number, line.split(delimiter, 16))) >= 3
         for cell in cells
         if "\n" in cell or "\r" in cell
+        for line in re.split(r"[\r\n]+", cell, maxsplit=16)
     )
 
 
 def _score(sample: str, delimiter: str) -> tuple[int, int]:
-    """How many numbers the delimiter sets free, up to three a row, and how many such rows agree in width."""
+    """How many rows of numbers agree in width, and how many numbers are set free, up to three a row."""
     if delimiter not in sample and delimiter != " ":
         return 0, 0
     best = (0, 0)
@@ -144,7 +149,7 @@ def _score(sample: str, delimiter: str) -> tuple[int, int]:
                 numbers += found
                 widths[len(cells)] += found > 1
         except _BadQuotes:
-            best = max(best, (numbers, max(widths.values(), default=0)))
+            best = max(best, (max(widths.values(), default=0), numbers))
         else:
-            return max(best, (numbers, max(widths.values(), default=0)))
+            return max(best, (max(widths.values(), default=0), numbers))
     return best
