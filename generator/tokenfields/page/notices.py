@@ -1,0 +1,58 @@
+"""The licences of everything that the page bundles."""
+
+from collections.abc import Set
+from pathlib import Path
+
+from tokenfields.geometry.errors import TokenfieldsError
+from tokenfields.page import cache, checkout, node
+from tokenfields.page.runtime import downloads
+
+Notice = tuple[str, str]
+
+# Pyodide's npm package has no licence files for the C libraries compiled into it.
+_INSIDE_PYODIDE = Path(__file__).parent / "runtime" / "licenses"
+
+
+def licence_notices(npm_packages: Set[str]) -> list[Notice]:
+    """The runtime's notices, and those of the bundled npm packages, given by their path below `web/`."""
+    others = sorted(npm_packages - {"node_modules/pyodide"})
+    return _pyodide_notices() + _numpy_notices() + _npm_notices(others)
+
+
+def _pyodide_notices() -> list[Notice]:
+    pyodide = f"Pyodide {downloads.pyodide_version()}"
+    # Pyodide and pyodide-build come under the same licence text, and only the latter ships it.
+    mozilla = _read(next(downloads.wheels("compiler").glob("pyodide_build-*.dist-info/licenses/LICENSE")))
+    notices = [(pyodide, f"Source code: https://github.com/pyodide/pyodide\n\n{mozilla}")]
+    for path in cache.files_under(_INSIDE_PYODIDE):
+        version = f" {downloads.PYTHON_VERSION}" if path.stem == "CPython" else ""
+        notices.append((f"{path.stem.replace('_', ' ')}{version} (in {pyodide})", _read(path)))
+    return notices
+
+
+def _numpy_notices() -> list[Notice]:
+    metadata = next(downloads.wheels("numpy").glob("numpy-*.dist-info"))
+    numpy = f"NumPy {metadata.stem.removeprefix('numpy-')}"
+    notices = [(numpy, _read(metadata / "licenses" / "LICENSE.txt"))]
+    for path in cache.files_under(metadata / "licenses" / "numpy" / "_core"):
+        name = path.stem.removesuffix("_LICENSE") if "_" in path.stem else path.parent.name
+        notices.append((f"{name} (in {numpy})", _read(path)))
+    return notices
+
+
+def _npm_notices(packages: list[str]) -> list[Notice]:
+    node.install_packages()
+    locked = node.locked_packages()
+    notices = []
+    for package in packages:
+        name = package.rpartition("node_modules/")[2]
+        ours = checkout.WEB / "licenses" / f"{name}.txt"
+        files = sorted((checkout.WEB / package).glob("[Ll][Ii][Cc][Ee][Nn][CcSs][Ee]*")) or [ours]
+        if not files[0].exists():
+            raise TokenfieldsError(f"The npm package {name} has no licence file. Put its notice in {ours}.")
+        notices.append((f"{name} {locked[package]['version']}", _read(files[0])))
+    return notices
+
+
+def _read(path: Path) -> str:
+    return path.read_text("utf-8").strip("\n")

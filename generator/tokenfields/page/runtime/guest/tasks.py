@@ -1,0 +1,44 @@
+"""One function for each of the runtime's archives. `layers.py` mounts the folders named here."""
+
+import json
+import zipfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from .archive import pack
+from .imports import module_name
+from .trim import reachable_files
+
+_OUTPUT = Path("/out/archive.xz")
+
+
+def interpreter() -> None:
+    wasm = Path("/pyodide/pyodide.asm.wasm").read_bytes()
+    lock = json.loads(Path("/pyodide/pyodide-lock.json").read_bytes()) | {"packages": {}}
+    _OUTPUT.write_bytes(pack({"pyodide.asm.wasm": wasm, "pyodide-lock.json": json.dumps(lock).encode()}))
+
+
+def library(
+    roots: Sequence[str], present: Sequence[str], not_followed: Sequence[str], stand_ins: Mapping[str, str]
+) -> None:
+    files = reachable_files(roots, [Path("/stdlib"), Path("/numpy")], present, not_followed, stand_ins)
+    _OUTPUT.write_bytes(pack(_compile(files)))
+    _OUTPUT.with_name("modules.json").write_text(json.dumps(sorted(map(module_name, files))))
+
+
+def application() -> None:
+    sources = Path("/sources")
+    files = {path.relative_to(sources).as_posix(): path.read_bytes() for path in sources.rglob("*.py")}
+    _OUTPUT.write_bytes(pack(_compile(files)))
+
+
+def _compile(files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """Replace each `.py` file by its `.pyc`, with `pyodide py-compile`."""
+    from pyodide_build.cli.py_compile import main  # type: ignore[import-not-found]
+
+    with zipfile.ZipFile("modules.zip", "w") as archive:
+        for path in sorted(files):
+            archive.writestr(path, files[path])
+    main(["modules.zip", "--silent", "--compression-level", "0"], standalone_mode=False)
+    with zipfile.ZipFile("modules.zip") as archive:
+        return {path: archive.read(path) for path in archive.namelist()}

@@ -1,0 +1,1 @@
+"""NumPy imports the replaced modules only to attach docstrings, which the page does without."""

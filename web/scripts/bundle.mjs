@@ -1,0 +1,30 @@
+// Bundles one entry point and prints {text, packages} as JSON. Usage: node bundle.mjs src/main.ts
+
+import { build } from "esbuild";
+
+const entry = process.argv[2];
+
+const result = await build({
+  entryPoints: [entry],
+  bundle: true,
+  minify: true,
+  format: "iife",
+  target: ["es2022", "chrome111", "firefox115", "safari16.4"],
+  external: ["node:*", "ws"], // Pyodide imports these only under Node.
+  loader: { ".glsl": "text" },
+  legalComments: "none", // The page lists every bundled package's licence in full.
+  metafile: true,
+  write: false,
+  logLevel: "error",
+}).catch(() => process.exit(1));
+
+// esbuild escapes closing tags, but "<!--" also changes how HTML parses the rest of a script.
+const output = result.outputFiles[0].text.trimEnd();
+const text = entry.endsWith(".css") ? output : output.replaceAll("<!--", "\\x3C!--");
+
+const [{ inputs }] = Object.values(result.metafile.outputs);
+const packages = Object.entries(inputs)
+  .filter(([, { bytesInOutput }]) => bytesInOutput > 0)
+  .flatMap(([path]) => path.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []);
+
+process.stdout.write(JSON.stringify({ text, packages: [...new Set(packages)].sort() }));
