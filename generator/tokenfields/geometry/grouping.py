@@ -1,0 +1,31 @@
+"""Finding points that coincide to within rounding."""
+
+import numpy as np
+
+from .arrays import Floats, Ints, run_starts
+
+# No coordinate plane or diagonal is perpendicular to this, so regular inputs spread out along it.
+_SKEW = np.array([0.5377, 0.3119, 0.1013, 0.0491])
+
+
+def first_of_group(points: Floats, tolerance: float) -> Ints:
+    """For each row, the lowest index among the rows that it matches to within `tolerance`.
+
+    Rows are split at the gaps along one coordinate after another, so the cost is that of a few sorts
+    however many rows coincide.
+    """
+    first = np.arange(len(points))
+    along = points @ _SKEW[: points.shape[1]]
+    order = along.argsort()
+    close = np.diff(along[order]) <= tolerance
+    if not close.any():
+        return first
+    crowded = np.append(close, False) | np.append(False, close)
+    members, group = order[crowded], np.append(True, ~close).cumsum()[crowded]
+    for column in points.T:
+        order = np.lexsort((column[members], group))
+        members, starts = members[order], run_starts(group[order])
+        starts[1:] |= np.diff(column[members]) > tolerance
+        group = starts.cumsum() - 1
+    first[members] = np.minimum.reduceat(members, starts.nonzero()[0])[group]
+    return first

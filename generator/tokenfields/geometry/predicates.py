@@ -1,0 +1,66 @@
+"""Which side of a plane a point is on, always answered rightly.
+
+Floating point decides whenever the answer is clear of its own error bound, and Python's integers decide
+the rest. Coordinates lie on a grid of 2⁻⁶¹, so they are integers already.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .arrays import Floats, Ints, cross, dot, norm
+
+_GRID = 2.0**61
+_ERROR = 64 * float(np.finfo(np.float64).eps)
+
+
+class Cloud:
+    """Points with coordinates in [−1, 1], prepared for exact tests against triangles of them."""
+
+    def __init__(self, points: Floats) -> None:
+        self.points: Floats = np.rint(points * _GRID) / _GRID
+        self._homogeneous = np.ones((len(points), 4))
+        self._homogeneous[:, :3] = self.points - self.points[0]
+        self._extent = float(np.abs(self._homogeneous[:, :3]).max())
+
+    def planes(self, triangles: Ints) -> Floats:
+        """Each triangle's plane as four coefficients, scaled so that rounding moves a height by under 1."""
+        corners = self.points.take(triangles, axis=0)
+        first, second = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
+        planes = np.zeros((len(triangles), 4))
+        planes[:, :3] = cross(first, second)
+        planes[:, 3] = -dot(planes, self._homogeneous.take(triangles[:, 0], axis=0))
+        planes /= (np.sqrt(dot(first, first) * dot(second, second)) * (_ERROR * self._extent))[:, None]
+        return planes
+
+    def heights(self, planes: Floats, triangles: Ints, face: Ints, point: Ints) -> Floats:
+        """For pairs of a face and a point: a number that is positive exactly when the point is above."""
+        height = dot(planes.take(face, axis=0), self._homogeneous.take(point, axis=0))
+        unsure = (np.abs(height) <= 1).nonzero()[0]
+        if len(unsure):
+            corners = triangles[face[unsure]]
+            offset = self._exact_differences(point[unsure], corners[:, 0])
+            height[unsure] = (self._exact_normals(corners) * offset).sum(axis=1) > 0
+        return height
+
+    def normals(self, triangles: Ints) -> Floats:
+        """Unit normals, accurate for slivers too."""
+        corners = self.points.take(triangles, axis=0)
+        first, second = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
+        normals = cross(first, second)
+        thin = dot(normals, normals) < 1e-6 * dot(first, first) * dot(second, second)
+        if thin.any():
+            normals[thin] = self._exact_normals(triangles[thin]).astype(np.float64)
+        result: Floats = normals / norm(normals)[:, None]
+        return result
+
+    def _exact_differences(self, to: Ints, origin: Ints) -> NDArray[Any]:
+        whole = (self.points[to] * _GRID).astype(np.int64) - (self.points[origin] * _GRID).astype(np.int64)
+        return whole.astype(object)
+
+    def _exact_normals(self, triangles: Ints) -> NDArray[Any]:
+        a = self._exact_differences(triangles[:, 1], triangles[:, 0])
+        b = self._exact_differences(triangles[:, 2], triangles[:, 0])
+        result: NDArray[Any] = a[:, [1, 2, 0]] * b[:, [2, 0, 1]] - a[:, [2, 0, 1]] * b[:, [1, 2, 0]]
+        return result

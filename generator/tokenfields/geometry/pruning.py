@@ -1,0 +1,46 @@
+"""Choosing rows to remove, and what removing them costs."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .arrays import Bools, Floats, Ints
+from .softmax import Average, Readout, Steps, average
+
+
+def removal_order(score: Floats, scale: Floats) -> Ints:
+    """Token ids, first to go first: by score, then by scale, then from the highest id down."""
+    return np.lexsort((-np.arange(len(score)), scale, score))
+
+
+def removal_count(share: float, size: int) -> int:
+    """The nearest whole number of tokens to a share. One token always stays."""
+    return min(int(share * size + 0.5), size - 1)
+
+
+def removed(order: Ints, share: float) -> Bools:
+    mask = np.zeros(len(order), dtype=bool)
+    mask[order[: removal_count(share, len(order))]] = True
+    return mask
+
+
+class Loss(NamedTuple):
+    changed: float  # the share of states whose greedy token is gone
+    lost_mass: float
+    kl: float  # KL(pruned ‖ full) = −log(kept mass) in nats, averaged over the states
+    entropy: float  # of the pruned softmax, averaged likewise
+
+
+def pruning_loss(readout: Readout, pruned: Bools, wins: Floats, full: Average) -> Steps[Loss]:
+    """The cost of pruning, from each token's share of the wins and the full vocabulary's average."""
+    if not pruned.any():
+        return Loss(0.0, 0.0, 0.0, full.entropy)
+    kept = yield from average(readout.only((~pruned).nonzero()[0]), full.states)
+    kl = max(full.log_total - kept.log_total, 0.0)
+    return Loss(float(wins[pruned].sum()), float(full.mass[pruned].sum()), kl, kept.entropy)
+
+
+def loss_curve(order: Ints, wins: Floats, shares: Floats) -> Floats:
+    """The share of states whose token changes, at each share of tokens removed."""
+    result: Floats = np.append(0.0, wins[order].cumsum())[[removal_count(s, len(order)) for s in shares]]
+    return result

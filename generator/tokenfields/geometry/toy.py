@@ -1,0 +1,60 @@
+"""Toy heads: real 4-dimensional rows and a gain, as a pure function of a few settings.
+
+Token i's numbers depend on the seed and on i alone. So raising N keeps the earlier tokens, and changing σ
+keeps the directions. Links rely on these exact numbers: the streams and constants here must not change.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from . import portable
+from .arrays import Floats
+from .fold import RADIUS, lift
+from .states import carry, clustered_states, uniform_states
+
+_CLUSTERS, _CLUSTER_CONCENTRATION = 5, 24.0
+_CONE_AXIS, _CONE_DEPTH = np.array([[0.8, 0.36, 0.48]]), 0.12
+_LATTICE_STEP = 1897  # of all odd steps below 2¹³, spreads 12 to 4,096 points most evenly
+
+
+class ToyHead(NamedTuple):
+    rows: Floats  # (n, 4)
+    gain: Floats  # (4,)
+    bias: Floats  # (n,)
+
+
+def toy_head(count: int, sigma: float, layout: str, seed: int, bias_spread: float = 0.0) -> ToyHead:
+    """A head whose rows fold to the layout's directions at lengths exp(σ · zᵢ), with z normal."""
+    lengths = portable.exp(sigma * scale_draws(count, seed))
+    gain = 0.6 + 0.8 * portable.uniform(seed, "gain", 4)
+    unseen = 0.25 * portable.normal(seed, "along ones", count)  # LayerNorm hides this component
+    rows = (lift(directions(count, layout, seed) * lengths[:, None]) + unseen[:, None]) / gain
+    return ToyHead(rows, gain, RADIUS * bias_spread * portable.normal(seed, "bias", count))
+
+
+def scale_draws(count: int, seed: int) -> Floats:
+    """The normal numbers zᵢ behind the lengths."""
+    return portable.normal(seed, "scale", count)
+
+
+def directions(count: int, layout: str, seed: int) -> Floats:
+    """Shape (count, 3), unit vectors."""
+    if layout == "uniform":
+        return uniform_states(seed, "direction", count)
+    if layout == "clustered":
+        centres = uniform_states(seed, "cluster", _CLUSTERS)
+        return clustered_states(seed, "direction", count, centres, _CLUSTER_CONCENTRATION)
+    if layout == "cone":
+        height = 1 - _CONE_DEPTH * portable.uniform(seed, "direction height", count)
+        local = portable.on_sphere(height, portable.uniform(seed, "direction azimuth", count))
+        return carry(local, _CONE_AXIS.repeat(count, axis=0))
+    return carry(_even(count), uniform_states(seed, "pole", 1).repeat(count, axis=0))
+
+
+def _even(count: int) -> Floats:
+    """A lattice sequence: each point falls into a gap left by the earlier ones."""
+    index, mirrored = np.arange(count), np.zeros(count)
+    for bit in range(count.bit_length()):
+        mirrored += ((index >> bit) & 1) / 2.0 ** (bit + 1)
+    return portable.on_sphere(1 - 2 * ((mirrored + 1 / 3) % 1), mirrored * _LATTICE_STEP % 1)
