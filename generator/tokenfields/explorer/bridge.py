@@ -1,0 +1,90 @@
+"""The page's one entry point into Python: a JSON request in, packed data out."""
+
+import json
+import math
+import time
+from typing import Any
+
+from ..geometry.errors import TokenfieldsError
+from . import parts, wire
+from . import quantities as q
+from .scene import Scene, Unfinished
+from .settings import Settings
+from .source import Source
+
+_SLICE = 0.012  # seconds of slow work before the page may send something more urgent
+_scene = Scene()
+
+
+def handle(request: str, payload: bytes | None = None) -> bytes:
+    """Answer {"op": name, ...}. A user's mistake comes back as {"error": message}."""
+    arguments = json.loads(request)
+    try:
+        if "settings" in arguments:
+            _scene.current = Settings().changed(arguments.pop("settings"))
+        _scene.deadline = math.inf
+        return wire.pack(_OPERATIONS[arguments.pop("op")](payload or b"", **arguments))
+    except TokenfieldsError as error:
+        return wire.pack({"error": str(error)})
+    except MemoryError:
+        return wire.pack({"error": "This vocabulary needs more memory than the browser gives Python."})
+
+
+def _parts(_: bytes, names: list[str]) -> dict[str, Any]:
+    _scene.deadline = time.monotonic() + _SLICE
+    try:
+        return {"parts": parts.compute(_scene, names)}
+    except Unfinished:
+        return {"parts": None}
+
+
+# Reading files, models and writing reports import what they need when first used, to keep start-up short.
+
+
+def _open(data: bytes, name: str) -> dict[str, Any]:
+    from ..tables import read_table
+    from .opening import open_table, scene_of
+
+    table = read_table(data, name)
+    opened = open_table(table, name or "Pasted text")
+    _ = scene_of(opened).get(q.vocabulary).cells  # refuse it now, while the page still has the old one
+    if opened.source is None:
+        return {"settings": opened.settings, "summary": table.summary, "entry": None}
+    _scene.library[opened.settings["vocab"]] = opened.source
+    entry = {"title": opened.source.title, "defaults": opened.source.defaults, "packed": opened.packed}
+    return {"settings": opened.settings, "summary": table.summary, "entry": entry}
+
+
+def _add_vocabulary(packed: bytes, name: str) -> dict[str, Any]:
+    _scene.library[name] = Source.unpack(packed.decode())
+    return {}
+
+
+def _add_model(data: bytes, name: str, manifest_length: int) -> dict[str, Any]:
+    from ..tables.analysis import read_analysis
+    from .slices import slice_sources
+
+    _scene.library.update(slice_sources(name, read_analysis(data[:manifest_length], data[manifest_length:])))
+    return {}
+
+
+def _report(_: bytes) -> dict[str, Any]:
+    from .report import report
+
+    return report(_scene)
+
+
+def _table(_: bytes) -> dict[str, Any]:
+    from .report import token_table
+
+    return {"text": token_table(_scene)}
+
+
+_OPERATIONS: dict[str, Any] = {
+    "parts": _parts,
+    "open": _open,
+    "add_vocabulary": _add_vocabulary,
+    "add_model": _add_model,
+    "report": _report,
+    "table": _table,
+}

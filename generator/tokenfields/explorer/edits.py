@@ -1,0 +1,39 @@
+"""A reader's changes to single tokens, as the `edits` setting lists them.
+
+    m3:40,10,1.2   move token 3 to longitude 40, latitude 10, scale 1.2
+    a:40,10,1.2    add a token there
+    r3  k3         remove token 3, or keep it whatever the pruning criterion says
+
+They apply in order, and the gauge is fixed afresh after each.
+"""
+
+from ..geometry.arrays import Bools
+from ..geometry.errors import TokenfieldsError
+from ..geometry.sphere import from_degrees
+from ..geometry.vocabulary import Vocabulary
+
+
+def with_moves(vocabulary: Vocabulary, edits: str) -> Vocabulary:
+    for edit in edits.split(";"):
+        if edit[:1] in ("m", "a"):
+            name, numbers = edit.split(":")
+            longitude, latitude, scale = map(float, numbers.split(","))
+            if not 0 <= scale <= 1e100:
+                raise TokenfieldsError(f"edits: {edit} needs a scale from 0 to 1e100.")
+            token = len(vocabulary) if name == "a" else int(name[1:])
+            # An edit of a token that this vocabulary lacks has nothing to act on.
+            if name == "a" or token < len(vocabulary):
+                vocabulary = vocabulary.placed(token, scale * from_degrees(longitude, latitude))
+    return vocabulary
+
+
+def with_removals(pruned: Bools, edits: str) -> Bools:
+    pruned = pruned.copy()
+    for edit in edits.split(";"):
+        if edit[:1] in ("r", "k") and int(edit[1:]) < len(pruned):
+            pruned[int(edit[1:])] = edit[0] == "r"
+    return pruned
+
+
+def removals_only(edits: str) -> str:
+    return ";".join(edit for edit in edits.split(";") if edit[:1] in ("r", "k"))

@@ -1,0 +1,71 @@
+"""Turning a user's file into a vocabulary and the settings to show it with."""
+
+import zlib
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..geometry.errors import TokenfieldsError
+from ..tables import Table
+from . import quantities as q
+from .edits import removals_only
+from .scene import Scene
+from .settings import Settings
+from .source import Source, numbered
+
+_LONGEST_INLINE = 8_000  # characters of packed vocabulary that a link may carry
+
+
+class Opened(NamedTuple):
+    """`settings` are those that the file decides. A report decides them all, and a toy's has no source."""
+
+    source: Source | None
+    packed: str
+    settings: dict[str, Any]
+
+
+def open_table(table: Table, title: str) -> Opened:
+    source = Source(
+        title, table.summary, table.rows, table.labels or numbered(len(table.rows)), table.gain, table.bias
+    )
+    if table.document is None:
+        return _own(source, {"edits": "", "token": -1})
+    stored = table.document.get("settings", {})
+    if not isinstance(stored, dict):
+        raise TokenfieldsError("The report's settings are damaged.")
+    settings = Settings().changed(stored).as_dict()
+    if "source" in table.document:
+        opened = _own(Source.from_json(table.document["source"]), settings)
+    else:
+        opened = Opened(None, "", settings)
+    # The tokens are what the report shows. If someone has changed them, they win over the recipe.
+    return (
+        opened
+        if _gives(opened, source)
+        else _own(source, settings | {"edits": removals_only(settings["edits"])})
+    )
+
+
+def scene_of(opened: Opened) -> Scene:
+    library = {} if opened.source is None else {opened.settings["vocab"]: opened.source}
+    return Scene(Settings().changed(opened.settings), library)
+
+
+def _own(source: Source, settings: dict[str, Any]) -> Opened:
+    packed = source.pack()
+    name = f"own-{zlib.crc32(packed.encode()):08x}"
+    return Opened(
+        source, packed, settings | {"vocab": name, "data": packed if len(packed) <= _LONGEST_INLINE else ""}
+    )
+
+
+def _gives(opened: Opened, listed: Source) -> bool:
+    scene = scene_of(opened)
+    try:
+        v = scene.get(q.vocabulary)
+    except TokenfieldsError:
+        return False
+    if scene.get(q.labels) != list(listed.labels):
+        return False
+    given = np.column_stack((listed.rows, v.bias if listed.bias is None else listed.bias))
+    return bool(np.abs(given - np.column_stack((v.points, v.bias))).max() <= 1e-9 * v.magnitude)

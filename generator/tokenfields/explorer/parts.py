@@ -1,0 +1,159 @@
+"""The parts of a scene that the page draws from. `web/src/scene/parts.ts` declares the same shapes."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from ..geometry import pruning
+from ..geometry.anchors import anchors
+from ..geometry.arcs import Arcs
+from ..geometry.arrays import norm
+from ..geometry.cells import normalised
+from ..geometry.errors import TooManyCellsError
+from ..geometry.hull import Solid, convex_hull
+from ..tables.text import visible
+from . import quantities as q
+from . import readings
+from .scene import Scene
+
+Part = dict[str, Any] | None
+
+
+def _outline(arcs: Arcs) -> dict[str, Any]:
+    names = ("left", "right", "axis", "offset", "start", "end", "sweep", "successors")
+    return {name: getattr(arcs, name) for name in names}
+
+
+def source(scene: Scene) -> Part:
+    labels, criteria = scene.get(q.labels), q.criteria(scene)
+    if q.is_toy(scene):
+        return {
+            "kind": "toy",
+            "title": "",
+            "summary": "",
+            "labels": labels,
+            "marks": [],
+            "criteria": criteria,
+        }
+    given = scene.get(q.source)
+    return {
+        "kind": "slice" if given.rankings else "table",
+        "title": given.title,
+        "summary": given.summary,
+        "labels": [visible(label) for label in labels],
+        "marks": [{"prompt": visible(prompt), "point": list(state)} for prompt, state in given.marks],
+        "criteria": criteria,
+    }
+
+
+def tokens(scene: Scene) -> Part:
+    v = scene.get(q.vocabulary)
+    return {
+        "points": v.points,
+        "bias": v.bias if v.has_bias or v.cap else None,
+        "cap": v.cap,
+        "mean": v.readout(1).mean.tolist(),
+        "scale": v.scale,
+        "area": v.cells.area,
+        "order": pruning.removal_order(v.cells.area, v.scale)[::-1],
+    }
+
+
+def fields(scene: Scene) -> Part:
+    v, cells, pruned = scene.get(q.vocabulary), scene.get(q.kept_cells), scene.get(q.pruned)
+    full = v.cells.borders
+    anchor, room = anchors(v.points, v.bias, cells)
+    return {
+        "pruned": pruned,
+        "area": cells.area,
+        "colour": scene.get(q.colours).astype(np.uint8),
+        "owners": cells.owners,
+        "anchor": anchor,
+        "room": room,
+        "borders": _outline(cells.borders),
+        "former": None if cells is v.cells else _outline(full),
+    }
+
+
+def naive(scene: Scene) -> Part:
+    points = scene.get(q.vocabulary).raw + q.shift(scene)
+    return {"points": points, "norm": norm(points)}
+
+
+def states(scene: Scene) -> Part:
+    s = scene.settings
+    shown = s.states != "uniform" or s.by in ("counts", "calmass")
+    if not shown or (s.states == "uniform" and not q.is_toy(scene) and scene.get(q.source).rankings):
+        return None
+    return {"points": scene.get(q.calibration_states).astype(np.float32)}
+
+
+def band(scene: Scene) -> Part:
+    return _outline(scene.get(readings.band).outline) if scene.settings.band else None
+
+
+def brittle(scene: Scene) -> Part:
+    return {"share": scene.get(readings.band).share}
+
+
+def hull(scene: Scene) -> Part:
+    """The hull's edges, each with the normals of its two faces. Without biases, these are the borders."""
+    v = scene.get(q.vocabulary)
+    if not v.has_bias:
+        borders = scene.get(q.kept_cells).borders
+        first, second, before, after = borders.left, borders.right, borders.start, borders.end
+    else:
+        kept = (~scene.get(q.pruned)).nonzero()[0]
+        try:
+            found = convex_hull(*normalised(v.raw[kept], v.magnitude))
+        except TooManyCellsError:
+            return None
+        if isinstance(found, Solid):
+            edge = (np.arange(len(found.tails)) < found.mesh.twins).nonzero()[0]
+            twin, ids = found.mesh.twins[edge], kept[found.ids[found.tails]]
+            first, second, before, after = (
+                ids[edge],
+                ids[twin],
+                found.normals[twin // 3],
+                found.normals[edge // 3],
+            )
+        else:
+            first, second = kept[found], np.roll(kept[found], 1)
+            before = after = np.zeros((len(found), 3))
+    return {
+        "first": first,
+        "second": second,
+        "before": before.astype(np.float32),
+        "after": after.astype(np.float32),
+    }
+
+
+def mass(scene: Scene) -> Part:
+    return {"mass": scene.run(q.over_sphere).mass}
+
+
+def curves(scene: Scene) -> Part:
+    wins = q.scored_wins(scene)
+    steps = min(len(wins), 100)
+    shares = np.arange(steps + 1) / steps
+    names = [by for by in q.criteria(scene) if by != "mass" or not scene.get(q.source).rankings]
+    losses = {by: pruning.loss_curve(q.removal_order(scene, by), wins, shares) for by in names}
+    return {"shares": shares, "losses": losses}
+
+
+PARTS: dict[str, Callable[[Scene], Part]] = {
+    **{
+        part.__name__: part
+        for part in (source, tokens, fields, naive, states, band, brittle, hull, mass, curves)
+    },
+    **{part.__name__: part for part in (readings.probe, readings.inspection, readings.summary)},
+    **{part.__name__: part for part in (readings.gauge, readings.loss)},
+}
+
+
+def compute(scene: Scene, names: Iterable[str] = PARTS) -> dict[str, dict[str, Any]]:
+    """The named parts, each with the settings that it depends on."""
+    return {
+        name: {"value": scene.get(PARTS[name]), "depends": scene.dependencies(PARTS[name])} for name in names
+    }

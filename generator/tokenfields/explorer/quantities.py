@@ -1,0 +1,195 @@
+"""What the settings lead to, step by step: rows, cells, hidden states, pruning."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..geometry import colouring, portable, pruning, toy
+from ..geometry.arrays import Bools, Floats, Ints
+from ..geometry.diagram import Diagram
+from ..geometry.errors import TokenfieldsError
+from ..geometry.scores import winners
+from ..geometry.softmax import Average, Readout, average, sphere_average
+from ..geometry.sphere import from_degrees
+from ..geometry.states import clustered_states, uniform_states
+from ..geometry.vocabulary import Vocabulary
+from .edits import with_moves, with_removals
+from .scene import Job, Scene
+from .settings import CRITERIA
+from .source import Source
+from .words import toy_labels
+
+HELD_OUT = 10_000
+
+
+def is_toy(scene: Scene) -> bool:
+    return scene.settings.vocab == "toy" and not scene.settings.data
+
+
+def source(scene: Scene) -> Source:
+    s = scene.settings
+    if is_toy(scene):
+        head = toy.toy_head(s.n, s.sigma, s.layout, s.seed, s.bias)
+        return Source("Toy head", "", head.rows, scene.get(_toy_labels), head.gain, head.bias)
+    if s.data:
+        return Source.unpack(s.data)
+    if s.vocab not in scene.library:
+        raise TokenfieldsError(
+            f"vocab: there is no vocabulary called {s.vocab} here. One that is too large for a link "
+            "travels as a saved page, a report or its own file."
+        )
+    return scene.library[s.vocab]
+
+
+def _toy_labels(scene: Scene) -> list[str]:
+    return toy_labels(scene.settings.n)
+
+
+def labels(scene: Scene) -> list[str]:
+    given = scene.get(_toy_labels) if is_toy(scene) else scene.get(source).labels
+    return [*given, *(f"new{k + 1}" for k in range(scene.settings.edits.count("a")))]
+
+
+def _unedited(scene: Scene) -> Vocabulary:
+    return scene.get(source).vocabulary()
+
+
+def vocabulary(scene: Scene) -> Vocabulary:
+    return with_moves(scene.get(_unedited), scene.settings.edits)
+
+
+def readout(scene: Scene) -> Readout:
+    return scene.get(vocabulary).readout(scene.settings.beta)
+
+
+def shift(scene: Scene) -> Floats:
+    size = scene.settings.shift
+    return size * from_degrees(*scene.settings.shiftdir) if size else np.zeros(3)
+
+
+# Hidden states
+
+
+class Sample(NamedTuple):
+    states: Floats
+    wins: Floats  # each token's share of them
+
+
+def _states(scene: Scene, stream: str, count: int) -> Floats:
+    s = scene.settings
+    if s.states == "uniform":
+        return uniform_states(s.seed, stream, count)
+    return clustered_states(s.seed, stream, count, np.array([from_degrees(*c) for c in s.centres]), s.kappa)
+
+
+def _sample(scene: Scene, states: Floats) -> Sample:
+    v = scene.get(vocabulary)
+    owners = v.cells.owners
+    won = owners[winners(v.points[owners], v.bias[owners], states)]
+    return Sample(states, np.bincount(won, minlength=len(v)) / len(states))
+
+
+def calibration_states(scene: Scene) -> Floats:
+    return _states(scene, "calibration", scene.settings.calib)
+
+
+def _held_out(scene: Scene) -> Sample:
+    return _sample(scene, _states(scene, "held out", HELD_OUT))
+
+
+def over_sphere(scene: Scene) -> Job[Average]:
+    return Job(sphere_average(scene.get(readout)))
+
+
+def _over_calibration(scene: Scene) -> Job[Average]:
+    return Job(average(scene.get(readout), scene.get(calibration_states)))
+
+
+def _over_held_out(scene: Scene) -> Job[Average]:
+    return Job(average(scene.get(readout), scene.get(_held_out).states))
+
+
+def scored_wins(scene: Scene) -> Floats:
+    """Each token's share of the states that pruning is scored on. Uniform states need no sample."""
+    uniform = scene.settings.states == "uniform"
+    return scene.get(vocabulary).cells.area if uniform else scene.get(_held_out).wins
+
+
+# Pruning
+
+
+def criteria(scene: Scene) -> list[str]:
+    """A slice offers only the rankings that were made in its model's full dimension."""
+    rankings = {} if is_toy(scene) else scene.get(source).rankings
+    return [by for by in CRITERIA if not rankings or by in rankings or by in ("random", "ids")]
+
+
+def removal_order(scene: Scene, by: str) -> Ints:
+    v = scene.get(vocabulary)
+    if by not in criteria(scene):
+        raise TokenfieldsError(f"by: this model was analysed without the ranking by {CRITERIA[by]}.")
+    ranking = scene.get(source).rankings.get(by)
+    if ranking is not None:
+        return np.append(ranking, np.arange(len(ranking), len(v)))
+    scores = {
+        "scale": lambda: v.scale,
+        "naive": lambda: v.naive_norm(shift(scene)),
+        "area": lambda: v.cells.area,
+        "mass": lambda: scene.run(over_sphere).mass,
+        "counts": lambda: _sample(scene, scene.get(calibration_states)).wins,
+        "calmass": lambda: scene.run(_over_calibration).mass,
+        "random": lambda: portable.uniform(scene.settings.seed, "pruning", len(v)),
+        "ids": lambda: -np.arange(len(v), dtype=np.float64),
+    }
+    return pruning.removal_order(scores[by](), v.scale)  # type: ignore[no-untyped-call]
+
+
+def _chosen_order(scene: Scene) -> Ints:
+    return removal_order(scene, scene.settings.by)
+
+
+def pruned(scene: Scene) -> Bools:
+    s, v = scene.settings, scene.get(vocabulary)
+    mask = pruning.removed(scene.get(_chosen_order), s.prune) if s.prune else np.zeros(len(v), dtype=bool)
+    if s.cull:
+        mask |= ~v.cells.reachable
+    mask = with_removals(mask, s.edits)
+    if mask.all():
+        mask[v.cells.area.argmax()] = False
+    return mask
+
+
+def kept_cells(scene: Scene) -> Diagram:
+    return scene.get(vocabulary).cells_of((~scene.get(pruned)).nonzero()[0])
+
+
+def loss(scene: Scene) -> Job[pruning.Loss]:
+    full = scene.run(over_sphere if scene.settings.states == "uniform" else _over_held_out)
+    return Job(pruning.pruning_loss(scene.get(readout), scene.get(pruned), scored_wins(scene), full))
+
+
+# Colours
+
+
+def _toy_colours(scene: Scene) -> Ints:
+    s = scene.settings
+    return colouring.spread_out(toy.directions(s.n, s.layout, s.seed), toy.scale_draws(s.n, s.seed))
+
+
+def _full_colours(scene: Scene) -> Ints:
+    v = scene.get(vocabulary)
+    preferred = colouring.in_turn(len(v))
+    if is_toy(scene):
+        preferred[: scene.settings.n] = scene.get(_toy_colours)
+    return colouring.settle(preferred, v.cells, scene.get(_seniority))
+
+
+def _seniority(scene: Scene) -> Floats:
+    """Who keeps a colour in a clash. For the toy it is fixed per token, so two never trade places."""
+    v, s = scene.get(vocabulary), scene.settings
+    return toy.scale_draws(len(v), s.seed) if is_toy(scene) else v.cells.area
+
+
+def colours(scene: Scene) -> Ints:
+    seniority = scene.get(_seniority) + 100 * scene.get(vocabulary).cells.reachable
+    return colouring.settle(scene.get(_full_colours), scene.get(kept_cells), seniority)

@@ -1,0 +1,157 @@
+"""The numbers that the panels show and the report records, as plain data."""
+
+from typing import Any
+
+import numpy as np
+
+from ..geometry import brittleness, statistics
+from ..geometry.arrays import Floats, Ints
+from ..geometry.diagram import Diagram
+from ..geometry.enclosure import enclosing, surfacing_length
+from ..geometry.fold import DIMENSION, hidden_state, lift
+from ..geometry.gauge import largest_probability_change
+from ..geometry.softmax import softmax
+from ..geometry.sphere import from_degrees, to_degrees
+from ..geometry.vocabulary import Vocabulary
+from . import quantities as q
+from .scene import Scene
+
+Reading = dict[str, Any]
+TOP_TOKENS = 8
+
+
+def summary(scene: Scene) -> Reading:
+    """Of the tokens that remain after pruning."""
+    v, cells, kept = scene.get(q.vocabulary), scene.get(q.kept_cells), ~scene.get(q.pruned)
+    return {
+        "tokens": len(v),
+        "pruned": int((~kept).sum()),
+        "reachable": len(cells.owners),
+        "unreachable": int(kept.sum()) - len(cells.owners),
+        "surfaced": (cells.reachable & ~v.cells.reachable).nonzero()[0].tolist(),
+        "largest_token": int(cells.area.argmax()),
+        "largest_area": float(cells.area.max()),
+        "median_area": statistics.median(cells.area[cells.owners]),
+        "effective_tokens": statistics.effective_number(cells.area),
+        "border_length_rad": cells.border_length,
+        "scale_area_correlation": statistics.rank_correlation(v.scale[kept], cells.area[kept]),
+    }
+
+
+def gauge(scene: Scene) -> Reading:
+    v, shift = scene.get(q.vocabulary), q.shift(scene)
+    return {
+        "largest_probability_change": largest_probability_change(v, scene.settings.beta, shift),
+        "naive_scale_correlation": statistics.rank_correlation(v.naive_norm(shift), v.scale),
+    }
+
+
+def loss(scene: Scene) -> Reading:
+    cost = scene.run(q.loss)
+    return {
+        "held_out_states": None if scene.settings.states == "uniform" else q.HELD_OUT,
+        "changed": cost.changed,
+        "lost_mass": cost.lost_mass,
+        "kl": cost.kl,
+        "mean_entropy": cost.entropy,
+    }
+
+
+def band(scene: Scene) -> brittleness.Band:
+    v = scene.get(q.vocabulary)
+    return brittleness.brittle_band(v.points, v.bias, scene.get(q.kept_cells), np.radians(scene.settings.eps))
+
+
+def probe(scene: Scene) -> Reading:
+    s, kept = scene.settings, (~scene.get(q.pruned)).nonzero()[0]
+    return read_state(
+        scene.get(q.vocabulary), scene.get(q.kept_cells), kept, from_degrees(*s.probe), s.beta, s.eps
+    )
+
+
+def read_state(v: Vocabulary, cells: Diagram, kept: Ints, state: Floats, beta: float, eps: float) -> Reading:
+    """Everything about one unit state, among the `kept` tokens, whose cells are `cells`."""
+    flip = brittleness.flip(v.points, v.bias, cells, state)
+    logits = v.readout(beta).logits(state[None])[:, kept]
+    distribution = softmax(logits)
+    score = (v.points @ state + v.bias)[kept]
+    score[kept.searchsorted(flip.winner)] = np.inf
+    best = np.sort(np.argpartition(-score, min(TOP_TOKENS, len(kept) - 1))[:TOP_TOKENS])
+    best = best[(-score[best]).argsort(kind="stable")]
+    top = [
+        {
+            "id": token,
+            "probability": float(distribution.probabilities[0, k]),
+            "logit": float(logits[0, k]),
+            "scale": float(v.scale[token]),
+            "angle_deg": _angle(v.points[token], state),
+        }
+        for k, token in zip(best.tolist(), kept[best].tolist(), strict=True)
+    ]
+    shares = brittleness.cone_shares(v.points, v.bias, cells, state, np.radians(eps))
+    takers = (shares > 1e-9).nonzero()[0]
+    takers = takers[(-shares[takers]).argsort(kind="stable")].tolist()
+    return {
+        "point": state.tolist(),
+        "hidden_state": hidden_state(state).tolist(),
+        "winner": flip.winner,
+        "probability": top[0]["probability"],
+        "margin": max(top[0]["logit"] - top[1]["logit"], 0.0) if len(top) > 1 else None,
+        "entropy": max(float(distribution.entropy[0]), 0.0),
+        "flip_angle_deg": None if flip.angle is None else float(np.degrees(flip.angle)),
+        "flip_to": flip.successor,
+        "flip_point": None if flip.towards is None else flip.towards.tolist(),
+        "top": top,
+        "cone_flipped": max(1 - float(shares[flip.winner]), 0.0),
+        "cone": [{"id": token, "share": float(shares[token])} for token in takers],
+    }
+
+
+def _angle(point: Floats, state: Floats) -> float | None:
+    if not point.any():
+        return None
+    along = float(point @ state)
+    across = point - along * state
+    return float(np.degrees(np.arctan2(np.sqrt(across @ across), along)))
+
+
+def inspection(scene: Scene) -> Reading | None:
+    """The selected token: its row through the fold, its neighbours, and what hides it if it has no cell."""
+    token = scene.settings.token
+    if token < 0 or token >= len(scene.get(q.vocabulary)):
+        return None
+    v, source, cells = scene.get(q.vocabulary), scene.get(q.source), scene.get(q.kept_cells)
+    reading: Reading = {
+        "id": token,
+        "steps": _fold_steps(v, source.rows, source.gain, token),
+        "place": to_degrees(v.points[token][None])[0].tolist(),
+        "neighbours": cells.neighbours(token).tolist(),
+        "duplicate_of": int(v.duplicate_of[token]) if v.duplicate_of[token] != token else None,
+        "enclosing": [],
+        "surfacing_scale": None,
+    }
+    if cells.reachable[token] or scene.get(q.pruned)[token]:
+        return reading
+    found = enclosing(v.points[cells.owners], v.points[token]) if not v.has_bias else None
+    if found is not None:
+        pairs = zip(cells.owners[found[0]].tolist(), found[1].tolist(), strict=True)
+        reading["enclosing"] = [{"id": other, "weight": weight} for other, weight in pairs]
+    if v.scale[token] > 0:
+        # Lengthening a row drags the mean after it, so the gauge-fixed scale gains a little less.
+        growth = surfacing_length(v.points, v.bias, cells, token) - v.scale[token]
+        reading["surfacing_scale"] = float(v.scale[token] + growth * (1 - 1 / len(v)))
+    return reading
+
+
+def _fold_steps(v: Vocabulary, rows: Floats, gain: Floats | None, token: int) -> dict[str, list[float]]:
+    steps = {}
+    if rows.shape[1] == DIMENSION:
+        gain = np.ones(DIMENSION) if gain is None else gain
+        # An edit changes only what the sphere sees, and leaves the component along 1 as it was.
+        unseen = (rows[token] * gain).mean() if token < len(rows) else 0.0
+        centred = lift(v.raw[token][None])[0]
+        if gain.all():
+            steps["row"] = (centred + unseen) / gain
+        steps |= {"gained": centred + unseen, "centred": centred}
+    steps |= {"folded": v.raw[token], "fixed": v.points[token]}
+    return {name: vector.tolist() for name, vector in steps.items()}

@@ -1,0 +1,127 @@
+"""Where a vocabulary comes from: the toy, a user's table, or a slice of a real model."""
+
+import binascii
+import json
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..geometry.arrays import Floats, Ints
+from ..geometry.errors import TokenfieldsError
+from ..geometry.vocabulary import Vocabulary
+from .settings import Settings
+
+SOURCE_FORMAT = 1
+_MAX_UNPACKED = 256 * 2**20
+_TO_URL, _FROM_URL = bytes.maketrans(b"+/", b"-_"), bytes.maketrans(b"-_", b"+/")
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """Rows as they were given, with what the page says about them.
+
+    Attributes:
+        rows: (n, 3) points, or the (n, 4) rows of a head.
+        rankings: for a slice, the order of removal in the model's full dimension, by criterion.
+        marks: for a slice, the real hidden states on it, as (prompt, unit vector).
+        defaults: settings that suit this vocabulary, which links then leave out.
+    """
+
+    title: str
+    summary: str
+    rows: Floats
+    labels: Sequence[str]
+    gain: Floats | None = None
+    bias: Floats | None = None
+    cap: float | None = None
+    rankings: dict[str, Ints] = field(default_factory=dict)
+    marks: Sequence[tuple[str, Sequence[float]]] = ()
+    defaults: dict[str, Any] = field(default_factory=dict)
+
+    def vocabulary(self) -> Vocabulary:
+        plain = Vocabulary.from_rows(self.rows, self.gain, self.bias)
+        return Vocabulary(plain.raw, plain.bias, plain.magnitude, self.cap)
+
+    def as_json(self) -> dict[str, Any]:
+        """Format 1 of a stored vocabulary, which links, saved pages and reports all hold."""
+        document = {
+            "format": SOURCE_FORMAT,
+            "title": self.title,
+            "summary": self.summary,
+            "rows": self.rows.tolist(),
+            "labels": None if list(self.labels) == numbered(len(self.rows)) else list(self.labels),
+            "gain": None if self.gain is None else self.gain.tolist(),
+            "bias": None if self.bias is None else self.bias.tolist(),
+            "cap": self.cap,
+            "rankings": {name: order.tolist() for name, order in self.rankings.items()},
+            "marks": [[prompt, list(state)] for prompt, state in self.marks],
+            "defaults": self.defaults,
+        }
+        return {key: value for key, value in document.items() if value}
+
+    @staticmethod
+    def from_json(document: Any) -> "Source":
+        from ..tables import from_arrays
+
+        try:
+            if document["format"] != SOURCE_FORMAT:
+                raise TokenfieldsError(
+                    f"The stored vocabulary has format {document['format']}, and this version reads format "
+                    f"{SOURCE_FORMAT}. Open it with a newer tokenfields."
+                )
+            extras = {key: document.get(key) for key in ("labels", "bias", "gain")}
+            table = from_arrays(document["rows"], **extras)
+            count = len(table.rows)
+            rankings = {
+                key: np.array(ids, dtype=np.intp) for key, ids in document.get("rankings", {}).items()
+            }
+            if not all(np.array_equal(np.sort(ids), np.arange(count)) for ids in rankings.values()):
+                raise ValueError
+            Settings().changed(document.get("defaults", {}))
+            return Source(
+                str(document.get("title", "")),
+                str(document.get("summary", table.summary)),
+                table.rows,
+                table.labels or numbered(count),
+                table.gain,
+                table.bias,
+                float(document["cap"]) if document.get("cap") else None,
+                rankings,
+                [
+                    (str(text), (float(x), float(y), float(z)))
+                    for text, (x, y, z) in document.get("marks", ())
+                ],
+                document.get("defaults", {}),
+            )
+        except TokenfieldsError:
+            raise
+        except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
+            raise TokenfieldsError("The stored vocabulary is damaged.") from None
+
+    def pack(self) -> str:
+        """The stored form as URL-safe text: JSON, deflated, in base64."""
+        text = json.dumps(self.as_json(), separators=(",", ":")).encode()
+        packed = zlib.compress(text, 9 if len(text) < 100_000 else 1)
+        return binascii.b2a_base64(packed, newline=False).translate(_TO_URL).decode().rstrip("=")
+
+    @staticmethod
+    def unpack(text: str) -> "Source":
+        try:
+            stream = zlib.decompressobj()
+            unpacked = stream.decompress(
+                binascii.a2b_base64(text.encode().translate(_FROM_URL) + b"=="), _MAX_UNPACKED
+            )
+            if not stream.eof:
+                raise ValueError
+            document = json.loads(unpacked)
+        except (ValueError, zlib.error, RecursionError):
+            raise TokenfieldsError("data: the vocabulary in the link is damaged or cut off.") from None
+        return Source.from_json(document)
+
+
+def numbered(count: int) -> list[str]:
+    """Labels for tokens that have none."""
+    return [str(token) for token in range(count)]
