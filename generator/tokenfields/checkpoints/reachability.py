@@ -1,0 +1,86 @@
+"""A verdict for every token, by stages from the cheapest, within a time budget and resumable."""
+
+import math
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from tokenfields.checkpoints.bars import bar
+from tokenfields.checkpoints.head import blocks
+from tokenfields.checkpoints.points import Points
+from tokenfields.checkpoints.proofs import Proof, Proofs
+from tokenfields.checkpoints.reflections import first_states, reflect
+from tokenfields.checkpoints.solver import settle
+from tokenfields.checkpoints.sweep import inverse_covariance, sweep
+from tokenfields.geometry.arrays import Ints
+
+_SAVE_SECONDS = 30.0
+_REFLECTED, _SOLVED = 1, 2
+
+
+def prove(points: Points, budget: float = math.inf, path: Path | None = None) -> tuple[Proofs, bool]:
+    """Search for about `budget` seconds. Returns the proofs, and whether the search came to its end.
+
+    With a `path`, the search starts from what is saved there, and saves as it goes and when interrupted.
+    """
+    started = saved = time.monotonic()
+    proofs = Proofs(points.head)
+    if path is not None:
+        proofs.resume(path)
+    proofs.first = points.first
+    try:
+        with bar("Proving reachability", points.count) as show:
+            for _ in _search(points, proofs):
+                show(np.count_nonzero(proofs.method))
+                now = time.monotonic()
+                if now - started >= budget:
+                    return proofs, not len(_waiting(proofs, _SOLVED))
+                if path is not None and now - saved >= _SAVE_SECONDS:
+                    proofs.save(path)
+                    saved = time.monotonic()
+        return proofs, True
+    finally:
+        if path is not None:
+            proofs.save(path)
+
+
+def _search(points: Points, proofs: Proofs) -> Iterator[None]:
+    tried = proofs.search.setdefault("tried", np.zeros(points.count, np.uint8))
+    proofs.record(np.flatnonzero(points.is_copy), "copy", 0.0)
+    if points.is_copy[1:].all():
+        _record(points, proofs, 0, Proof("witness", math.inf, np.eye(1, points.k)[0]))
+        return
+    yield from sweep(points, proofs)
+    if not len(_waiting(proofs, _SOLVED)):
+        return
+    metric = inverse_covariance(points, points.k)
+
+    waiting = _waiting(proofs, _REFLECTED)
+    for block in blocks(len(waiting), max(points.count, 1 << 14), 1 << 24):
+        for token, found in reflect(points, waiting[block], metric).items():
+            _record(points, proofs, token, found)
+        tried[waiting[block]] = _REFLECTED
+        yield
+
+    for token in _waiting(proofs, _SOLVED).tolist():
+        if proof := settle(points, token, first_states(points, np.array([token]), metric)[0]):
+            _record(points, proofs, token, proof)
+        tried[token] = _SOLVED
+        yield
+
+
+def _waiting(proofs: Proofs, stage: int) -> Ints:
+    return np.flatnonzero((proofs.method == 0) & (proofs.search["tried"] < stage))
+
+
+def _record(points: Points, proofs: Proofs, token: int, proof: Proof) -> None:
+    if proof.state is not None:
+        proofs.states[token] = points.lift(proof.state)
+    if len(proof.rivals):
+        proofs.rivals[token] = (
+            proof.rivals,
+            np.zeros(len(proof.rivals)) if proof.weights is None else proof.weights,
+        )
+    proofs.record(token, proof.method, proof.margin * points.logit)

@@ -1,0 +1,123 @@
+"""Last stage: settle one token by least-distance programming, with a witness or a certificate.
+
+The best lead over the *ball* is a convex problem, and its dual is a mixture of rivals. Without biases
+that settles the sphere too. With them a token can win inside the ball only, so a win there must still be
+carried out to the sphere, or be shown to end short of it.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.spatial import QhullError
+
+from tokenfields.checkpoints.contest import Contest, least_distance
+from tokenfields.checkpoints.enclosure import (
+    EXACT_DIMENSIONS,
+    corner_outside,
+    polytope_enclosure,
+    simplex_enclosure,
+)
+from tokenfields.checkpoints.points import Points
+from tokenfields.checkpoints.proofs import Proof
+from tokenfields.geometry.arrays import Floats, norm
+
+_TIGHTENINGS = 3
+_CLIMBS, _CLIMB_STEPS = 6, 16
+
+
+def settle(points: Points, token: int, start: Floats) -> Proof | None:
+    """The token's proof, or None if it stays undecided. `start` is any state that suits the token."""
+    contest = Contest(points, token, start)
+    try:
+        return _settle(contest)
+    except (RuntimeError, np.linalg.LinAlgError):  # nnls or Qhull gave up
+        return None
+
+
+def _settle(contest: Contest) -> Proof | None:
+    points, centre = contest.points, np.zeros(contest.points.k)
+    bounds = norm(contest.gaps) + contest.offsets
+    best = contest.mixture(1.0 * (np.arange(len(bounds)) == bounds.argmin()))
+    while best.margin > points.tolerance:
+        # Ask for half of what may be possible: either a state delivers it, or the dual halves the bound.
+        inner, weights = contest.nearest(best.margin / 2, centre, 1.0)
+        if inner is not None:
+            return _reach_sphere(contest, inner)
+        bound = contest.mixture(weights)
+        if not bound.margin < 0.75 * best.margin:
+            return None
+        best = bound
+    return _strengthen(contest, best)
+
+
+def _strengthen(contest: Contest, best: Proof) -> Proof:
+    """The token never wins. Prove as wide a margin as comes cheaply."""
+    points, centre = contest.points, np.zeros(contest.points.k)
+    for _ in range(_TIGHTENINGS if points.biased else 0):
+        if best.margin < -points.rounding:
+            return best
+        weights = contest.nearest(best.margin - points.tolerance, centre, 1.0)[1]
+        if weights.any():
+            best = min(best, contest.mixture(weights), key=lambda proof: proof.margin)
+    # A mixture covers the centre of the ball, where tokens of equal bias all tie. An enclosure does not.
+    if best.margin >= -points.rounding:
+        enclosure = simplex_enclosure(contest, np.flatnonzero(np.isin(contest.rivals, best.rivals)))
+        best = min(best, enclosure or best, key=lambda proof: proof.margin)
+    if best.margin >= -points.rounding and points.k <= EXACT_DIMENSIONS:
+        best = min(best, polytope_enclosure(contest, centre) or best, key=lambda proof: proof.margin)
+    return best if best.margin < -points.tolerance else replace(best, margin=0.0)
+
+
+def _reach_sphere(contest: Contest, inner: Floats) -> Proof | None:
+    """The token wins at `inner`, in the ball. Find out whether its region gets as far as the sphere."""
+    points, lead = contest.points, contest.lead(inner)
+    radial = contest.witness(inner)
+    if radial and radial.margin >= min(lead / 2, points.rounding):
+        return radial
+    if lead <= points.tolerance:
+        return radial
+    if points.k <= EXACT_DIMENSIONS:
+        return _by_corners(contest, inner, lead) or radial
+    while True:
+        # Along a direction in which the token outruns every rival, its region has no end.
+        direction, weights = least_distance(contest.gaps, np.ones(len(contest.gaps)))
+        if direction is None:
+            break
+        state = _crossing(inner, direction)
+        if not contest.admit(state, lead / 2):
+            return contest.witness(state) or radial
+    return simplex_enclosure(contest, np.flatnonzero(weights > 0)) or _climb(contest, inner, lead) or radial
+
+
+def _by_corners(contest: Contest, inner: Floats, lead: float) -> Proof | None:
+    for level in (lead / 4, 0.0):
+        try:
+            corner = corner_outside(contest, level, inner)
+        except QhullError:
+            return None
+        if corner is not None:
+            return contest.witness(_crossing(inner, corner - inner))
+    return polytope_enclosure(contest, inner)
+
+
+def _climb(contest: Contest, inner: Floats, lead: float) -> Proof | None:
+    """Look for a far corner of the region by projecting ever farther points onto it. This can miss."""
+    random = np.random.default_rng(contest.token)
+    for attempt in range(_CLIMBS):
+        state = inner if attempt == 0 and inner.any() else random.standard_normal(len(inner))
+        radius = 0.0
+        for _ in range(_CLIMB_STEPS):
+            moved = contest.nearest(lead / 4 ** (attempt + 1), 8 * state / np.linalg.norm(state), np.inf)[0]
+            if moved is None or np.linalg.norm(moved) <= 1.001 * radius:
+                break
+            state, radius = moved, float(np.linalg.norm(moved))
+            if radius >= 1 and (found := contest.witness(_crossing(inner, state - inner))):
+                return found
+    return None
+
+
+def _crossing(inner: Floats, direction: Floats) -> Floats:
+    """Where the ray from a point of the ball meets the sphere."""
+    direction = direction / np.linalg.norm(direction)
+    along = float(inner @ direction)
+    return inner + (float(np.sqrt(max(0.0, along**2 + 1 - inner @ inner))) - along) * direction
