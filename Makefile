@@ -1,0 +1,90 @@
+PYTHON ?= python3
+PORT ?= 8000
+
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip --disable-pip-version-check
+INSTALL_LOCKED = $(PIP) install --quiet --no-deps --require-hashes --requirement
+# PyTorch has a build for each platform and accelerator, so it is pinned by version and not by hash.
+TORCH := torch==2.13.0
+
+# Each set-up step leaves a stamp, and runs again when its lock file changes.
+SITE_ENV := .venv/site.stamp
+DEV_ENV := .venv/dev.stamp
+MODELS_ENV := .venv/models.stamp
+WEB_ENV := web/node_modules/dev.stamp
+
+.PHONY: site serve lint test test-models bench bundled-model browsers lock
+.NOTPARALLEL:
+
+# make site [MODEL=id-or-folder [TEXT=file]]
+ifeq ($(origin MODEL),command line)
+site: $(MODELS_ENV)
+	@rm -rf .cache/model
+	$(BIN)/tokenfields analyze "$(MODEL)" $(if $(TEXT),--text "$(TEXT)") -o .cache/model
+	$(BIN)/tokenfields build --add .cache/model
+else
+site: $(SITE_ENV)
+	@$(BIN)/tokenfields build
+endif
+
+serve: site
+	$(BIN)/python -m http.server --bind 127.0.0.1 --directory site $(PORT)
+
+lint: $(DEV_ENV) $(WEB_ENV)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	cd web && node_modules/.bin/biome check --error-on-warnings .
+	cd web && node_modules/.bin/tsc
+
+test: lint browsers site
+	$(BIN)/pytest tests --ignore=tests/models --ignore=tests/benchmarks
+
+test-models: $(DEV_ENV) $(MODELS_ENV) $(WEB_ENV) browsers
+	$(BIN)/pytest tests/models
+
+bench: $(DEV_ENV) $(WEB_ENV) browsers site
+	PYTHONPATH=tests $(BIN)/python -m benchmarks
+
+bundled-model: $(MODELS_ENV)
+	$(BIN)/python -m tokenfields.checkpoints.bundled
+
+browsers: $(SITE_ENV)
+	@$(BIN)/python tests/browsers.py
+
+# Brings the locks in line with pyproject.toml. `make lock UPGRADE=--upgrade` also takes newer versions.
+LOCK = $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --generate-hashes \
+	--no-annotate --custom-compile-command "make lock" --group build $(UPGRADE)
+lock: | $(BIN)/uv
+	$(LOCK) --output-file requirements/site.txt
+	$(LOCK) --output-file requirements/dev.txt --constraints requirements/site.txt --group dev
+	echo torch | $(LOCK) --output-file requirements/models.txt --constraints requirements/dev.txt \
+		--extra models --excludes -
+
+$(BIN)/uv:
+	$(MAKE) $(DEV_ENV)
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "Python 3.11 or newer is needed. Name one with: make PYTHON=python3.12" >&2; exit 2; }
+	$(PYTHON) -m venv .venv
+
+$(SITE_ENV): requirements/site.txt pyproject.toml | $(BIN)/pip
+	$(INSTALL_LOCKED) requirements/site.txt
+	$(PIP) install --quiet --no-deps --no-build-isolation --editable .
+	@touch $@
+
+$(DEV_ENV): requirements/dev.txt | $(SITE_ENV)
+	$(INSTALL_LOCKED) requirements/dev.txt
+	@touch $@
+
+$(MODELS_ENV): requirements/models.txt | $(SITE_ENV)
+	$(INSTALL_LOCKED) requirements/models.txt
+	$(PIP) install --quiet $(TORCH)
+	@touch $@
+
+# The build installs the few npm packages that it needs by itself. This adds the linters and test tools.
+$(WEB_ENV): web/package-lock.json
+	@command -v npm >/dev/null || { echo "Node.js 20 or newer is needed, with npm." >&2; exit 2; }
+	cd web && npm install --no-save --ignore-scripts --no-audit --no-fund
+	@touch $@
