@@ -14,6 +14,7 @@ from tokenfields.tables.text import excerpt
 _SEARCH_ROWS = 1000
 _SEARCH_CELLS = 24
 
+_REMARK_STARTS = frozenset(("", *"#/%-=+:"))
 _RULE = re.compile(r"[-=:+|\s]*+")
 
 
@@ -25,7 +26,9 @@ def find_layout(rows: Rows, reading: Reading) -> tuple[list[str] | None, Rows]:
     ]
     numbers_first = 2 * starts.count("decimal") > len(starts)
     comments = {
-        i for i, row in enumerate(rows.cells) if _is_remark(row, model, rows.delimiter, numbers_first)
+        i
+        for i, cells in enumerate(rows.cells)
+        if cells[0].lstrip()[:1] in _REMARK_STARTS and _is_remark(cells, model, rows.delimiter, numbers_first)
     }
     first = next(i for i, cells in enumerate(rows.cells) if i not in comments and _resembles(cells, model))
     header, start = _find_header(rows, first, model)
@@ -106,8 +109,7 @@ def _is_broken(cells: list[str], model: list[str]) -> bool:
 
 def _is_remark(cells: list[str], model: list[str], delimiter: str, numbers_first: bool) -> bool:
     """A comment or a ruled line. The tokens # and ##ing are neither: numbers follow them."""
-    start = cells[0].lstrip()[:1]
-    if start not in ("#", "/", "%", "-", "=", "+", ":", "") or cells is model:
+    if cells is model:
         return False
     if not _commented(cells):
         return not cells[-1][-1:].isdigit() and _RULE.fullmatch("".join(cells)) is not None

@@ -14,6 +14,8 @@ from tokenfields.tables.text import excerpt
 
 Kind = Literal["whole", "decimal", "missing", "word"]
 
+_MAX_LENGTH = 400
+
 _WHOLE = re.compile(r"[-+]?(?:0|[1-9][0-9]*+)")
 _DECIMAL = re.compile(r"[-+]?(?:[0-9]++[.,][0-9]*+|[.,][0-9]++|[0-9]++(?=[eE]))(?:[eE][-+]?[0-9]++)?")
 _MISSING = re.compile(r"(?i)|[-+]?(?:nan|inf|infinity)|na|n/a|<na>|null|none|#[a-z/0]{3,}[!?]|#n/a")
@@ -25,6 +27,8 @@ _THOUSANDS = re.compile(r"\s*[-+−]?[1-9][0-9]{0,2},[0-9]{3}\s*")
 
 def kind(cell: str) -> Kind:
     """What a cell looks like. 007 is a word, as no program writes a number that way."""
+    if len(cell) > _MAX_LENGTH:
+        return "word"
     text = _plain(cell)
     if _DECIMAL.fullmatch(text):
         return "decimal"

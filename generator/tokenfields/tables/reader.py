@@ -1,5 +1,6 @@
 """From bytes or a path to a `Table`. The content decides the format; the name only appears in messages."""
 
+import gc
 import io
 import os
 import re
@@ -81,9 +82,22 @@ def _read(stream: IO[bytes], size: int, wide: bool, path: str | None = None) -> 
         return npz.read_npz(stream, size, limit, reading)
     _check_text_size(size)
     text = _unfenced(decode(stream.read(), reading))
-    if looks_like_json(text):
-        return read_document(parse_json(text, wide), reading)
-    return read_delimited(text, reading)
+    with _without_cycle_collection():
+        if looks_like_json(text):
+            return read_document(parse_json(text, wide), reading)
+        return read_delimited(text, reading)
+
+
+@contextmanager
+def _without_cycle_collection() -> Iterator[None]:
+    """The collector would walk the growing list of rows again and again, and find no cycle in it."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _unfenced(text: str) -> str:

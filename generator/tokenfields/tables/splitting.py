@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from tokenfields.geometry.errors import TokenfieldsError
@@ -20,10 +20,13 @@ _SPARE_ROWS = 1000
 _SAMPLE_ROWS = 200
 _SAMPLE_CHARACTERS = 2**20
 
-# Not `str.splitlines` and `str.split`, which also break at characters that belong to labels.
+#: Room for a row of the widest head.
+_MAX_LINE = 2**21
+
+# `str.splitlines` also breaks at these, which belong to labels.
+_OTHER_BREAKS = "\v\f\x1c\x1d\x1e\x85\u2028\u2029"
 _LINE = re.compile(r"[^\r\n]++(?:\r\n?|\n)?|\r\n?|\n")
 _WORD = re.compile(r'"((?:[^"]|"")*+)"(?![^ \t\r\n])|([^ \t\r\n]+)')
-_BARE_WORD = re.compile(r"[^ \t\r\n]+")
 _DECLARATION = re.compile(r'(?i)"?sep=([^\w\r\n"])"?[,;\t]*(?:\r\n?|\n)')
 
 
@@ -64,58 +67,67 @@ def split(text: str, reading: Reading) -> Rows:
         edge = re.escape(delimiter) + r"\r\n"
         uses_quotes = re.search(rf'(?<![^{edge}])"[^"\r\n]+"(?![^{edge}])', text)
         cut_off = re.search(rf'(?<![^{edge}])"[^"{edge}]+\Z', text[-4096:])
-        if uses_quotes or cut_off or '"' not in text:
+        if uses_quotes or cut_off:
             raise TokenfieldsError(str(error)) from None
     reading.remarks.append("quotation marks taken literally")
-    try:
-        return _collect(text, delimiter, False, limit)
-    except _BadQuotes as error:
-        raise TokenfieldsError(str(error)) from None
+    return _collect(text, delimiter, False, limit)
 
 
 def _collect(text: str, delimiter: str, quoted: bool, limit: int) -> Rows:
-    rows = Rows([], [], delimiter)
+    kept, lines = [], []
     for line, cells in _records(text, delimiter, quoted):
         if cells and (cells[-1].strip() or "".join(cells).strip()):
-            rows.cells.append(cells)
-            rows.lines.append(line)
-            if len(rows.lines) > limit + _SPARE_ROWS:
+            kept.append(cells)
+            lines.append(line)
+            if len(lines) > limit + _SPARE_ROWS:
                 raise too_many_tokens(limit=limit)
-    return rows
+    return Rows(kept, lines, delimiter)
 
 
 def _records(text: str, delimiter: str, quoted: bool) -> Iterator[tuple[int, list[str]]]:
-    lines = map(re.Match.group, _LINE.finditer(text))
-    if delimiter == " ":
-        yield from enumerate(map(_words, lines), start=1)
-        return
-    reader = csv.reader(
-        lines,
-        delimiter=delimiter,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-        skipinitialspace=quoted and _pads_quoted_cells(text[:_SAMPLE_CHARACTERS], delimiter),
-        strict=True,
+    """Each row's first line and its cells. Only rows with quotes need `csv`, which is slower than `split`."""
+    lines = iter(
+        _LINE.findall(text) if any(mark in text for mark in _OTHER_BREAKS) else text.splitlines(True)
     )
-    line, is_export = 1, text.startswith(",".join(EXPORT_COLUMNS[:5]))
-    try:
-        for cells in reader:
-            if reader.line_num > line and not is_export and _swallows_a_row(cells, delimiter):
-                raise _BadQuotes(line, "opens a quotation mark that swallows the rows after it.")
-            yield line, cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        if "end of data" in str(error):
-            raise _BadQuotes(line, "opens a quotation mark that never closes. Is the file cut off?") from None
-        if "field limit" in str(error):
-            raise _BadQuotes(line, f"has a cell of over {csv.field_size_limit():,} characters.") from None
-        raise _BadQuotes(
-            line, 'has text after a closing quotation mark. Inside quotes, write " as "".'
-        ) from None
+    padded = quoted and _pads_quoted_cells(text[:_SAMPLE_CHARACTERS], delimiter)
+    is_export = text.startswith(",".join(EXPORT_COLUMNS[:5]))
+    number = 1
+    for line in lines:
+        length = 1
+        if len(line) > _MAX_LINE:
+            raise TokenfieldsError(
+                f"Row {number:,} is {len(line):,} characters long. Is the matrix transposed? "
+                "Each token needs a row of its own."
+            )
+        if delimiter == " ":
+            cells = _words(line)
+        elif padded or (quoted and '"' in line):
+            reader = csv.reader(
+                chain([line], lines), delimiter=delimiter, skipinitialspace=padded, strict=True
+            )
+            try:
+                cells, length = next(reader), reader.line_num
+            except csv.Error as error:
+                raise _BadQuotes(number, _explain(error)) from None
+            if length > 1 and not is_export and _swallows_a_row(cells, delimiter):
+                raise _BadQuotes(number, "opens a quotation mark that swallows the rows after it.")
+        else:
+            cells = line.rstrip("\r\n").split(delimiter)
+        yield number, cells
+        number += length
+
+
+def _explain(error: csv.Error) -> str:
+    if "end of data" in str(error):
+        return "opens a quotation mark that never closes. Is the file cut off?"
+    if "field limit" in str(error):
+        return f"opens a quotation mark that does not close within {csv.field_size_limit():,} characters."
+    return 'has text after a closing quotation mark. Inside quotes, write " as "".'
 
 
 def _words(line: str) -> list[str]:
     if '"' not in line:
-        return _BARE_WORD.findall(line)
+        return list(filter(None, line.rstrip("\r\n").replace("\t", " ").split(" ")))
     return [bare or quoted.replace('""', '"') for quoted, bare in _WORD.findall(line)]
 
 

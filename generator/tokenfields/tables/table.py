@@ -157,7 +157,9 @@ def _labels(values: object, count: int) -> tuple[str, ...]:
         values = values.tolist()
     if isinstance(values, str | bytes | dict | set) or not isinstance(values, Iterable):
         raise TokenfieldsError("The labels must be a list with one string per token.")
-    labels = tuple(item if type(item) is str else _label(item, index) for index, item in enumerate(values))
+    labels = tuple(values)
+    if set(map(type, labels)) != {str}:
+        labels = tuple(_label(item, index) for index, item in enumerate(labels))
     if len(labels) != count:
         raise TokenfieldsError(f"There are {len(labels):,} labels for {count:,} rows. Give one per token.")
     return labels

@@ -1,5 +1,6 @@
 """Sizes, real and claimed, and wide heads."""
 
+import gc
 import json
 import struct
 
@@ -27,6 +28,7 @@ def test_the_token_limit_is_exact(name):
 def test_text_far_over_the_limit_is_refused_before_its_end_is_parsed():
     assert "limit is 300,000" in refusal('"a",1,2,3\n' * 400_000 + '"never closed')
     assert "limit is 300,000" in refusal("[" + "[1,2,3]," * 400_000 + "never closed")
+    assert "Is the matrix transposed?" in refusal("1.5 " * 1_000_000)
     assert "too many to read as text" in refusal("1," * 10_000_000)
 
 
@@ -76,3 +78,8 @@ def test_a_wide_head_is_for_the_command_only(content):
 )
 def test_limits_of_a_wide_head(shape, message):
     assert message in refusal(npy_header("<f4", shape), wide=True)
+
+
+def test_the_collector_runs_again_after_a_refusal():
+    refusal("1,2\n")
+    assert gc.isenabled()
