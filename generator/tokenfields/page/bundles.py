@@ -31,5 +31,7 @@ def bundle(entry: str) -> Bundle:
         with step(f"Bundling web/{entry}"):
             (folder / "bundle.json").write_text(node.run_script("bundle.mjs", entry), encoding="utf-8")
 
-    folder = cache.cached(f"bundle-{Path(entry).name}", cache.digest(entry, checkout.WEB / entry, *SOURCES), fill)
+    folder = cache.cached(
+        f"bundle-{Path(entry).name}", cache.digest(entry, checkout.WEB / entry, *SOURCES), fill
+    )
     return Bundle(**json.loads((folder / "bundle.json").read_bytes()))

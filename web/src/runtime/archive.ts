@@ -2,12 +2,16 @@
 
 import { XzReadableStream } from "xz-decompress";
 import { fromBase64 } from "./base64";
-import { DAMAGED } from "./messages";
+import { cannotRun, DAMAGED } from "./messages";
 
 export type Files = Map<string, Uint8Array<ArrayBuffer>>;
 
+const EMPTY_MODULE = new Uint8Array([0, 0x61, 0x73, 0x6d, 1, 0, 0, 0]);
+
 export async function unpack(base64: string): Promise<Files> {
-  const bytes = await decompress(base64).catch(() => {
+  const bytes = await decompress(base64).catch(async () => {
+    // The decoder is WebAssembly itself, so a browser that forbids WebAssembly fails here first.
+    await WebAssembly.compile(EMPTY_MODULE).catch((error) => Promise.reject(cannotRun(error)));
     throw new Error(DAMAGED);
   });
   let offset = bytes.indexOf("\n".charCodeAt(0)) + 1;

@@ -13,3 +13,7 @@ export type ToWorker = { kind: "archive"; name: ArchiveName; base64: string } | 
 export type FromWorker = { id: number; value: unknown } | { id: number; error: string } | { fatal: string };
 
 export const DAMAGED = "The copy of Python in this file is damaged. Download or save the page again.";
+
+export function cannotRun(cause: unknown): Error {
+  return new Error(`This browser cannot run Python's WebAssembly (${String(cause).split("\n")[0]}).`);
+}

@@ -8,8 +8,13 @@ import type { ArchiveName, FromWorker, Question, ToWorker } from "./messages";
 
 // Returns an exception's message in place of raising it, so that no traceback keeps its frames alive.
 const ENTRY_POINT = `
-import traceback
+import gc, traceback
+
+# Importing makes no garbage, and what it does make never needs to be looked at again.
+gc.disable()
 from tokenfields.explorer.bridge import handle
+gc.freeze()
+gc.enable()
 
 def call(request, payload=None):
     try:
