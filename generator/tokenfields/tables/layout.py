@@ -112,14 +112,23 @@ def _is_remark(cells: list[str], model: list[str], delimiter: str, numbers_first
     if cells is model:
         return False
     if not _commented(cells):
-        return not cells[-1][-1:].isdigit() and _RULE.fullmatch("".join(cells)) is not None
+        return not cells[-1][-1:].isdigit() and _is_rule(cells)
+    if kind(cells[0]) == "missing":
+        return False
     if len(cells) == 1:
         return not cells[0].lstrip().startswith("##") or " " in cells[0].strip()
     if numbers_first and (len(cells) != len(model) or is_number(cells[0].lstrip("#/% "))):
         return True
     if delimiter == " ":
         return not is_number(cells[1])
-    return _numbers(cells[1:]) == 0
+    # A word such as ##ing before empty cells is a token that lacks its numbers.
+    return _numbers(cells[1:]) == 0 and (len(cells) != len(model) or " " in cells[0].strip())
+
+
+def _is_rule(cells: list[str]) -> bool:
+    """A line such as |---|---|. A lone dash in each cell stands for a missing value."""
+    line = " ".join(cells)
+    return _RULE.fullmatch(line) is not None and any(mark in line for mark in ("--", "==", ":-", "-:"))
 
 
 def _is_size(cells: list[str], rows: Rows, model: list[str]) -> bool:
@@ -145,7 +154,7 @@ def _find_header(rows: Rows, first: int, model: list[str]) -> tuple[list[str] | 
             return cells, start
     # Names of the user's own count only directly above the data, and at its width.
     for start, cells in above:
-        if _RULE.fullmatch("".join(cells)):
+        if _is_rule(cells):
             continue
         named = sum(1 for cell in cells if cell.strip())
         fits = _filled(model) <= len(cells) + 1 and _filled(cells) <= len(model)

@@ -3,7 +3,6 @@
 import gc
 import io
 import os
-import re
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,10 +15,9 @@ from tokenfields.tables.delimited import read_delimited
 from tokenfields.tables.documents import read_document
 from tokenfields.tables.json_text import looks_like_json, parse_json
 from tokenfields.tables.limits import MAX_HEAD_BYTES, MAX_PAGE_BYTES, MAX_TEXT_BYTES
+from tokenfields.tables.pasted import unwrap
 from tokenfields.tables.table import Reading, Table
 from tokenfields.tables.text import excerpt
-
-_OPENING_FENCE = re.compile(r"(\s*+)```\w*+ *+(?=[\r\n])")
 
 
 def read_table(data: bytes, name: str = "", *, wide: bool = False) -> Table:
@@ -81,7 +79,7 @@ def _read(stream: IO[bytes], size: int, wide: bool, path: str | None = None) -> 
     if start.startswith(npz.MAGIC):
         return npz.read_npz(stream, size, limit, reading)
     _check_text_size(size)
-    text = _unfenced(decode(stream.read(), reading))
+    text = unwrap(decode(stream.read(), reading), reading)
     with _without_cycle_collection():
         if looks_like_json(text):
             return read_document(parse_json(text, wide), reading)
@@ -98,13 +96,6 @@ def _without_cycle_collection() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
-
-
-def _unfenced(text: str) -> str:
-    """Without the Markdown fence that comes along with pasted text. The rows keep their numbers."""
-    if (opening := _OPENING_FENCE.match(text)) and (closing := text.rstrip()).endswith(("\n```", "\r```")):
-        return opening[1] + closing[opening.end() : -3]
-    return text
 
 
 def _check_text_size(size: int) -> None:
