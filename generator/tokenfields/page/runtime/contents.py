@@ -43,6 +43,8 @@ Such an import is not followed when it is optional: inside a function or a `try`
 
 _STAND_INS = Path(__file__).parent / "stand_ins"
 STAND_INS = {
+    "_colorize": _STAND_INS / "colorize.py",
+    "_pyodide.docstring": _STAND_INS / "method_docstrings.py",
     "asyncio": _STAND_INS / "asyncio.py",
     "numpy._core._add_newdocs": _STAND_INS / "docstrings.py",
     "numpy._core._add_newdocs_scalars": _STAND_INS / "docstrings.py",
