@@ -1,6 +1,7 @@
 """Real hidden states, in two halves: one to calibrate on and one held out."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,7 +21,7 @@ from tokenfields.geometry.errors import TokenfieldsError
 DEFAULT_STATES = 20_480
 _WINDOW = 256
 _SAMPLED_LENGTH = 128
-_SAMPLED_BATCH = 40
+_SAMPLED_BATCH = 160
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,11 +71,12 @@ def from_texts(runner: Runner, texts: Sequence[tuple[str, str]], count: int) -> 
 
 def from_sampling(runner: Runner, count: int, seed: int) -> Activations:
     length = min(_SAMPLED_LENGTH, runner.longest - 1, count // 2)
-    texts, random = 2 * (count // 2 // length), np.random.default_rng(seed)
-    batches = [min(_SAMPLED_BATCH, texts - start) for start in range(0, texts, _SAMPLED_BATCH)]
+    texts = 2 * (count // 2 // length)
+    draws = np.random.default_rng(seed).random((texts, length))
+    batches = np.array_split(draws, math.ceil(texts / min(_SAMPLED_BATCH, runner.batch_size(length))))
     steps = itertools.count(1)
-    with bar("Sampling text", len(batches) * (length + 1)) as show:
-        states = [runner.sample(size, length, random, lambda: show(next(steps))) for size in batches]
+    with bar("Sampling text", len(batches) * length) as show:
+        states = [runner.sample(batch, lambda: show(next(steps))) for batch in batches]
     halves = np.concatenate(states).reshape(2, texts // 2 * length, -1)
     source = (
         f"{texts} texts of {length} tokens that the model sampled itself, at temperature 1 with seed {seed}. "
@@ -125,12 +127,13 @@ def _before_the_norm(states: NDArray[Any], head: Head) -> Floats | None:
 
     transformers' `last_hidden_state` has, and applying the gain twice would spoil every figure.
     """
-    if head.gain is None or not head.gain.all():
+    gain = head.gain
+    if gain is None or not gain.all():
         return None
 
     def undo(values: NDArray[Any]) -> Floats:
         shift = 0.0 if head.norm_bias is None else head.norm_bias
-        return np.asarray((values.astype(np.float64) - shift) / head.gain)
+        return np.asarray((values.astype(np.float64) - shift) / gain)
 
     def on_sphere(values: Floats) -> bool:
         return bool(abs(norm(values) / np.sqrt(head.dimension) - 1).max() < 0.02)

@@ -44,7 +44,7 @@ def flip_angles(points: Points, hidden: NDArray[Any]) -> Floats:
         for done, (_, _, nearest) in enumerate(nearest_borders(points, states, 1), 1):
             angles.extend(nearest)
             show(done)
-    return np.degrees(np.array(angles))
+    return np.array(angles, np.float64) * (180 / np.pi)
 
 
 def _exact_winner(points: Points, state: Floats, scores: NDArray[Any]) -> int:

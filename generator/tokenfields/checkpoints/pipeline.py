@@ -38,6 +38,7 @@ def _analyze(source: str, options: ModelOptions, out: Path | None, matrix: Table
         else:
             checkpoint = matrix_checkpoint(source, matrix, options.layout)
         vocabulary = _vocabulary(checkpoint)
+        model = _describe(checkpoint, vocabulary)
         count = None if options.keep is None else keep_count(options.keep, vocabulary, options.protect)
         if out is not None:
             out.mkdir(parents=True, exist_ok=True)
@@ -66,7 +67,7 @@ def _analyze(source: str, options: ModelOptions, out: Path | None, matrix: Table
         arrays, contents = pack(study.points, vocabulary.labels, rankings, study.cut(evidence, proofs))
     summary = {
         "format": FORMAT,
-        "model": _describe(checkpoint, vocabulary),
+        "model": model,
         "beta": checkpoint.head.beta,
         "softcap": checkpoint.head.softcap,
         "seed": options.seed,

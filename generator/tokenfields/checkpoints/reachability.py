@@ -27,11 +27,10 @@ def prove(points: Points, budget: float = math.inf, path: Path | None = None) ->
     """
     started = saved = time.monotonic()
     proofs = Proofs(points.head)
-    if path is not None:
-        proofs.resume(path)
+    resumed = path is not None and proofs.resume(path)
     proofs.first = points.first
     try:
-        with bar("Proving reachability", points.count) as show:
+        with bar("Resuming reachability" if resumed else "Proving reachability", points.count) as show:
             for _ in _search(points, proofs):
                 show(np.count_nonzero(proofs.method))
                 now = time.monotonic()

@@ -14,8 +14,10 @@ from tokenfields.checkpoints.head import log_softmax
 from tokenfields.checkpoints.load import Checkpoint
 from tokenfields.checkpoints.points import Singles
 from tokenfields.checkpoints.source import Source
+from tokenfields.geometry.arrays import Floats
 from tokenfields.geometry.errors import TokenfieldsError
 
+_CACHE_BYTES = 3 << 30
 _AGREEMENT = 0.01
 """The most that a log-probability from the folded head may differ from the model's own."""
 
@@ -24,12 +26,10 @@ class CannotRunError(TokenfieldsError):
     """The model cannot be run here. The analysis can go on without it."""
 
 
-def _float32_bytes(checkpoint: Checkpoint) -> int:
-    """A rough size from the configuration, so that a huge model is not downloaded only to be refused."""
-    config = (checkpoint.config or {}).get("text_config") or checkpoint.config or {}
-    layers = next((config[key] for key in ("num_hidden_layers", "n_layer", "num_layers") if key in config), 0)
-    head = checkpoint.head
-    return 4 * head.dimension * (head.rows + 12 * head.dimension * (layers if isinstance(layers, int) else 0))
+def _layers(config: dict[str, Any]) -> int:
+    config = config.get("text_config") or config
+    counts = (config.get(key) for key in ("num_hidden_layers", "n_layer", "num_layers"))
+    return next((count for count in counts if isinstance(count, int) and count > 0), 1)
 
 
 def _memory_bytes() -> float:
@@ -44,11 +44,13 @@ class Runner:
             raise CannotRunError("a bare head has no model to run")
         if not (find_spec("torch") and find_spec("transformers")):
             raise CannotRunError("torch and transformers are not installed (they are the models extra)")
-        if (size := _float32_bytes(checkpoint)) > 0.75 * _memory_bytes():
+        self._head, self._layers = checkpoint.head, _layers(checkpoint.config)
+        # A rough size from the configuration, so that a huge model is not downloaded only to be refused.
+        size = 4 * self._head.dimension * (self._head.rows + 12 * self._head.dimension * self._layers)
+        if size > 0.75 * _memory_bytes():
             raise CannotRunError(f"the model needs about {size / 1e9:.0f} GB, which is too much to run here")
         self._torch: Any = importlib.import_module("torch")
         self._caught: Any = None
-        self._head = checkpoint.head
         try:
             self._load(checkpoint, checkpoint.shards.entry, checkpoint.shards.source)
         except CannotRunError:
@@ -128,21 +130,27 @@ class Runner:
         """The hidden state after each token: (len(ids), d)."""
         return np.array(self._forward(self._model.base_model, [ids], use_cache=False)[0][0])
 
-    def sample(
-        self, texts: int, length: int, random: np.random.Generator, tick: Callable[[], None]
-    ) -> Singles:
-        """Let the model write, at temperature 1 from its start token. Returns (texts, length, d) states."""
+    def batch_size(self, length: int) -> int:
+        """How many texts of this length to write at once. More is faster, but each has a key-value cache."""
+        return max(1, _CACHE_BYTES // (length * 8 * self._layers * self._head.dimension))
+
+    def sample(self, draws: Floats, tick: Callable[[], None]) -> Singles:
+        """Let the model write from its start token, at temperature 1, and give (texts, length, d) states.
+
+        `draws` holds a uniform random number for each token of each text.
+        """
         settings = self._config.get_text_config()
         known = [getattr(settings, key, None) for key in ("bos_token_id", "eos_token_id")]
         start = next((token for token in known if isinstance(token, int) and token < self._head.rows), 0)
         # transformers is renaming this argument.
         key = "cache" if "cache" in inspect.signature(self._model.forward).parameters else "past_key_values"
-        ids, cache, states = np.full((texts, 1), start), None, []
-        for _ in range(length + 1):
+        _, output = self._forward(self._model, np.full((len(draws), 1), start), use_cache=True)
+        states = []
+        for draw in draws.T:
+            running = output.logits[:, -1].softmax(-1).double().cumsum(-1).numpy()
+            ids = (running < draw[:, None] * running[:, -1:]).sum(axis=1, keepdims=True)
+            cache = output.get("cache", output.get("past_key_values"))
             hidden, output = self._forward(self._model, ids, use_cache=True, **{key: cache})
             states.append(hidden[:, -1].copy())
-            cache = output.get("cache", output.get("past_key_values"))
-            running = output.logits[:, -1].softmax(-1).double().cumsum(-1).numpy()
-            ids = (running < random.random((texts, 1)) * running[:, -1:]).sum(axis=1, keepdims=True)
             tick()
-        return np.stack(states[1:], axis=1)  # the state at the start token is the same in every text
+        return np.stack(states, axis=1)

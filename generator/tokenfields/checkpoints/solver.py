@@ -5,6 +5,7 @@ that settles the sphere too. With them a token can win inside the ball only, so 
 carried out to the sphere, or be shown to end short of it.
 """
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -22,6 +23,7 @@ from tokenfields.checkpoints.proofs import Proof
 from tokenfields.geometry.arrays import Floats, norm
 
 _TIGHTENINGS = 3
+_LAST_RESORT_DIMENSIONS = 8
 _CLIMBS, _CLIMB_STEPS = 6, 16
 
 
@@ -86,7 +88,10 @@ def _reach_sphere(contest: Contest, inner: Floats) -> Proof | None:
         state = _crossing(inner, direction)
         if not contest.admit(state, lead / 2):
             return contest.witness(state) or radial
-    return simplex_enclosure(contest, np.flatnonzero(weights > 0)) or _climb(contest, inner, lead) or radial
+    proof = simplex_enclosure(contest, np.flatnonzero(weights > 0)) or _climb(contest, inner, lead) or radial
+    if proof is None and points.k <= _LAST_RESORT_DIMENSIONS:
+        return _by_corners(contest, inner, lead)
+    return proof
 
 
 def _by_corners(contest: Contest, inner: Floats, lead: float) -> Proof | None:
@@ -120,4 +125,5 @@ def _crossing(inner: Floats, direction: Floats) -> Floats:
     """Where the ray from a point of the ball meets the sphere."""
     direction = direction / np.linalg.norm(direction)
     along = float(inner @ direction)
-    return inner + (float(np.sqrt(max(0.0, along**2 + 1 - inner @ inner))) - along) * direction
+    distance = math.sqrt(max(0.0, along**2 + 1 - float(inner @ inner))) - along
+    return np.asarray(inner + distance * direction)

@@ -42,7 +42,8 @@ def choose_whitener(points: Points) -> Floats:
     """W in hidden space, (d, r), for the r that a trial on some of the tokens finds cheapest overall."""
     trial = spread(points.count, _TRIAL_TOKENS)
     rows, own = points.exact(trial), (np.arange(len(trial)), points.first[trial])
-    lowest, chosen = np.inf, np.zeros((0, 0))
+    lowest = np.inf
+    chosen: Floats = np.zeros((0, 0))
     for rank in sorted({min(rank, points.k) for rank in _RANKS}):
         if rank >= lowest:
             break
@@ -54,7 +55,7 @@ def choose_whitener(points: Points) -> Floats:
         scores[own] = -np.inf
         cost = rank + _LEFTOVER_COST * points.k * (scores.max(axis=1) >= needed).mean()
         if cost < lowest:
-            lowest, chosen = cost, np.linalg.cholesky(inverse)
+            lowest, chosen = cost, np.asarray(np.linalg.cholesky(inverse), np.float64)
     return points.lift(np.pad(chosen.T, ((0, 0), (0, points.k - len(chosen))))).T
 
 

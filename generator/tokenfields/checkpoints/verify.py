@@ -135,7 +135,7 @@ def _leads(head: Head, tokens: Ints, states: Floats, is_copy: Any) -> Floats:
         own[here] = logits[here, tokens[here] - block.start]
         logits[here, tokens[here] - block.start] = -np.inf
         best = np.maximum(best, logits.max(axis=1))
-    return own - best
+    return np.asarray(own - best)
 
 
 def _enclosed(gaps: Floats, offsets: Floats, inner: Floats | None) -> bool:
