@@ -92,11 +92,10 @@ def assert_slices_match(analysis, model):
 
 
 def test_distilgpt2_from_text_to_kept_ids(tmp_path):
-    model, text = load(DISTILGPT2), Path(__file__).parents[2] / "docs" / "real-models.md"
-    ids = model.tokenizer(text.read_text()[:1200])["input_ids"]
-    (tmp_path / "text.txt").write_text(text.read_text()[:1200])
+    model, text = load(DISTILGPT2), Path(__file__).parents[2] / "LICENSE"
+    ids = model.tokenizer(text.read_text())["input_ids"]
     assert 100 < len(ids) <= 512
-    options = ModelOptions(text=[tmp_path / "text.txt"], keep="25%", prompts=["Dear Sir"], area_samples=500)
+    options = ModelOptions(text=[text], keep="25%", prompts=["Dear Sir"], area_samples=500)
     summary = analyze_model(DISTILGPT2, options, tmp_path)
 
     assert summary["verdicts"]["reachable"] == len(read_tokens(tmp_path)) == 50257

@@ -16,7 +16,7 @@ from tokenfields.checkpoints.solver import settle
 from tokenfields.checkpoints.sweep import inverse_covariance, sweep
 from tokenfields.geometry.arrays import Ints
 
-_SAVE_SECONDS = 30.0
+_SAVE_SECONDS = 2.0
 _REFLECTED, _SOLVED = 1, 2
 
 
@@ -25,7 +25,8 @@ def prove(points: Points, budget: float = math.inf, path: Path | None = None) ->
 
     With a `path`, the search starts from what is saved there, and saves as it goes and when interrupted.
     """
-    started = saved = time.monotonic()
+    started = time.monotonic()
+    next_save = started + _SAVE_SECONDS
     proofs = Proofs(points.head)
     resumed = path is not None and proofs.resume(path)
     proofs.first = points.first
@@ -36,9 +37,10 @@ def prove(points: Points, budget: float = math.inf, path: Path | None = None) ->
                 now = time.monotonic()
                 if now - started >= budget:
                     return proofs, not len(_waiting(proofs, _SOLVED))
-                if path is not None and now - saved >= _SAVE_SECONDS:
+                if path is not None and now >= next_save:
                     proofs.save(path)
-                    saved = time.monotonic()
+                    # Large proofs are saved less often, so that saving takes a twentieth of the time at most.
+                    next_save = now + max(_SAVE_SECONDS, 20 * (time.monotonic() - now))
         return proofs, True
     finally:
         if path is not None:

@@ -144,6 +144,23 @@ def test_a_thin_margin_is_flagged_and_labels_stay_text(tmp_path):
     assert verify_analysis(tmp_path)["tied"] == 1
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [normal(0, 1, 6), normal(0, 2, 6), np.ones((5, 6)), np.zeros((5, 6)), np.eye(6, dtype=np.uint16), 1e40 * normal(0, 9, 6)],
+    ids=["one row", "two rows", "equal rows", "zeros", "integers", "huge"],
+)
+@pytest.mark.parametrize("hidden", [None, normal(1, 2, 6), np.zeros((4, 6))], ids=["none", "two", "zero"])
+@pytest.mark.filterwarnings("error")
+def test_degenerate_heads_and_states_give_a_whole_analysis(tmp_path, rows, hidden):
+    np.save(tmp_path / "rows.npy", rows)
+    if hidden is not None:
+        np.save(tmp_path / "hidden.npy", hidden)
+    summary, out = analyze(tmp_path / "rows.npy", hidden=None if hidden is None else tmp_path / "hidden.npy")
+    assert open_analysis(out).slices
+    assert verify_analysis(out)["reachable"] == len(np.unique(rows, axis=0))
+    assert "Reachability" in printed(summary)
+
+
 def test_verification_follows_a_moved_model_and_fails_on_another(model, tmp_path):
     _, out = analyze(model)
     moved = shutil.move(model, tmp_path / "moved")
