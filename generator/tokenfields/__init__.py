@@ -1,1 +1,43 @@
-"""See how a language model's last layer divides hidden-state space among its tokens."""
+"""See how a language model's last layer divides hidden-state space among its tokens.
+
+The names below load on first use, because this file also runs in the page and at every start of the command.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .api import Probe, Pruning, areas, cells, fold, probe, prune
+    from .checkpoints import Head, load_head
+    from .geometry.diagram import Diagram
+    from .geometry.errors import TokenfieldsError
+    from .geometry.vocabulary import Vocabulary
+    from .tables import read_file
+
+__all__ = [
+    "Diagram",
+    "Head",
+    "Probe",
+    "Pruning",
+    "TokenfieldsError",
+    "Vocabulary",
+    "areas",
+    "cells",
+    "fold",
+    "load_head",
+    "probe",
+    "prune",
+    "read_file",
+]
+
+_HOMES = {"Head": "checkpoints", "load_head": "checkpoints", "read_file": "tables"}
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module 'tokenfields' has no attribute {name!r}")
+    return getattr(import_module(f".{_HOMES.get(name, 'api')}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

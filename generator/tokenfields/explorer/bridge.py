@@ -38,6 +38,10 @@ def _parts(_: bytes, names: list[str]) -> dict[str, Any]:
         return {"parts": None}
 
 
+def _whole_scene(_: bytes) -> dict[str, Any]:
+    return {"text": parts.precomputed(_scene)}
+
+
 # Reading files, models and writing reports import what they need when first used, to keep start-up short.
 
 
@@ -47,7 +51,7 @@ def _open(data: bytes, name: str) -> dict[str, Any]:
 
     table = read_table(data, name)
     opened = open_table(table, name or "Pasted text")
-    _ = scene_of(opened).get(q.vocabulary).cells  # refuse it now, while the page still has the old one
+    scene_of(opened).get(q.kept_cells)  # refuse it now, while the page still has the old one
     if opened.source is None:
         return {"settings": opened.settings, "summary": table.summary, "entry": None}
     _scene.library[opened.settings["vocab"]] = opened.source
@@ -60,11 +64,11 @@ def _add_vocabulary(packed: bytes, name: str) -> dict[str, Any]:
     return {}
 
 
-def _add_model(data: bytes, name: str, manifest_length: int) -> dict[str, Any]:
+def _add_model(arrays: bytes, name: str, manifest: str) -> dict[str, Any]:
     from ..tables.analysis import read_analysis
     from .slices import slice_sources
 
-    _scene.library.update(slice_sources(name, read_analysis(data[:manifest_length], data[manifest_length:])))
+    _scene.library.update(slice_sources(name, read_analysis(manifest.encode(), arrays)))
     return {}
 
 
@@ -82,6 +86,7 @@ def _table(_: bytes) -> dict[str, Any]:
 
 _OPERATIONS: dict[str, Any] = {
     "parts": _parts,
+    "scene": _whole_scene,
     "open": _open,
     "add_vocabulary": _add_vocabulary,
     "add_model": _add_model,

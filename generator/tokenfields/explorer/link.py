@@ -26,3 +26,17 @@ def parse_link(link: str) -> dict[str, Any]:
                 f"The link has v={value}, and this version reads v={LINK_VERSION}. Use a newer tokenfields."
             )
     return values
+
+
+def write_link(values: dict[str, Any]) -> str:
+    """The fragment that spells out these settings."""
+    return "#" + "&".join(
+        [f"v={LINK_VERSION}", *(f"{name}={written(checked(name, value))}" for name, value in values.items())]
+    )
+
+
+def written(value: Any) -> str:
+    """A setting's value as a link has it."""
+    if isinstance(value, tuple):
+        return (";" if isinstance(value[0], tuple) else ",").join(map(written, value))
+    return value if isinstance(value, str) else repr(value + 0).removesuffix(".0")

@@ -1,5 +1,6 @@
 """The parts of a scene that the page draws from. `web/src/scene/parts.ts` declares the same shapes."""
 
+import binascii
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -14,7 +15,7 @@ from ..geometry.errors import TooManyCellsError
 from ..geometry.hull import Solid, convex_hull
 from ..tables.text import visible
 from . import quantities as q
-from . import readings
+from . import readings, wire
 from .scene import Scene
 
 Part = dict[str, Any] | None
@@ -157,3 +158,8 @@ def compute(scene: Scene, names: Iterable[str] = PARTS) -> dict[str, dict[str, A
     return {
         name: {"value": scene.get(PARTS[name]), "depends": scene.dependencies(PARTS[name])} for name in names
     }
+
+
+def precomputed(scene: Scene) -> str:
+    """Every part, as the text of a block in the page."""
+    return binascii.b2a_base64(wire.pack(compute(scene)), newline=False).decode()

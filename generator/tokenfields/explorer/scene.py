@@ -44,6 +44,10 @@ class Scene:
         self._reads[-1].update(known[0])
         return cast(T, known[1])
 
+    def provide(self, quantity: Callable[["Scene"], T], value: T) -> None:
+        """Fix a quantity's result, whatever the settings."""
+        self._results[quantity] = ({}, value)
+
     def run(self, quantity: Callable[["Scene"], "Job[T]"]) -> T:
         """The result of a long computation. Raises `Unfinished` at the deadline."""
         return self.get(quantity).result(self.deadline)

@@ -1,5 +1,7 @@
 """Every setting, defined once. Controls, links, command options and validation derive from this."""
 
+# ruff: noqa: RUF009 (the helpers below return dataclass fields)
+
 import math
 import re
 from collections.abc import Mapping
@@ -10,7 +12,7 @@ from ..geometry.errors import TokenfieldsError
 
 Place = tuple[float, float]  # longitude and latitude, in degrees
 
-NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?"
+NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?"
 _POINT = f"{NUMBER},{NUMBER},{NUMBER}"
 _EDIT = f"(?:m[0-9]{{1,6}}:{_POINT}|a:{_POINT}|[rk][0-9]{{1,6}})"
 
@@ -70,9 +72,9 @@ class Settings:
     calib: int = _number(500, "Calibration states", 1, 20_000)
     eps: float = _number(5.0, "Cone angle ε", 0, 45)
     band: bool = _setting(False, "flag", "Show the band within ε of a border")
-    probe: Place = _setting((12.0, 8.0), "place", "Probe")
+    probe: Place = _setting((12.0, 8.0), "place", "Probe position")
     token: int = _number(-1, "Selected token", -1, 400_000)
-    view: Place = _setting((0.0, 0.0), "place", "View centre")
+    view: Place = _setting((-40.0, 20.0), "place", "View centre")
     roll: float = _number(0.0, "Roll", -180, 180)
     zoom: float = _number(1.0, "Zoom", 1, 5000)
     axis: str = _choice("Area axis", linear="linear", log="log")

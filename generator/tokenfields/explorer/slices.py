@@ -26,6 +26,7 @@ def _source(analysis: Analysis, part: Slice) -> Source:
     defaults = {
         "beta": analysis.beta,
         "probe": probe,
+        "view": [0.0, 0.0],
         "zoom": float(f"{zoom:.2g}"),
         "eps": float(f"{min(max(math.degrees(reach) / 12, 0.01), 2):.1g}"),
         "by": "calmass" if "mass" in analysis.rankings else "scale",

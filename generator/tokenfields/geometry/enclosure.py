@@ -38,7 +38,7 @@ def _affine_weights(corners: Floats) -> Floats:
     """Weights summing to 1 for the point of the corners' affine span that is nearest the origin."""
     edges, mixes = corners[1:] - corners[0], np.eye(len(corners))[1:]
     mixes[:, 0] = -1
-    weights = np.eye(len(corners))[0]
+    weights: Floats = np.eye(len(corners))[0]
     for k in range(len(edges)):  # Gram-Schmidt, tracking each edge as a mix of corners
         squared = max(float(edges[k] @ edges[k]), 1e-300)
         weights = weights - (weights @ corners @ edges[k]) / squared * mixes[k]

@@ -1,7 +1,8 @@
 """From a 4-dimensional head to points in the sphere's own space, and back.
 
 A bias-free LayerNorm leaves x̂ ⟂ 1 with ‖x̂‖ = √d. At d = 4 the vectors ⟂ 1 form a 3-dimensional
-space, and `BASIS` gives it coordinates.
+space. Its axes are (1, 1, −1, −1)/2, (1, −1, 1, −1)/2 and (1, −1, −1, 1)/2, three rows of a Hadamard
+matrix, which are orthonormal and exact in floating point.
 """
 
 import numpy as np
@@ -11,8 +12,6 @@ from .arrays import Floats
 DIMENSION = 4
 RADIUS = 2.0  # √d
 
-# Three rows of a Hadamard matrix: orthonormal, ⟂ 1, and exact in floating point.
-BASIS: Floats = np.array([[1, 1, -1, -1], [1, -1, 1, -1], [1, -1, -1, 1]]) / 2
 
 
 def fold(rows: Floats, gain: Floats | None = None) -> Floats:
@@ -21,13 +20,15 @@ def fold(rows: Floats, gain: Floats | None = None) -> Floats:
     Written without a matrix product, whose rounding depends on the linear algebra library.
     """
     a, b, c, d = (rows if gain is None else rows * gain).T
-    return np.stack([(a + b) - (c + d), (a + c) - (b + d), (a + d) - (b + c)], axis=1) / 2
+    points: Floats = np.stack([(a + b) - (c + d), (a + c) - (b + d), (a + d) - (b + c)], axis=1) / 2
+    return points
 
 
 def lift(points: Floats) -> Floats:
     """The (n, 4) vectors ⟂ 1 that have these (n, 3) coordinates."""
     x, y, z = points.T
-    return np.stack([x + y + z, x - y - z, y - x - z, z - x - y], axis=1) / 2
+    vectors: Floats = np.stack([x + y + z, x - y - z, y - x - z, z - x - y], axis=1) / 2
+    return vectors
 
 
 def fix_gauge(points: Floats) -> Floats:

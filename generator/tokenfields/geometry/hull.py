@@ -62,7 +62,7 @@ def convex_hull(points: Floats, tolerance: float) -> Solid | Ints:
         return _solid(points[ids], ids, simplex, tolerance)
     if len(simplex) == 3:
         return _polygon(points[ids], ids, simplex, tolerance)
-    return ids[simplex]
+    return ids.take(simplex)
 
 
 def _simplex(points: Floats, tolerance: float) -> list[int]:

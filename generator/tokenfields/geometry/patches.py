@@ -48,7 +48,7 @@ def contenders(points: Floats, bias: Floats, states: Floats, slack: float) -> In
     cos_radius = float((states @ centre).min()) if centre.any() else -1.0
     difference = points - points[leader]
     lead = best_lead(difference, difference @ centre, cos_radius - 1e-12) + bias - bias[leader]
-    return (lead >= -slack).nonzero()[0]
+    return np.flatnonzero(lead >= -slack)
 
 
 def local_contenders(points: Floats, bias: Floats, tolerance: float) -> Iterator[tuple[Ints, Ints]]:
@@ -97,7 +97,8 @@ def _unbeaten(
         score[rival] = -np.inf
     rival = rival[patch]
     difference = points - points.take(rival, axis=0)
-    return best_lead(difference, dot(difference, centre), cos_radius[patch]) + bias - bias[rival]
+    lead: Floats = best_lead(difference, dot(difference, centre), cos_radius[patch]) + bias - bias[rival]
+    return lead
 
 
 def _caps(patches: Floats, half_width: float) -> tuple[Floats, Floats]:

@@ -22,7 +22,7 @@ def clustered_states(seed: int, stream: str, count: int, centres: Floats, concen
 
 
 def carry(vectors: Floats, poles: Floats) -> Floats:
-    """Turn each vector by a rotation that takes the z axis to its pole, smoothly except near the south pole."""
+    """Turn each vector by the shortest rotation that takes the z axis to its pole."""
     x, y, z = poles.T
     south = z < -1 + 1e-9
     shear = (vectors[:, 0] * x + vectors[:, 1] * y) / np.where(south, 1.0, 1 + z)

@@ -74,7 +74,7 @@ class Vocabulary:
 
     @cached_property
     def duplicate_of(self) -> Ints:
-        """Shape (n,): the lowest id with the same point and bias, which is the token's own if none is lower."""
+        """Shape (n,): the lowest id with the same point and bias, which may be the token's own."""
         return find_duplicates(self.raw, self.bias if self.has_bias else None, self.magnitude)
 
     def cells_of(self, kept: Ints) -> Diagram:

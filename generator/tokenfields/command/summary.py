@@ -1,0 +1,58 @@
+"""A report as a few readable lines."""
+
+from typing import Any
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from ..explorer.settings import CRITERIA
+from ..tables.text import terminal_safe, visible
+
+_LISTED = 10
+
+
+def print_summary(heading: str, report: dict[str, Any], console: Console) -> None:
+    """Labels go through `Text`, so none is ever read as markup or reaches the terminal as a control code."""
+    tokens, settings = report["tokens"], report["settings"]
+    statistics, pruning, probe = report["statistics"], report["pruning"], report["probe"]
+
+    def label(token: int) -> str:
+        return visible(tokens[token]["label"])
+
+    lines = {
+        "Reachable": f"{statistics['reachable']:,}, and {statistics['unreachable']:,} unreachable",
+        "Effective tokens": f"{statistics['effective_tokens']:.1f}",
+        "Median area": f"{statistics['median_area']:.2%}",
+        "Border length": f"{statistics['border_length_rad']:.2f} rad",
+        "Mean entropy": f"{pruning['mean_entropy']:.3f} nats at β = {settings['beta']:g}",
+        "Brittle share": f"{report['brittle_share']:.1%} within {settings['eps']:g}° of a border",
+        "Probe": "{:g},{:g}: ".format(*settings["probe"])
+        + f"{label(probe['winner'])} at {probe['probability']:.1%}",
+    }
+    if probe["flip_to"] is not None:
+        lines["Probe"] += f", {probe['flip_angle_deg']:.3g}° from {label(probe['flip_to'])}"
+    if statistics["pruned"]:
+        lines["Pruned"] = f"{statistics['pruned']:,}" + (
+            f" by {CRITERIA[settings['by']]}" if settings["prune"] else ""
+        )
+        lines["Loss"] = (
+            f"{pruning['changed']:.2%} of states change, {pruning['lost_mass']:.2%} of mass, "
+            f"KL {pruning['kl']:.3g} nats"
+        )
+    facts = Table.grid(padding=(0, 2))
+    for name, text in lines.items():
+        facts.add_row(Text(name, "dim"), Text(text))
+
+    largest = Table(box=None, pad_edge=False)
+    for column in ("Largest fields", "id", "area", "mass", "scale"):
+        largest.add_column(column, justify="left" if column == "Largest fields" else "right", max_width=40)
+    for token in sorted((t for t in tokens if t["kept_area"]), key=lambda t: -t["kept_area"])[:_LISTED]:
+        numbers = (
+            str(token["id"]),
+            f"{token['kept_area']:.2%}",
+            f"{token['mass']:.2%}",
+            f"{token['scale']:.3g}",
+        )
+        largest.add_row(Text(label(token["id"])), *numbers)
+    console.print(Text(terminal_safe(heading), "bold"), facts, "", largest)
