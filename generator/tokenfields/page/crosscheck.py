@@ -1,5 +1,7 @@
 """Checking a precomputed scene against SciPy, by routes that share no code with the geometry."""
 
+from itertools import pairwise
+
 import numpy as np
 from scipy.spatial import ConvexHull, SphericalVoronoi
 from scipy.special import roots_legendre
@@ -68,7 +70,7 @@ def sliced_areas(points: Floats, bias: Floats) -> Floats:
     nodes, weights = roots_legendre(96)
     turn = (nodes + 1) * np.pi / 2  # z follows a cosine, which smooths the square roots at either end
     area = np.zeros(len(points))
-    for low, high in zip(heights[:-1], heights[1:], strict=True):
+    for low, high in pairwise(heights):
         for angle, weight in zip(turn, weights * np.sin(turn) * np.pi / 8, strict=True):
             area += (high - low) * weight * shares(low + (high - low) * (1 - np.cos(angle)) / 2)
     return area

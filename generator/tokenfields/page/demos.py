@@ -1,0 +1,87 @@
+"""The precomputed demos. Each teaches one thing, and is checked against SciPy before it ships."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..explorer import quantities
+from ..explorer.scene import Scene
+from ..explorer.settings import Settings
+from .crosscheck import check_areas
+
+
+class Demo(NamedTuple):
+    name: str
+    title: str
+    lesson: str
+    settings: dict[str, Any]
+
+
+# The first is what the page opens on.
+DEMOS = (
+    Demo(
+        "mild",
+        "A mild spread of scales",
+        "Row lengths differ by about 15%, which already leaves many tokens with no field.",
+        {},
+    ),
+    Demo(
+        "equal",
+        "Equal scales",
+        "Rows of equal length give the ordinary Voronoi diagram, and every token has a field.",
+        {"sigma": 0},
+    ),
+    Demo(
+        "wide",
+        "A wide spread (σ = 1)",
+        "A few long rows take the whole sphere, and most tokens are unreachable.",
+        {"sigma": 1},
+    ),
+    Demo(
+        "clusters",
+        "Clustered tokens",
+        "Tokens on the edge of a cluster get the empty space around it. "
+        "Those in its middle get little or none.",
+        {"n": 120, "sigma": 0.02, "layout": "clustered"},
+    ),
+    Demo(
+        "cone",
+        "A narrow cone, shifted",
+        "The raw rows all point one way, yet their fields cover the sphere. "
+        "Switch the dots to gauge-fixed to see why.",
+        {"layout": "cone", "shift": 2, "dots": "naive"},
+    ),
+    Demo(
+        "naive",
+        "Pruning by naive norm fails",
+        "After a shift, the shortest raw rows are simply those on one side. "
+        "Removing them wipes out that side of the sphere.",
+        {"shift": 1.5, "dots": "naive", "prune": 0.5, "by": "naive", "view": [-90, -10]},
+    ),
+    Demo(
+        "concentrated",
+        "Concentrated hidden states",
+        "Pruning by area is the best rule for uniform states, and one of the worst for these. "
+        "Compare the curves under Pruning.",
+        {"sigma": 0.05, "states": "clusters", "kappa": 60, "prune": 0.6, "by": "area"},
+    ),
+    Demo(
+        "bias",
+        "Biases break the hull rule",
+        "The outlined token lies inside the hull, yet its bias wins it a large field. "
+        "Some of the hull’s corners get none.",
+        {"n": 20, "sigma": 0.35, "bias": 0.3, "seed": 8, "token": 13, "view": [30, -15]},
+    ),
+)
+
+
+def checked_scene(demo: Demo) -> Scene:
+    """The demo's scene. Raises if its areas, before or after pruning, differ from SciPy's."""
+    scene = Scene(Settings().changed(demo.settings))
+    vocabulary, pruned = scene.get(quantities.vocabulary), scene.get(quantities.pruned)
+    check_areas(demo.title, vocabulary.raw, vocabulary.bias, vocabulary.cells.area)
+    if pruned.any():
+        kept = np.flatnonzero(~pruned)
+        area = scene.get(quantities.kept_cells).area
+        check_areas(demo.title, vocabulary.raw[kept], vocabulary.bias[kept], area[kept])
+    return scene

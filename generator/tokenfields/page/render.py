@@ -1,0 +1,146 @@
+"""Writing the page: templates, data blocks and the content security policy."""
+
+import base64
+import hashlib
+import json
+import math
+from functools import partial
+from importlib.metadata import version
+from typing import Any, NamedTuple
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from ..explorer import parts, quantities
+from ..explorer.link import LINK_VERSION, write_link
+from ..explorer.scene import Scene
+from ..explorer.settings import SCHEMA, Settings, expected
+from ..tables import MAX_PAGE_BYTES
+from . import tour
+from .additions import Additions
+from .assets import RUNTIME_POLICY, Assets
+from .demos import DEMOS
+from .formulas import mathml
+from .palette import PALETTE, RAMPS
+from .static_map import static_map
+
+_MOST_PRECOMPUTED = 5000  # a larger vocabulary's first picture is not worth its bytes
+
+
+class Slider(NamedTuple):
+    low: float
+    high: float
+    step: float | None = None  # without a step, the slider is logarithmic
+
+
+SLIDERS = {
+    "n": Slider(1, 5000),
+    "sigma": Slider(0, 1.5, 0.01),
+    "bias": Slider(0, 1, 0.01),
+    "beta": Slider(0.1, 200),
+    "shift": Slider(0, 4, 0.02),
+    "prune": Slider(0, 1, 0.01),
+    "kappa": Slider(1, 500),
+    "calib": Slider(1, 10_000),
+    "eps": Slider(0.01, 45),
+}
+
+
+def render(assets: Assets, scenes: list[Scene], additions: Additions, inputs: str) -> str:
+    """The page, in the order in which it is needed: what the first view takes, other data, then Python."""
+    environment = Environment(
+        loader=FileSystemLoader(assets.templates), autoescape=True, undefined=StrictUndefined
+    )
+    environment.globals.update(
+        m=mathml,
+        formula=partial(mathml, display="block"),
+        log10=lambda value: round(math.log10(value), 4),
+        checked=lambda values: {name: getattr(Settings().changed(values), name) for name in values},
+        schema=SCHEMA,
+        sliders=SLIDERS,
+        tour=tour,
+        demo={demo.name: demo.settings for demo in DEMOS},
+    )
+    opening = additions.opening
+    default, *others = (
+        (f"scene:{demo.name}", parts.precomputed(scene)) for demo, scene in zip(DEMOS, scenes, strict=True)
+    )
+    return environment.get_template("index.html").render(
+        inputs=inputs,
+        version=version("tokenfields"),
+        policy=_policy(assets.script),
+        style=assets.style,
+        script=assets.script,
+        runtime=assets.runtime_html,
+        demos=DEMOS,
+        models=[(model.name, model.analysis.summary["model"]["name"]) for model in additions.models],
+        static_map=static_map(scenes[0]),
+        early_blocks=[
+            ("config", _json(_config(additions))),
+            ("saved", _json(None if opening is None else {"fragment": write_link(opening)})),
+            default,
+        ],
+        late_blocks=[*others, *_added_blocks(additions), ("notices", _notices(assets))],
+    )
+
+
+def _json(value: object) -> str:
+    """JSON with no `<` in it, so that no label can end the script element that holds it."""
+    return json.dumps(value, separators=(",", ":")).replace("<", "\\u003c")
+
+
+def _policy(script: str) -> str:
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    rules = {
+        "default-src": "'none'",
+        **RUNTIME_POLICY,
+        "script-src": f"'sha256-{digest}' {RUNTIME_POLICY['script-src']}",
+        "style-src": "'unsafe-inline'",
+        "img-src": "data:",
+        "connect-src": "'none'",
+        "base-uri": "'none'",
+        "form-action": "'none'",
+    }
+    return "; ".join(f"{name} {sources}" for name, sources in rules.items())
+
+
+def _config(additions: Additions) -> dict[str, Any]:
+    """`web/src/blocks.ts` declares this shape."""
+    slices = [
+        {"name": name, "title": source.title, "defaults": source.defaults, "model": model.name}
+        for model in additions.models
+        for name, source in model.sources.items()
+    ]
+    tables = [
+        {"name": name, "title": source.title, "defaults": source.defaults}
+        for name, (source, _) in additions.tables.items()
+    ]
+    return {
+        "linkVersion": LINK_VERSION,
+        "schema": {name: {**rule, "expected": expected(name)} for name, rule in SCHEMA.items()},
+        "palette": PALETTE,
+        "ramps": RAMPS,
+        "demos": [demo._asdict() for demo in DEMOS],
+        "library": slices + tables,
+        "models": [model.name for model in additions.models],
+        "maxFileBytes": MAX_PAGE_BYTES,
+    }
+
+
+def _added_blocks(additions: Additions) -> list[tuple[str, str]]:
+    blocks = []
+    for number, scene in enumerate(additions.scenes):
+        scene.get(quantities.kept_cells)  # a vocabulary that the page would refuse stops the build
+        if len(scene.get(quantities.vocabulary)) <= _MOST_PRECOMPUTED:
+            blocks.append((f"scene:added-{number}", parts.precomputed(scene)))
+    blocks += [(f"vocabulary:{name}", packed) for name, (_, packed) in additions.tables.items()]
+    blocks += [(f"manifest:{model.name}", _json(model.analysis.summary)) for model in additions.models]
+    return blocks + [
+        (f"model:{model.name}", base64.b64encode(model.arrays).decode()) for model in additions.models
+    ]
+
+
+def _notices(assets: Assets) -> str:
+    text = "\n\n\n".join(
+        f"{name}\n{'=' * len(name)}\n\n{licence.strip()}" for name, licence in assets.notices
+    )
+    return text.replace("</", "< /").replace("<!--", "< !--")

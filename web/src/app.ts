@@ -1,0 +1,35 @@
+/** What every figure and panel shares. */
+
+import type { Theme } from "./draw/theme";
+import type { Frames } from "./frames";
+import type { Engine } from "./scene/engine";
+import type { Library } from "./scene/library";
+import type { Scene } from "./scene/scene";
+import type { Store } from "./state/store";
+
+export interface App {
+  store: Store;
+  scene: Scene;
+  engine: Engine;
+  library: Library;
+  frames: Frames;
+  theme: Theme;
+  /** The token under the pointer, or −1. */
+  hovered: number;
+}
+
+export function hover(app: App, token: number): void {
+  if (app.hovered === token) return;
+  app.hovered = token;
+  app.frames.request();
+}
+
+/** The hovered and the selected token, where they exist in the vocabulary on screen. */
+export function highlighted(app: App): number[] {
+  const size = app.scene.get("tokens")?.scale.length ?? 0;
+  return [...new Set([app.store.settings.token, app.hovered])].filter((token) => token >= 0 && token < size);
+}
+
+export function labelOf(app: App, token: number): string {
+  return app.scene.get("source")?.labels[token] ?? String(token);
+}

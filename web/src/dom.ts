@@ -1,0 +1,57 @@
+/** Small helpers for the DOM. Strings always become text nodes, so users' labels never become markup. */
+
+export type Child = Node | string | null | undefined | false;
+
+export function element<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  attributes: Record<string, string | number> = {},
+  ...children: Child[]
+): HTMLElementTagNameMap[Tag] {
+  const node = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, String(value));
+  fill(node, ...children);
+  return node;
+}
+
+export function fill(node: Element, ...children: Child[]): void {
+  node.replaceChildren(...children.filter((child): child is Node | string => Boolean(child)));
+}
+
+export function one<Found extends Element = HTMLElement>(
+  selector: string,
+  root: ParentNode = document,
+): Found {
+  const found = root.querySelector<Found>(selector);
+  if (!found) throw new Error(`The page has no ${selector}`);
+  return found;
+}
+
+export function all<Found extends Element = HTMLElement>(
+  selector: string,
+  root: ParentNode = document,
+): Found[] {
+  return [...root.querySelectorAll<Found>(selector)];
+}
+
+/** The readouts with this name. A reading can stand in several places, such as a panel and the tour. */
+export function show(name: string, ...children: Child[]): void {
+  for (const [index, node] of all(`[data-out="${name}"]`).entries()) {
+    fill(node, ...children.map((child) => (index && child instanceof Node ? child.cloneNode(true) : child)));
+  }
+}
+
+/** Handles clicks on every button, present or future, that has this `data-action`. */
+export function onAction(name: string, handler: (button: HTMLElement) => unknown): void {
+  document.addEventListener("click", (event) => {
+    const button = closest(event, `[data-action="${name}"]`);
+    if (button) handler(button);
+  });
+}
+
+export function closest(event: Event, selector: string): HTMLElement | null {
+  return event.target instanceof Element ? event.target.closest<HTMLElement>(selector) : null;
+}
+
+export function enable(action: string, enabled: boolean): void {
+  for (const button of all<HTMLButtonElement>(`[data-action="${action}"]`)) button.disabled = !enabled;
+}

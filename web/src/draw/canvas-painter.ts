@@ -1,0 +1,98 @@
+import type { Painter, Shape, Style, TextStyle } from "./painter";
+
+const NO_DASH: number[] = [];
+const widths = new Map<string, number>();
+
+export class CanvasPainter implements Painter {
+  readonly #context: CanvasRenderingContext2D;
+  #font = "";
+
+  /** Sizes and clears the canvas. */
+  constructor(
+    canvas: HTMLCanvasElement,
+    readonly width: number,
+    readonly height: number,
+    readonly density: number,
+    readonly family: string,
+  ) {
+    const [across, down] = [Math.round(width * density), Math.round(height * density)];
+    if (canvas.width !== across || canvas.height !== down)
+      Object.assign(canvas, { width: across, height: down });
+    const context = canvas.getContext("2d");
+    if (!context) throw new Error("This browser cannot draw on a canvas.");
+    this.#context = context;
+    context.resetTransform();
+    context.clearRect(0, 0, across, down);
+    context.scale(across / width, down / height);
+    context.textBaseline = "middle";
+  }
+
+  draw(shape: Shape, style: Style): void {
+    const context = this.#context;
+    context.beginPath();
+    shape(context);
+    context.globalAlpha = style.alpha ?? 1;
+    if (style.fill) {
+      context.fillStyle = style.fill;
+      context.fill(style.holes ? "evenodd" : "nonzero");
+    }
+    if (style.stroke) this.#stroke(style.stroke, style.width ?? 1, style.dash).stroke();
+  }
+
+  text(text: string, x: number, y: number, style: TextStyle): void {
+    const context = this.#context;
+    this.#setFont(style.size, style.bold);
+    context.globalAlpha = 1;
+    context.textAlign = style.align ?? "left";
+    context.fillStyle = style.fill;
+    if (style.upright) {
+      context.save();
+      context.transform(0, -1, 1, 0, x - y, x + y);
+    }
+    if (style.halo) this.#stroke(style.halo, 3).strokeText(text, x, y);
+    context.fillText(text, x, y);
+    if (style.upright) context.restore();
+  }
+
+  measure(text: string, size: number): number {
+    let width = widths.get(text);
+    if (width === undefined) {
+      if (widths.size > 20_000) widths.clear();
+      this.#setFont(12, false);
+      width = this.#context.measureText(text).width / 12;
+      widths.set(text, width);
+    }
+    return width * size;
+  }
+
+  image(image: HTMLCanvasElement, x: number, y: number, side: number): void {
+    this.#context.globalAlpha = 1;
+    this.#context.drawImage(image, x, y, side, side);
+  }
+
+  clip(shape: Shape, paint: () => void): void {
+    const context = this.#context;
+    context.save();
+    context.beginPath();
+    shape(context);
+    context.clip("evenodd");
+    paint();
+    context.restore();
+    this.#font = "";
+  }
+
+  #stroke(colour: string, width: number, dash = NO_DASH): CanvasRenderingContext2D {
+    const context = this.#context;
+    context.strokeStyle = colour;
+    context.lineWidth = width;
+    context.lineJoin = "round";
+    context.setLineDash(dash);
+    return context;
+  }
+
+  #setFont(size: number, bold: boolean | undefined): void {
+    const font = `${bold ? 650 : 400} ${size}px ${this.family}`;
+    if (font !== this.#font) this.#context.font = font;
+    this.#font = font;
+  }
+}

@@ -1,0 +1,94 @@
+/** The drawing commands that every figure uses, so that one routine serves the screen, PNG and SVG. */
+
+export interface Pen {
+  moveTo(x: number, y: number): void;
+  lineTo(x: number, y: number): void;
+  closePath(): void;
+  /** Only ever a whole circle, begun with a `moveTo`. The signature is the canvas's, which d3 expects. */
+  arc(x: number, y: number, radius: number, from: number, to: number): void;
+}
+
+export type Shape = (pen: Pen) => void;
+
+export interface Style {
+  fill?: string;
+  stroke?: string;
+  width?: number;
+  dash?: number[];
+  alpha?: number;
+  /** Overlaps in the shape are holes. */
+  holes?: boolean;
+  /** A name for the shape, which SVG keeps. */
+  title?: string;
+}
+
+export interface TextStyle {
+  fill: string;
+  size: number;
+  bold?: boolean;
+  align?: "left" | "center" | "right";
+  halo?: string;
+  /** Reads upwards. */
+  upright?: boolean;
+}
+
+export interface Painter {
+  readonly width: number;
+  readonly height: number;
+  /** Device pixels for each unit. */
+  readonly density: number;
+  draw(shape: Shape, style: Style): void;
+  /** `y` is the middle of the line. */
+  text(text: string, x: number, y: number, style: TextStyle): void;
+  measure(text: string, size: number): number;
+  image(image: HTMLCanvasElement, x: number, y: number, side: number): void;
+  /** Overlaps in the shape are holes. */
+  clip(shape: Shape, paint: () => void): void;
+}
+
+export function circle(x: number, y: number, radius: number): Shape {
+  return (pen) => {
+    pen.moveTo(x + radius, y);
+    pen.arc(x, y, radius, 0, 2 * Math.PI);
+  };
+}
+
+export function line(...points: [number, number][]): Shape {
+  return (pen) => {
+    for (const [index, [x, y]] of points.entries()) {
+      if (index) pen.lineTo(x, y);
+      else pen.moveTo(x, y);
+    }
+  };
+}
+
+export function polygon(...points: [number, number][]): Shape {
+  return (pen) => {
+    line(...points)(pen);
+    pen.closePath();
+  };
+}
+
+export const box = (x: number, y: number, width: number, height: number): Shape =>
+  polygon([x, y], [x + width, y], [x + width, y + height], [x, y + height]);
+
+export const diamond = (x: number, y: number, r: number): Shape =>
+  polygon([x - r, y], [x, y - r], [x + r, y], [x, y + r]);
+
+export const plus = (x: number, y: number, r: number): Shape =>
+  together([line([x - r, y], [x + r, y]), line([x, y - r], [x, y + r])]);
+
+export const saltire = (x: number, y: number, r: number): Shape =>
+  together([line([x - r, y - r], [x + r, y + r]), line([x - r, y + r], [x + r, y - r])]);
+
+export function together(shapes: Shape[]): Shape {
+  return (pen) => {
+    for (const shape of shapes) shape(pen);
+  };
+}
+
+/** A stroke that shows on any background, because a wider one in `halo` lies under it. */
+export function outlined(painter: Painter, shape: Shape, style: Style, halo: string): void {
+  painter.draw(shape, { stroke: halo, width: (style.width ?? 1) + 2, alpha: 0.9 });
+  painter.draw(shape, style);
+}

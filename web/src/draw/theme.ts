@@ -1,0 +1,31 @@
+/** The style sheet's colours, for drawing. */
+
+const NAMES = ["paper", "plot", "ink", "muted", "rule", "probe", "naive", "scale", "pruned"] as const;
+
+export type Theme = Record<(typeof NAMES)[number], string> & { font: string; series: Record<string, string> };
+
+/** Marks on the fields are the same in both themes, because the fields are. */
+export const ON_FIELDS = {
+  ink: "#1b1f2a",
+  halo: "#ffffff",
+  probe: "#c2104b",
+  naive: "#f26a00",
+  pruned: "#6f7480",
+};
+
+const SERIES = ["scale", "naive", "area", "mass", "counts", "calmass", "random", "ids"];
+
+export function readTheme(): Theme {
+  const style = getComputedStyle(document.body);
+  const read = (names: readonly string[], prefix: string) =>
+    Object.fromEntries(names.map((name) => [name, style.getPropertyValue(prefix + name).trim()]));
+  return { ...read(NAMES, "--"), font: style.fontFamily, series: read(SERIES, "--by-") } as Theme;
+}
+
+export type Rgb = [number, number, number];
+
+export const rgb = (hex: string): Rgb =>
+  [1, 3, 5].map((k) => Number.parseInt(hex.slice(k, k + 2), 16)) as Rgb;
+
+export const darkened = (hex: string, share: number): string =>
+  `rgb(${rgb(hex).map((channel) => Math.round(channel * share))})`;

@@ -1,0 +1,64 @@
+/** A figure: layers of canvas in one element, each repainted only when its own inputs change. */
+
+import type { App } from "../app";
+import { element } from "../dom";
+import { CanvasPainter } from "../draw/canvas-painter";
+import type { Painter } from "../draw/painter";
+
+export interface Layer {
+  inputs(): unknown[];
+  paint(painter: Painter): void;
+}
+
+export interface Figure {
+  host: HTMLElement;
+  layers: Layer[];
+  /** The size of exports, which does not depend on the reader's screen. */
+  exportSize: [number, number];
+  /** Gets ready whatever is too slow to make while painting an export. */
+  prepare?(density: number): Promise<void>;
+}
+
+export function mount(app: App, figure: Figure): Figure {
+  const { host, layers } = figure;
+  let [width, height] = [host.clientWidth, host.clientHeight];
+  new ResizeObserver(() => {
+    [width, height] = [host.clientWidth, host.clientHeight];
+    app.frames.flush();
+  }).observe(host);
+  for (const layer of layers) {
+    const canvas = host.appendChild(element("canvas", { "aria-hidden": "true" }));
+    let restorations = 0;
+    canvas.addEventListener("contextrestored", () => {
+      restorations++;
+      app.frames.request();
+    });
+    app.frames.watch(
+      () =>
+        width && height ? [width, height, devicePixelRatio, app.theme, restorations, ...layer.inputs()] : [],
+      () => {
+        if (width && height)
+          layer.paint(new CanvasPainter(canvas, width, height, devicePixelRatio, app.theme.font));
+      },
+    );
+  }
+  return figure;
+}
+
+/** A pointer's position in a figure's own units. */
+export function pointerIn(host: HTMLElement, event: { clientX: number; clientY: number }): [number, number] {
+  const bounds = host.getBoundingClientRect();
+  return [event.clientX - bounds.left, event.clientY - bounds.top];
+}
+
+/** Wraps a function so that it recomputes only when an argument differs from the last call's. */
+export function remembered<Arguments extends unknown[], Result>(
+  compute: (...values: Arguments) => Result,
+): (...values: Arguments) => Result {
+  let last: { values: Arguments; result: Result } | undefined;
+  return (...values) => {
+    if (!last || values.some((value, index) => value !== last?.values[index]))
+      last = { values, result: compute(...values) };
+    return last.result;
+  };
+}

@@ -1,0 +1,196 @@
+/** Pointer, touch and keyboard input on the globe and the map. */
+
+import { hover } from "../app";
+import type { Projection } from "../draw/projection";
+import { cross, DEGREE, precision, scaled, sum, toPlace, toVector, unit } from "../draw/vectors";
+import type { Vector } from "../scene/parts";
+import { moved } from "../state/edits";
+import type { Place } from "../state/schema";
+import { pointerIn } from "./figure";
+import { ownerAt } from "./labels";
+import type { Sphere } from "./sphere";
+import { dragged, limitedZoom, nudged } from "./turning";
+
+type Pixel = [number, number];
+type Drag = (x: number, y: number) => void;
+
+const CLICK_PIXELS = 4;
+/** Past this many dots in sight there is no room between them to turn by, so only the selected one drags. */
+const LOOSE_DOTS = 200;
+const ARROWS: Record<string, Pixel> = {
+  ArrowLeft: [-1, 0],
+  ArrowRight: [1, 0],
+  ArrowUp: [0, 1],
+  ArrowDown: [0, -1],
+};
+
+export function handleGestures(sphere: Sphere): void {
+  const { host, app } = sphere;
+  const pointers = new Map<number, Pixel>();
+  let press: { from: Pixel; drag: Drag; moving: boolean } | undefined;
+  let pinch: ((pixels: Pixel[]) => void) | undefined;
+
+  host.addEventListener("pointerdown", (event) => {
+    const pixel = pointerIn(host, event);
+    if (event.button || (!pointers.size && !sphere.projection().contains(...pixel))) return;
+    host.setPointerCapture(event.pointerId);
+    pointers.set(event.pointerId, pixel);
+    if (pointers.size === 1) {
+      press = {
+        from: pixel,
+        drag: handleAt(sphere, pixel, event.pointerType === "touch") ?? backdrop(sphere, pixel),
+        moving: false,
+      };
+    } else {
+      press = undefined;
+      pinch = sphere.kind === "globe" ? pinching(sphere, [...pointers.values()]) : undefined;
+    }
+  });
+
+  host.addEventListener("pointermove", (event) => {
+    const pixel = pointerIn(host, event);
+    if (pointers.has(event.pointerId)) pointers.set(event.pointerId, pixel);
+    if (pinch && pointers.size === 2) pinch([...pointers.values()]);
+    else if (press) {
+      press.moving ||= distance(pixel, press.from) > CLICK_PIXELS;
+      if (!press.moving) return;
+      hover(app, -1);
+      press.drag(...pixel);
+    } else if (event.pointerType !== "touch") {
+      hover(app, tokenAt(sphere, pixel));
+      host.classList.toggle("on-handle", Boolean(handleAt(sphere, pixel, false)));
+    }
+  });
+
+  function release(event: PointerEvent): void {
+    if (press && !press.moving && event.type === "pointerup") {
+      app.store.set({
+        probe: placeAt(sphere.projection(), ...press.from),
+        token: tokenAt(sphere, press.from),
+      });
+    }
+    pointers.delete(event.pointerId);
+    press = pinch = undefined;
+  }
+  host.addEventListener("pointerup", release);
+  host.addEventListener("pointercancel", release);
+  host.addEventListener("pointerleave", () => hover(app, -1));
+
+  // One finger moving up or down scrolls the page, unless it holds a handle. Two fingers are a pinch.
+  host.addEventListener(
+    "touchstart",
+    (event) => {
+      const claimed =
+        event.touches.length > 1
+          ? sphere.kind === "globe"
+          : handleAt(sphere, pointerIn(host, event.touches[0]), true);
+      if (claimed && event.cancelable) event.preventDefault();
+    },
+    { passive: false },
+  );
+  host.addEventListener("keydown", (event) => handleKey(sphere, event));
+  if (sphere.kind === "globe")
+    host.addEventListener("wheel", (event) => handleWheel(sphere, event), { passive: false });
+}
+
+const distance = (a: Pixel, b: Pixel) => Math.hypot(a[0] - b[0], a[1] - b[1]);
+
+function placeAt(projection: Projection, x: number, y: number): Place {
+  return toPlace(projection.invert(x, y), precision(projection.zoom));
+}
+
+/** The token whose dot or, failing that, whose cell is under a pixel. */
+function tokenAt(sphere: Sphere, pixel: Pixel): number {
+  const layout = sphere.layout();
+  if (!layout?.projection.contains(...pixel)) return -1;
+  const dot = layout.dots.list.length <= LOOSE_DOTS ? layout.dots.near(...pixel, 2) : undefined;
+  return dot?.token ?? ownerAt(layout.tokens, layout.fields, layout.projection.invert(...pixel));
+}
+
+/** How to drag the token, cluster centre or probe under a pixel, if there is one. */
+function handleAt(sphere: Sphere, pixel: Pixel, touch: boolean): Drag | undefined {
+  const [{ store }, layout] = [sphere.app, sphere.layout()];
+  if (!layout) return undefined;
+  const [{ projection, dots, tokens }, settings] = [layout, store.settings];
+  const within = (spot: Pixel | undefined, reach: number) =>
+    spot && distance(spot, pixel) < reach + (touch ? 6 : 0);
+
+  const selected = settings.token >= 0 ? dots.of(settings.token) : undefined;
+  const loose = !touch && dots.list.length <= LOOSE_DOTS ? dots.near(...pixel, 1.5) : undefined;
+  const dot = selected && within([selected.x, selected.y], selected.radius + 3) ? selected : loose;
+  if (dot && !dots.positions.naive) {
+    const [token, scale, gesture] = [dot.token, tokens.scale[dot.token], {}];
+    return (x, y) =>
+      store.set(
+        { token, edits: moved(store.settings.edits, token, placeAt(projection, x, y), scale) },
+        gesture,
+      );
+  }
+  const centre = settings.centres.findIndex((place) => within(projection.locate(toVector(place)), 10));
+  if (settings.states === "clusters" && centre >= 0) {
+    return (x, y) => store.set({ centres: settings.centres.with(centre, placeAt(projection, x, y)) });
+  }
+  return within(projection.locate(toVector(settings.probe)), 9) ? probeDrag(sphere) : undefined;
+}
+
+function probeDrag(sphere: Sphere): Drag {
+  return (x, y) => sphere.app.store.set({ probe: placeAt(sphere.projection(), x, y) });
+}
+
+/** Away from any handle, a drag turns the globe, and on the map it carries the probe. */
+function backdrop(sphere: Sphere, pixel: Pixel): Drag {
+  if (sphere.kind === "map") return probeDrag(sphere);
+  const globe = sphere.projection();
+  const grabbed = globe.invert(...pixel);
+  return (x, y) => sphere.app.store.set(dragged(globe, grabbed, x, y));
+}
+
+function pinching(sphere: Sphere, start: Pixel[]): (pixels: Pixel[]) => void {
+  const middle = ([a, b]: Pixel[]): Pixel => [(a[0] + b[0]) / 2, (a[1] + b[1]) / 2];
+  const globe = sphere.projection();
+  const grabbed = globe.invert(...middle(start));
+  return (pixels) => {
+    const zoom = limitedZoom(
+      (globe.zoom * distance(pixels[0], pixels[1])) / Math.max(distance(start[0], start[1]), 1),
+    );
+    sphere.app.store.set(dragged(globe, grabbed, ...middle(pixels), zoom));
+  };
+}
+
+/** At either end of the zoom's range the wheel goes back to scrolling the page. */
+function handleWheel(sphere: Sphere, event: WheelEvent): void {
+  const [globe, pixel] = [sphere.projection(), pointerIn(sphere.host, event)];
+  const turned = event.deltaY * (event.deltaMode ? 30 : 1) * (event.ctrlKey ? 5 : 1);
+  const zoom = limitedZoom(
+    globe.zoom * Math.exp(-Math.sign(turned) * Math.max(Math.abs(turned) / 400, 0.012)),
+  );
+  if (!globe.contains(...pixel) || (zoom === globe.zoom && !event.ctrlKey)) return;
+  event.preventDefault();
+  sphere.app.store.set(dragged(globe, globe.invert(...pixel), ...pixel, zoom));
+}
+
+function handleKey(sphere: Sphere, event: KeyboardEvent): void {
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  const { store, scene } = sphere.app;
+  const [settings, arrow] = [store.settings, ARROWS[event.key]];
+  if (arrow && sphere.kind === "globe" && !event.shiftKey)
+    store.set(nudged(settings, 0.15 * arrow[0], 0.15 * arrow[1]));
+  else if (arrow) store.set({ probe: stepped(sphere.projection(), toVector(settings.probe), arrow) });
+  else if (["+", "=", "-"].includes(event.key))
+    store.set({ zoom: limitedZoom(settings.zoom * (event.key === "-" ? 1 / 1.5 : 1.5)) });
+  else if (event.key === "Enter") store.set({ token: scene.get("probe")?.winner ?? -1 });
+  else if (event.key === "Escape") store.set({ token: -1 });
+  else return;
+  event.preventDefault();
+}
+
+/** A small step from a point, in the direction that the arrow has on the screen. */
+function stepped(projection: Projection, point: Vector, [across, up]: Pixel): Place {
+  const east = cross(projection.up, point);
+  const right = Math.hypot(...east) > 1e-9 ? unit(east) : projection.right;
+  const step = (2 * DEGREE) / projection.zoom;
+  return toPlace(
+    sum(point, scaled(right, across * step), scaled(cross(point, right), up * step)),
+    precision(projection.zoom),
+  );
+}

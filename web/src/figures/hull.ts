@@ -1,0 +1,193 @@
+/** The points and their convex hull, seen from the globe's side, with the probe's supporting plane. */
+
+import { type App, highlighted, labelOf } from "../app";
+import { config } from "../blocks";
+import { box, circle, line, type Painter, polygon, type Shape, saltire, together } from "../draw/painter";
+import { axesOf, Projection, rotationOf } from "../draw/projection";
+import { ON_FIELDS } from "../draw/theme";
+import { cross, dot, scaled, sum, unit } from "../draw/vectors";
+import { at, type Parts, type Vector } from "../scene/parts";
+import { type Figure, pointerIn, remembered } from "./figure";
+import { shortened } from "./labels";
+import { dragged } from "./turning";
+
+type Hull = NonNullable<Parts["hull"]>;
+type Screen = (point: Vector) => [number, number];
+
+const MOST_SHADED_EDGES = 500;
+const MOST_POINTS = 600;
+
+/** Edges that share a normal bound one face, which is drawn as a fan of triangles. */
+const facesOf = remembered((hull: Hull) => {
+  const faces = new Map<string, { normal: Vector; edges: number[] }>();
+  for (const normals of [hull.before, hull.after]) {
+    for (const edge of hull.first.keys()) {
+      const normal = at(normals, edge);
+      const key = normal.map((value) => Math.round(value * 1e5)).join();
+      if (!faces.has(key)) faces.set(key, { normal, edges: [] });
+      faces.get(key)?.edges.push(edge);
+    }
+  }
+  return [...faces.values()];
+});
+
+const longest = remembered((scale: Float64Array) => scale.reduce((a, b) => Math.max(a, b), 0) || 1);
+
+export function hullFigure(app: App, host: HTMLElement): Figure {
+  const { scene, store } = app;
+  turnOnDrag(app, host);
+  // The hull follows the picture by a moment. Meanwhile the last drawing stays.
+  let ready: unknown[] = [];
+  const inputs = () => {
+    const { view, roll, token } = store.settings;
+    const parts = [
+      scene.get("hull"),
+      scene.get("tokens"),
+      scene.get("fields"),
+      scene.get("probe"),
+      scene.get("inspection"),
+    ];
+    if (parts[0] !== undefined) ready = [...parts, view, roll, token, app.hovered];
+    return ready;
+  };
+  return { host, exportSize: [480, 480], layers: [{ inputs, paint: (painter) => paint(painter, app) }] };
+}
+
+function turnOnDrag({ store }: App, host: HTMLElement): void {
+  let turn: ((event: PointerEvent) => void) | undefined;
+  host.addEventListener("pointerdown", (start) => {
+    const { view, roll, zoom } = store.settings;
+    const globe = new Projection("globe", 2 * host.clientHeight, rotationOf(view, roll));
+    const [x, y] = pointerIn(host, start);
+    host.setPointerCapture(start.pointerId);
+    turn = (event) => {
+      const [toX, toY] = pointerIn(host, event);
+      store.set({ ...dragged(globe, globe.toward, globe.centre + toX - x, globe.centre + toY - y), zoom });
+    };
+  });
+  host.addEventListener("pointermove", (event) => turn?.(event));
+  host.addEventListener("lostpointercapture", () => {
+    turn = undefined;
+  });
+}
+
+function paint(painter: Painter, app: App): void {
+  const { scene, store, theme } = app;
+  const [hull, tokens, fields, probe] = [
+    scene.get("hull"),
+    scene.get("tokens"),
+    scene.get("fields"),
+    scene.get("probe"),
+  ];
+  if (!tokens || !fields) return;
+  const [toward, right, up] = axesOf(rotationOf(store.settings.view, store.settings.roll));
+  const reach = longest(tokens.scale);
+  const stretch = (0.46 * Math.min(painter.width, painter.height)) / reach;
+  const screen: Screen = (point) => [
+    painter.width / 2 + stretch * dot(point, right),
+    painter.height / 2 - stretch * dot(point, up),
+  ];
+  const place = (token: number) => screen(at(tokens.points, token));
+
+  if (hull) paintSolid(painter, app, hull, toward, sum(toward, scaled(up, 0.8), scaled(right, -0.6)), place);
+  paintPoints(painter, app, tokens, fields, toward, place);
+  const inspection = scene.get("inspection");
+  for (const { id } of inspection?.enclosing ?? []) {
+    if (inspection)
+      painter.draw(line(place(inspection.id), place(id)), { stroke: theme.ink, width: 1.2, dash: [1.5, 3] });
+  }
+  if (probe)
+    paintPlane(painter, theme.probe, screen, probe.point, at(tokens.points, probe.winner), up, reach);
+  for (const token of new Set([...(probe ? [probe.winner] : []), ...highlighted(app)])) {
+    const [[x, y], colour] = [place(token), token === probe?.winner ? theme.probe : theme.ink];
+    painter.draw(circle(x, y, 6), { stroke: colour, width: 1.5 });
+    const align = x > painter.width * 0.7 ? "right" : "left";
+    painter.text(shortened(labelOf(app, token), 14), x + (align === "left" ? 9 : -9), y, {
+      fill: colour,
+      size: 12,
+      bold: true,
+      halo: theme.paper,
+      align,
+    });
+  }
+}
+
+function paintSolid(
+  painter: Painter,
+  { theme }: App,
+  hull: Hull,
+  toward: Vector,
+  light: Vector,
+  place: (token: number) => [number, number],
+): void {
+  const detailed = hull.first.length <= MOST_SHADED_EDGES;
+  for (const { normal, edges } of detailed ? facesOf(hull) : []) {
+    if (dot(normal, toward) <= 0) continue;
+    const hub = place(hull.first[edges[0]]);
+    const fan = edges.map((edge) => polygon(hub, place(hull.first[edge]), place(hull.second[edge])));
+    painter.draw(together(fan), {
+      fill: theme.scale,
+      alpha: 0.3 - 0.25 * Math.max(dot(normal, unit(light)), 0),
+    });
+  }
+  const [front, back]: Shape[][] = [[], []];
+  for (const edge of hull.first.keys()) {
+    const facing = Math.max(dot(at(hull.before, edge), toward), dot(at(hull.after, edge), toward)) >= 0;
+    if (facing || detailed)
+      (facing ? front : back).push(line(place(hull.first[edge]), place(hull.second[edge])));
+  }
+  painter.draw(together(back), { stroke: theme.muted, width: 0.5, alpha: 0.3 });
+  painter.draw(together(front), { stroke: theme.ink, width: detailed ? 0.8 : 0.4, alpha: 0.55 });
+}
+
+function paintPoints(
+  painter: Painter,
+  { theme }: App,
+  tokens: Parts["tokens"],
+  fields: Parts["fields"],
+  toward: Vector,
+  place: (token: number) => [number, number],
+): void {
+  const count = tokens.scale.length;
+  const radius = Math.min(painter.height / 70, 3.6) * (count > 200 ? 0.65 : 1);
+  for (let token = 0; token < count; token += Math.ceil(count / MOST_POINTS)) {
+    if (fields.area[token]) continue;
+    const [x, y] = place(token);
+    if (fields.pruned[token]) painter.draw(saltire(x, y, 0.6 * radius), { stroke: theme.pruned });
+    else if (count > 200) painter.draw(box(x - 0.7, y - 0.7, 1.4, 1.4), { fill: theme.muted, alpha: 0.7 });
+    else painter.draw(circle(x, y, 0.75 * radius), { fill: theme.paper, stroke: theme.ink, width: 0.8 });
+  }
+  for (const token of fields.owners.length > MOST_POINTS ? [] : fields.owners) {
+    const alpha = dot(at(tokens.points, token), toward) < 0 ? 0.4 : 1;
+    painter.draw(circle(...place(token), radius), {
+      fill: config.palette[fields.colour[token]],
+      stroke: ON_FIELDS.ink,
+      width: 0.7,
+      alpha,
+    });
+  }
+}
+
+/** The plane through the winner that faces the state x, and x as an arrow standing on it. */
+function paintPlane(
+  painter: Painter,
+  colour: string,
+  screen: Screen,
+  state: Vector,
+  winner: Vector,
+  up: Vector,
+  reach: number,
+): void {
+  const side = cross(up, state);
+  const first = unit(Math.hypot(...side) > 1e-6 ? side : cross([up[1], -up[2], up[0] + 0.5], state));
+  const second = cross(state, first);
+  const corner = (a: number, b: number) =>
+    screen(sum(winner, scaled(first, 0.3 * reach * a), scaled(second, 0.3 * reach * b)));
+  const plane = polygon(corner(-1, -1), corner(1, -1), corner(1, 1), corner(-1, 1));
+  painter.draw(plane, { fill: colour, alpha: 0.14 });
+  painter.draw(plane, { stroke: colour, alpha: 0.8 });
+  const [[x0, y0], [x1, y1]] = [screen(winner), screen(sum(winner, scaled(state, 0.35 * reach)))];
+  const [dx, dy] = [(x1 - x0) * 0.22, (y1 - y0) * 0.22];
+  const head = line([x1 - dx - dy / 2, y1 - dy + dx / 2], [x1, y1], [x1 - dx + dy / 2, y1 - dy - dx / 2]);
+  painter.draw(together([line([x0, y0], [x1, y1]), head]), { stroke: colour, width: 1.5 });
+}

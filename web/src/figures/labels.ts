@@ -1,0 +1,134 @@
+/** Token labels, in the cells that have room for them. */
+
+import type { Painter } from "../draw/painter";
+import type { Projection } from "../draw/projection";
+import { ON_FIELDS } from "../draw/theme";
+import { clamp } from "../format";
+import { at, type Parts, type Vector } from "../scene/parts";
+import type { Dots } from "./dots";
+
+export const shortened = (label: string, length: number): string => {
+  const characters = [...label];
+  return characters.length > length ? `${characters.slice(0, length - 1).join("")}…` : label;
+};
+
+/** The token whose cell holds a state. */
+export function ownerAt(
+  { points, bias }: Parts["tokens"],
+  { owners }: Parts["fields"],
+  [x, y, z]: Vector,
+): number {
+  let [owner, best] = [owners[0], Number.NEGATIVE_INFINITY];
+  for (const token of owners) {
+    const score =
+      points[3 * token] * x + points[3 * token + 1] * y + points[3 * token + 2] * z + (bias?.[token] ?? 0);
+    if (score > best) {
+      owner = token;
+      best = score;
+    }
+  }
+  return owner;
+}
+
+interface Spot {
+  token: number;
+  x: number;
+  y: number;
+  /** Half the width and half the height that are free. */
+  across: number;
+  down: number;
+}
+
+/** Each cell's anchor, where Python found the most room. */
+function anchored(projection: Projection, fields: Parts["fields"]): Spot[] {
+  const spots: Spot[] = [];
+  for (const [index, token] of fields.owners.entries()) {
+    const room = Math.min(fields.room[index], 1);
+    if (room * projection.unit < 3) continue;
+    const anchor = at(fields.anchor, index);
+    if (!projection.project(...anchor)) continue;
+    const { x, y, centre } = projection;
+    const [radial, around] = projection.stretchAt(anchor);
+    const angle = Math.atan2(y - centre, x - centre);
+    const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
+    spots.push({
+      token,
+      x,
+      y,
+      across: room / Math.hypot(cos / radial, sin / around),
+      down: room / Math.hypot(sin / radial, cos / around),
+    });
+  }
+  return spots;
+}
+
+/** Zoomed in, most anchors are out of sight, so look for the middle of each cell's visible part. */
+function surveyed(projection: Projection, tokens: Parts["tokens"], fields: Parts["fields"]): Spot[] {
+  const steps = fields.owners.length > 500 ? 16 : 30;
+  const step = projection.side / steps;
+  const samples: { x: number; y: number; token: number }[] = [];
+  for (let y = step / 2; y < projection.side; y += step) {
+    for (let x = step / 2; x < projection.side; x += step) {
+      samples.push({
+        x,
+        y,
+        token: projection.contains(x, y) ? ownerAt(tokens, fields, projection.invert(x, y)) : -1,
+      });
+    }
+  }
+  const best = new Map<number, Spot>();
+  for (const { x, y, token } of samples) {
+    if (token < 0) continue;
+    let room = (projection.radius - Math.hypot(x - projection.centre, y - projection.centre) + step / 2) ** 2;
+    for (const other of samples)
+      if (other.token !== token) room = Math.min(room, (other.x - x) ** 2 + (other.y - y) ** 2);
+    const free = Math.sqrt(room) - step / 2;
+    if (free > (best.get(token)?.down ?? step / 2 + 0.1))
+      best.set(token, { token, x, y, across: free, down: free });
+  }
+  return [...best.values()];
+}
+
+export function paintLabels(
+  painter: Painter,
+  dots: Dots,
+  tokens: Parts["tokens"],
+  labels: string[],
+  halo: boolean,
+): void {
+  const { projection, fields } = dots;
+  const inside = ({ x, y, down }: Spot) =>
+    Math.hypot(x - projection.centre, y - projection.centre) + Math.min(down, 25) < projection.radius;
+  let spots = anchored(projection, fields);
+  if (projection.zoom > 1.3) {
+    spots = spots.filter(inside);
+    const placed = new Set(spots.map(({ token }) => token));
+    spots.push(...surveyed(projection, tokens, fields).filter(({ token }) => !placed.has(token)));
+  }
+  for (const { token, x, y, across, down } of spots) {
+    if (down < 5) continue;
+    const text = shortened(labels[token], 16);
+    const size = Math.floor(
+      clamp(
+        Math.min(down * 0.9, (2.1 * across) / painter.measure(text, 1)),
+        0,
+        projection.side > 300 ? 14 : 11,
+      ),
+    );
+    const half = painter.measure(text, size) / 2;
+    if (size < 9 || !projection.contains(x - half, y) || !projection.contains(x + half, y)) continue;
+    const clear = (dy: number) =>
+      dots.list.length > 400 ||
+      dots.list.every(
+        (dot) => Math.abs(dot.x - x) > half + dot.radius || Math.abs(dot.y - y - dy) > size / 2 + dot.radius,
+      );
+    const offset =
+      [0, 5, -5, 10, -10, 15, -15].find((dy) => Math.abs(dy) + size / 3 < down && clear(dy)) ?? 0;
+    painter.text(text, x, y + offset, {
+      fill: ON_FIELDS.ink,
+      size,
+      align: "center",
+      halo: halo ? "#ffffffd0" : undefined,
+    });
+  }
+}

@@ -1,0 +1,51 @@
+/** `window.tokenfields`: the page's interface for scripts. */
+
+import type { App } from "./app";
+import type { Sphere } from "./figures/sphere";
+import { warn } from "./messages";
+import { FOLLOWING, PICTURE } from "./scene/parts";
+import { report } from "./share/exports";
+import { openFile } from "./share/files";
+import { linkTo } from "./share/links";
+import { check, type Settings } from "./state/schema";
+
+export function pageInterface(app: App, spheres: Sphere[]) {
+  const { store, scene, engine, frames } = app;
+
+  async function drawn(): Promise<void> {
+    await engine.ready();
+    await scene.until(PICTURE);
+    await frames.request();
+  }
+
+  return {
+    /** Takes the link's keys. Resolves once the result is drawn, and rejects if any value is refused. */
+    async set(values: Record<string, unknown>): Promise<void> {
+      const { valid, problems } = check(Object.entries(values).filter(([name]) => name !== "v"));
+      if (problems.length) {
+        warn("control", problems.join(" "));
+        throw new Error(problems.join(" "));
+      }
+      store.set(valid);
+      await drawn();
+    },
+    report: (): Promise<object> => report(app),
+    settings: (): Settings => structuredClone(store.settings),
+    link: (): string => linkTo(app),
+    /** Shows a vocabulary file, or its text. */
+    async open(file: Blob | string, name = file instanceof File ? file.name : ""): Promise<void> {
+      await openFile(app, new Blob([file]), name);
+      await drawn();
+    },
+    /** Resolves once the slow numbers are in too, and the shading is exact. */
+    async settled(): Promise<void> {
+      await drawn();
+      await scene.until([...PICTURE, ...FOLLOWING]);
+      await frames.request();
+      await Promise.all(spheres.map(({ shader }) => shader.finished));
+      await frames.request();
+    },
+    /** The size of Python's heap in bytes. */
+    memory: (): Promise<number> => engine.memory(),
+  };
+}

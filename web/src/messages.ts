@@ -1,0 +1,43 @@
+/** Telling the reader things. Problems stay until dismissed, and confirmations fade. */
+
+import { element, one } from "./dom";
+
+const CONFIRMATION_MS = 5000;
+
+/** A newer message on the same `topic` replaces the older one. */
+export function warn(topic: string, text: string, ...actions: HTMLElement[]): void {
+  withdraw(topic);
+  const close = element("button", { type: "button", class: "dismiss", "aria-label": "Dismiss" }, "×");
+  const message = element(
+    "div",
+    { class: "message", "data-topic": topic },
+    element("p", {}, text),
+    ...actions,
+    close,
+  );
+  close.addEventListener("click", () => message.remove());
+  one("[role=alert]").append(message);
+}
+
+export function withdraw(topic: string): void {
+  document.querySelector(`.message[data-topic="${topic}"]`)?.remove();
+}
+
+/** Empty text clears the last confirmation. */
+export function inform(text: string): void {
+  const message = element("div", { class: "message calm" }, element("p", {}, text));
+  one(".messages [role=status]").replaceChildren(...(text ? [message] : []));
+  setTimeout(() => message.remove(), CONFIRMATION_MS);
+}
+
+export const reason = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+/** Runs something that the reader asked for, and tells them if it fails. */
+export async function attempt(topic: string, work: () => unknown): Promise<void> {
+  withdraw(topic);
+  try {
+    await work();
+  } catch (error) {
+    warn(topic, reason(error));
+  }
+}

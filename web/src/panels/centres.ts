@@ -1,0 +1,49 @@
+/** The list of cluster centres: the keyboard's way to what the pointer does by dragging. */
+
+import type { App } from "../app";
+import { config } from "../blocks";
+import { all, element, enable, onAction, one, show } from "../dom";
+import { warn } from "../messages";
+import { check } from "../state/schema";
+
+export function bindCentres({ store, frames }: App): void {
+  const inputs = () => all<HTMLInputElement>("[data-out=centres] input");
+
+  function write(): void {
+    const { centres } = store.settings;
+    if (inputs().length !== 2 * centres.length) {
+      const field = (label: string) => element("input", { type: "number", step: "any", "aria-label": label });
+      const row = (number: number) =>
+        element(
+          "span",
+          { class: "centre" },
+          element("b", {}, String(number)),
+          field(`Centre ${number} longitude`),
+          field(`Centre ${number} latitude`),
+        );
+      show("centres", ...centres.map((_, index) => row(index + 1)));
+    }
+    for (const [index, input] of inputs().entries()) input.value = String(centres[index >> 1][index & 1]);
+    enable("add-centre", centres.length < config.schema.centres.high);
+    enable("remove-centre", centres.length > 1);
+  }
+
+  one("[data-out=centres]").addEventListener("change", () => {
+    const values = inputs().map((input) => input.value);
+    const { valid, problems } = check([
+      ["centres", store.settings.centres.map((_, k) => values.slice(2 * k, 2 * k + 2))],
+    ]);
+    if (problems.length) warn("control", problems[0]);
+    store.set(valid);
+    write();
+  });
+  onAction("add-centre", () => store.set({ centres: [...store.settings.centres, store.settings.probe] }));
+  onAction("remove-centre", () => store.set({ centres: store.settings.centres.slice(0, -1) }));
+  frames.watch(() => [store.settings.centres], write);
+  frames.watch(
+    () => [store.settings.states],
+    () => {
+      document.documentElement.dataset.states = store.settings.states;
+    },
+  );
+}

@@ -1,0 +1,56 @@
+/** Binds every `[data-setting]` input to its setting. The templates make the inputs from the schema. */
+
+import type { App } from "../app";
+import { config } from "../blocks";
+import { all } from "../dom";
+import { significant } from "../format";
+import { warn, withdraw } from "../messages";
+import { check, type Name } from "../state/schema";
+
+type Input = HTMLInputElement | HTMLSelectElement;
+
+export function bindControls(app: App): void {
+  for (const input of all<Input>("[data-setting]")) bind(app, input, input.dataset.setting as Name);
+}
+
+function bind({ store, frames }: App, input: Input, name: Name): void {
+  /** For a place, which of its two angles this input holds. */
+  const index = input.dataset.index === undefined ? undefined : Number(input.dataset.index);
+  /** A log slider's position is the exponent, base 10. */
+  const logarithmic = "log" in input.dataset;
+
+  function read(): unknown {
+    if (input.type === "checkbox") return (input as HTMLInputElement).checked;
+    if (index !== undefined) return (store.settings[name] as unknown[]).with(index, input.value);
+    if (!logarithmic) return input.value;
+    const atTop =
+      Number(input.value) + Number((input as HTMLInputElement).step) >
+      Number((input as HTMLInputElement).max);
+    const value = atTop ? Number(input.dataset.log) : significant(10 ** Number(input.value), 2);
+    return config.schema[name].kind === "integer" ? Math.round(value) : value;
+  }
+
+  function write(): void {
+    const value = index === undefined ? store.settings[name] : (store.settings[name] as number[])[index];
+    if (input instanceof HTMLInputElement && input.type === "checkbox") input.checked = Boolean(value);
+    else if (input instanceof HTMLInputElement && input.type === "radio")
+      input.checked = input.value === value;
+    else if (logarithmic) {
+      // Several positions round to one value, and moving the thumb back would trap the arrow keys.
+      if (read() !== value) input.value = String(Math.log10(Math.max(Number(value), 1e-9)));
+      input.setAttribute("aria-valuetext", String(value));
+    } else input.value = String(value);
+  }
+
+  input.addEventListener(input.type === "range" ? "input" : "change", () => {
+    const { valid, problems } = check([[name, read()]]);
+    if (problems.length) {
+      warn("control", problems[0]);
+      write();
+      return;
+    }
+    withdraw("control");
+    store.set(valid, input);
+  });
+  frames.watch(() => [store.settings[name]], write);
+}

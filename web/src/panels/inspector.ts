@@ -1,0 +1,156 @@
+/** The selected token: what is known about it, and the controls that move, scale and remove it. */
+
+import type { App } from "../app";
+import { type Child, element, enable, onAction, one, show } from "../dom";
+import { decimal, percent, plural, rounded, significant, vector } from "../format";
+import { warn } from "../messages";
+import type { Parts } from "../scene/parts";
+import { added, editCount, moved, toggled } from "../state/edits";
+import type { Place } from "../state/schema";
+import { chip, some, weighted } from "./tokens";
+
+type Inspection = NonNullable<Parts["inspection"]>;
+
+export function bindInspector(app: App): void {
+  const { scene, store, frames } = app;
+  const [slider, scale, longitude, latitude] = ["slider", "scale", "longitude", "latitude"].map((name) =>
+    one<HTMLInputElement>(`#token-${name}`),
+  );
+  let sliderFor: number | undefined;
+
+  function place(length: number, gesture?: unknown): void {
+    const { token, edits } = store.settings;
+    const angles: Place = [longitude.valueAsNumber, latitude.valueAsNumber];
+    if (length >= 0 && length < 1e99 && Math.abs(angles[0]) <= 360 && Math.abs(angles[1]) <= 90) {
+      store.set({ edits: moved(edits, token, angles, length) }, gesture);
+    } else {
+      warn(
+        "control",
+        "A token needs a scale of 0 or more, a longitude from −360 to 360 and a latitude from −90 to 90.",
+      );
+      render();
+    }
+  }
+
+  let stroke = {};
+  slider.addEventListener("input", () => place(slider.valueAsNumber, stroke));
+  slider.addEventListener("change", () => {
+    stroke = {};
+  });
+  for (const input of [scale, longitude, latitude])
+    input.addEventListener("change", () => place(scale.valueAsNumber));
+  onAction("surface", () => place((scene.get("inspection")?.surfacing_scale ?? 0) * 1.08));
+  onAction("toggle-token", () => {
+    const { token, edits } = store.settings;
+    store.set({ edits: toggled(edits, token, !scene.get("fields")?.pruned[token]) });
+  });
+  onAction("add-token", () => {
+    const [{ edits, probe }, tokens, reading] = [store.settings, scene.get("tokens"), scene.get("probe")];
+    if (tokens && reading)
+      store.set({ edits: added(edits, probe, 1.05 * reading.top[0].scale || 1), token: tokens.scale.length });
+  });
+  onAction("deselect", () => store.set({ token: -1 }));
+
+  function render(): void {
+    const [inspection, tokens, fields] = [scene.get("inspection"), scene.get("tokens"), scene.get("fields")];
+    if (inspection === undefined || !tokens || !fields) return;
+    one("#inspector").dataset.selected = String(Boolean(inspection));
+    if (!inspection) return;
+    const { id } = inspection;
+    if (sliderFor !== id || document.activeElement !== slider) {
+      const top = significant(
+        1.5 * Math.max(tokens.scale[tokens.order[0]], tokens.scale[id], inspection.surfacing_scale ?? 0) || 1,
+        2,
+      );
+      Object.assign(slider, { max: top, step: significant(top / 200, 1), value: tokens.scale[id] });
+      sliderFor = id;
+    }
+    scale.value = String(significant(tokens.scale[id], 4));
+    [longitude.value, latitude.value] = inspection.place.map((angle) => String(rounded(angle, 2)));
+    show("token-name", chip(app, id), element("span", { class: "note" }, `id ${id}`));
+    show("token-verdict", ...verdict(app, inspection, fields));
+    show(
+      "token-area",
+      percent(tokens.area[id]),
+      fields.former && `, or ${percent(fields.area[id])} after pruning`,
+    );
+    show(
+      "token-neighbours",
+      ...(inspection.neighbours.length
+        ? some(inspection.neighbours, 12, (other) => chip(app, other))
+        : ["none"]),
+    );
+    show("toggle-token", fields.pruned[id] ? "Restore" : "Remove");
+    for (const step of ["row", "gained", "centred", "folded", "fixed"]) {
+      one(`[data-fold=${step}]`).hidden = !inspection.steps[step];
+      if (inspection.steps[step]) show(`fold-${step}`, vector(inspection.steps[step]));
+    }
+  }
+
+  frames.watch(() => [scene.get("inspection"), scene.get("fields")], render);
+  frames.watch(
+    () => [scene.get("mass"), store.settings.token],
+    () => {
+      const mass = scene.get("mass")?.mass[store.settings.token];
+      if (mass !== undefined) show("token-mass", mass < 1e-7 ? "under 0.00001%" : percent(mass));
+    },
+  );
+  bindHistory(app);
+}
+
+function verdict(app: App, inspection: Inspection, fields: Parts["fields"]): Child[] {
+  const { id, duplicate_of, enclosing, surfacing_scale } = inspection;
+  if (fields.pruned[id]) return ["Pruned. Its neighbours have taken any area that it had."];
+  if (fields.area[id]) return ["Reachable: greedy decoding picks it inside its field."];
+  if (duplicate_of !== null)
+    return [
+      "Unreachable: it repeats ",
+      chip(app, duplicate_of),
+      ", which has the lower id and wins the tie.",
+    ];
+  const slice = app.scene.get("source")?.kind === "slice";
+  return [
+    slice ? "No field on this slice, which does not make it unreachable in the model. " : "Unreachable. ",
+    ...(enclosing.length
+      ? [
+          "Its point is a weighted average of ",
+          ...some(enclosing, 4, (part) => weighted(app, part.id, percent(part.weight))),
+          "so one of them always scores at least as high. ",
+        ]
+      : ["At every state some other token scores higher. "]),
+    surfacing_scale === null
+      ? "It sits at the mean, so it has no direction."
+      : element(
+          "span",
+          {},
+          `It would surface at scale ${decimal(surfacing_scale, 3)}. `,
+          element("button", { type: "button", class: "try", "data-action": "surface" }, "Raise it past that"),
+        ),
+  ];
+}
+
+function bindHistory({ store, frames }: App): void {
+  onAction("undo", () => store.undo());
+  onAction("redo", () => store.redo());
+  onAction("reset", () => store.set({ edits: "" }));
+  document.addEventListener("keydown", (event) => {
+    const typing =
+      event.target instanceof Element &&
+      event.target.matches("textarea, input:is([type=number], [type=search], [type=text])");
+    const key = event.key.toLowerCase();
+    if (typing || !(event.ctrlKey || event.metaKey) || !["z", "y"].includes(key)) return;
+    event.preventDefault();
+    if (key === "y" || event.shiftKey) store.redo();
+    else store.undo();
+  });
+  frames.watch(
+    () => [store.canUndo, store.canRedo, store.settings.edits],
+    () => {
+      const edits = editCount(store.settings.edits);
+      enable("undo", store.canUndo);
+      enable("redo", store.canRedo);
+      enable("reset", edits > 0);
+      show("edit-count", edits ? plural(edits, "edit") : "");
+    },
+  );
+}

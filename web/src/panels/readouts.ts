@@ -1,0 +1,117 @@
+/** The numbers in the panels. Python computes them, and this only words them. */
+
+import type { App } from "../app";
+import { all, element, show } from "../dom";
+import { count, decimal, degrees, percent, plural, significant, vector } from "../format";
+import { FOLLOWING, type PartName, type Parts, PICTURE } from "../scene/parts";
+import { chip, some, weighted } from "./tokens";
+
+export function showReadouts(app: App): void {
+  const { scene, frames, store } = app;
+
+  /** A readout keeps its last value, marked as pending, until the next one is in. */
+  function follow<Name extends PartName>(name: Name, render: (part: NonNullable<Parts[Name]>) => void): void {
+    frames.watch(
+      () => [scene.get(name), scene.get("fields"), scene.get("source")],
+      () => {
+        const part = scene.get(name);
+        if (part) render(part);
+      },
+    );
+  }
+
+  for (const name of [...PICTURE, ...FOLLOWING]) {
+    const nodes = all(`[data-part~="${name}"]`);
+    frames.watch(
+      () => [scene.isCurrent(name)],
+      () => {
+        for (const node of nodes) node.setAttribute("aria-busy", String(!scene.isCurrent(name)));
+      },
+    );
+  }
+
+  follow("summary", (summary) => {
+    show("reachable", count(summary.reachable));
+    show("unreachable", count(summary.unreachable));
+    show("largest", chip(app, summary.largest_token), percent(summary.largest_area));
+    show("median", percent(summary.median_area));
+    show("effective", decimal(summary.effective_tokens, 1));
+    show("border", `${decimal(summary.border_length_rad, 1)} rad`);
+    show("scale-area", decimal(summary.scale_area_correlation));
+    show("pruned", `${count(summary.pruned)} of ${count(summary.tokens)}`);
+    show(
+      "surfaced",
+      ...(summary.surfaced.length ? some(summary.surfaced, 5, (token) => chip(app, token)) : ["none"]),
+    );
+    const largest = `${scene.get("source")?.labels[summary.largest_token]}, with ${percent(summary.largest_area)}`;
+    show(
+      "description",
+      `The sphere is divided into ${plural(summary.reachable, "field")}. The largest belongs to ${largest}. ${count(summary.unreachable)} tokens have no field and ${count(summary.pruned)} are pruned. The token table lists them all.`,
+    );
+  });
+
+  follow("gauge", (gauge) => {
+    const change = gauge.largest_probability_change;
+    show("gauge-change", change ? change.toExponential(1).replace("-", "−") : "0");
+    show("naive-scale", decimal(gauge.naive_scale_correlation));
+  });
+
+  follow("loss", (loss) => {
+    show("changed", percent(loss.changed));
+    show("lost-mass", percent(loss.lost_mass));
+    show("kl", `${loss.kl < 1e-6 ? "0" : decimal(loss.kl, 3)} nats`);
+    show("mean-entropy", `${decimal(loss.mean_entropy)} nats`);
+    show(
+      "scored-on",
+      loss.held_out_states ? `${count(loss.held_out_states)} held-out states` : "the whole sphere",
+    );
+  });
+
+  follow("brittle", ({ share }) => show("brittle", percent(share)));
+  follow("probe", (probe) => showProbe(app, probe));
+
+  frames.watch(
+    () => [store.settings.beta],
+    () => show("logit-scale", String(significant(store.settings.beta / 2, 3))),
+  );
+}
+
+function showProbe(app: App, probe: Parts["probe"]): void {
+  const successor = () => probe.flip_to !== null && chip(app, probe.flip_to);
+  show("hidden-state", vector(app.scene.get("source")?.kind === "slice" ? probe.point : probe.hidden_state));
+  show("margin", probe.margin === null ? "–" : `${decimal(probe.margin)} logits`);
+  show("entropy", `${decimal(probe.entropy)} nats`);
+  show(
+    "flip",
+    ...(probe.flip_to === null ? ["never flips"] : [degrees(probe.flip_angle_deg), " to ", successor()]),
+  );
+  show(
+    "probe-line",
+    chip(app, probe.winner),
+    ` wins at the probe, with probability ${percent(probe.probability)}.`,
+    probe.flip_to !== null &&
+      element(
+        "span",
+        { class: "aside" },
+        ` A turn of ${degrees(probe.flip_angle_deg)} flips it to `,
+        successor(),
+      ),
+  );
+  show("cone-flipped", percent(probe.cone_flipped));
+  const takers = probe.cone.filter(({ id }) => id !== probe.winner);
+  show(
+    "cone",
+    ...(takers.length ? some(takers, 4, ({ id, share }) => weighted(app, id, percent(share))) : ["no one"]),
+  );
+  show(
+    "top-tokens",
+    ...probe.top.map((row) => {
+      const probability = element("td", { class: "bar" }, percent(row.probability));
+      probability.style.setProperty("--share", String(row.probability));
+      const rest = [decimal(row.logit), decimal(row.scale), degrees(row.angle_deg)].map((text) =>
+        element("td", {}, text),
+      );
+      return element("tr", {}, element("th", { scope: "row" }, chip(app, row.id)), probability, ...rest);
+    }),
+  );
+}

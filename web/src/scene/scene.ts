@@ -1,0 +1,182 @@
+/**
+ * Keeping the computed parts up with the settings.
+ *
+ * One request is in flight at a time, always for the newest settings, so answers arrive in order and a
+ * burst of changes costs one computation. The picture comes first. Slower numbers follow, and wait for a
+ * pause if they took long last time. Until Python is ready, parts come from the precomputed demos.
+ */
+
+import { blockNames, blockText } from "../blocks";
+import { reason, warn } from "../messages";
+import { fromBase64 } from "../runtime/base64";
+import { DEFAULTS, NAMES, type Name, type Settings, same } from "../state/schema";
+import type { Store } from "../state/store";
+import type { Engine } from "./engine";
+import type { Library } from "./library";
+import { CORE, type Computed, FOLLOWING, type PartName, type Parts, PICTURE } from "./parts";
+import { unpack } from "./wire";
+
+const QUICK_MS = 8;
+const PAUSE_MS = 140;
+
+interface Waiter {
+  names: PartName[];
+  resolve(): void;
+  reject(error: unknown): void;
+}
+
+function fits(part: { depends: Partial<Settings> } | undefined, settings: Settings): boolean {
+  if (!part) return false;
+  for (const name in part.depends)
+    if (!same(part.depends[name as Name], settings[name as Name])) return false;
+  return true;
+}
+
+export class Scene {
+  /** The settings that the picture on screen was computed from. */
+  #shown: Settings = DEFAULTS;
+  readonly #parts: Computed = {};
+  readonly #demos = new Map<string, Computed>();
+  readonly #slow = new Set<PartName>();
+  #waiters: Waiter[] = [];
+  #busy = false;
+  #changedAt = 0;
+  #timer: number | undefined;
+  /** Following parts that failed, so that they are not asked for again until the settings change. */
+  readonly #failed = new Set<PartName>();
+
+  constructor(
+    readonly store: Store,
+    readonly engine: Engine,
+    readonly library: Library,
+    readonly onChange: () => void,
+  ) {
+    Object.assign(this.#parts, this.#precomputed()[0]);
+    store.subscribe(() => {
+      this.#changedAt = performance.now();
+      this.#failed.clear();
+      this.update();
+    });
+    this.update();
+    // More scenes follow the script in the file, and a link may be waiting for one of them.
+    const poll = setInterval(() => {
+      if (document.readyState !== "loading") clearInterval(poll);
+      if (blockNames("scene:").length > this.#demos.size) this.update();
+    }, 30);
+  }
+
+  /** A part, if it belongs with the picture on screen. */
+  get<Name extends PartName>(name: Name): Parts[Name] | undefined {
+    const part = this.#parts[name];
+    return fits(part, this.#shown) ? part?.value : undefined;
+  }
+
+  /** Whether a part is right for the newest settings. */
+  isCurrent(name: PartName): boolean {
+    return fits(this.#parts[name], this.store.settings);
+  }
+
+  /** Resolves when these parts are current. Rejects if Python refuses the settings or has failed. */
+  until(names: PartName[]): Promise<void> {
+    return new Promise((resolve, reject) => {
+      this.#waiters.push({ names, resolve, reject });
+      this.update();
+    });
+  }
+
+  update(): void {
+    if (this.engine.state !== "ready") this.#borrowFromDemos();
+    const stale = PICTURE.filter((name) => !this.isCurrent(name));
+    if (!stale.length) this.#shown = this.store.settings;
+    this.#settle();
+    this.onChange();
+    if (this.engine.state !== "ready" || this.#busy) return;
+    if (stale.length) {
+      this.#compute(stale);
+      return;
+    }
+    const wait = this.#changedAt + PAUSE_MS - performance.now();
+    const due = FOLLOWING.filter((name) => !this.isCurrent(name) && !this.#failed.has(name));
+    const wanted = (name: PartName) => this.#waiters.some(({ names }) => names.includes(name));
+    const next = due.find((name) => wait <= 0 || !this.#slow.has(name) || wanted(name));
+    clearTimeout(this.#timer);
+    // Even a quick part waits for a turn of the event loop, in case the next change is about to come.
+    if (due.length)
+      this.#timer = setTimeout(
+        () => (next && !this.#busy ? this.#compute([next]) : this.update()),
+        next ? 0 : wait,
+      );
+  }
+
+  async #compute(names: PartName[]): Promise<void> {
+    const settings = this.store.settings;
+    const isPicture = PICTURE.includes(names[0]);
+    const started = performance.now();
+    this.#busy = true;
+    try {
+      await this.library.supply(this.engine, settings.vocab);
+      const answer = await this.engine.ask<{ parts: Computed | null }>("parts", { settings, names });
+      if (!answer.parts || performance.now() - started > QUICK_MS) this.#slow.add(names[0]);
+      else this.#slow.delete(names[0]);
+      if (answer.parts) {
+        Object.assign(this.#parts, answer.parts);
+        if (isPicture) this.#shown = settings;
+      }
+    } catch (error) {
+      if (settings === this.store.settings && this.engine.state === "ready")
+        this.#refused(error, names, isPicture);
+    }
+    this.#busy = false;
+    this.update();
+  }
+
+  /** A message that starts with a setting's name is about that setting alone, and the others still apply. */
+  #refused(error: unknown, names: PartName[], isPicture: boolean): void {
+    warn("scene", reason(error));
+    for (const { reject } of this.#waiters.splice(0)) reject(error);
+    if (!isPicture) {
+      this.#failed.add(names[0]);
+      return;
+    }
+    const now = this.store.settings;
+    const blamed = NAMES.find(
+      (name) => reason(error).startsWith(`${name}: `) && !same(now[name], DEFAULTS[name]),
+    );
+    const used = PICTURE.flatMap((name) => Object.keys(this.#parts[name]?.depends ?? {})) as Name[];
+    if (blamed === "data") this.store.restore({ vocab: DEFAULTS.vocab, data: "" });
+    else if (blamed) this.store.restore({ [blamed]: DEFAULTS[blamed] });
+    else this.store.restore(Object.fromEntries(used.map((name) => [name, this.#shown[name]])));
+    if (this.store.settings === now) this.store.restore(DEFAULTS);
+  }
+
+  #settle(): void {
+    this.#waiters = this.#waiters.filter(({ names, resolve, reject }) => {
+      if (names.every((name) => this.isCurrent(name))) resolve();
+      else if (this.engine.state === "failed")
+        reject(new Error("Python is not running, so this cannot be computed."));
+      else return true;
+      return false;
+    });
+  }
+
+  #borrowFromDemos(): void {
+    const settings = this.store.settings;
+    const found: Record<string, unknown> = {};
+    for (const name of [...PICTURE, ...FOLLOWING]) {
+      if (this.isCurrent(name)) continue;
+      const demo = this.#precomputed().find((demo) => fits(demo[name], settings));
+      if (demo) found[name] = demo[name];
+    }
+    if (!CORE.every((name) => name in found || this.isCurrent(name))) return;
+    Object.assign(this.#parts, found);
+    this.#shown = settings;
+  }
+
+  #precomputed(): Computed[] {
+    for (const name of blockNames("scene:")) {
+      const text = this.#demos.has(name) ? undefined : blockText(name);
+      if (text) this.#demos.set(name, unpack(fromBase64(text)));
+    }
+    return [...this.#demos.values()];
+  }
+}

@@ -1,0 +1,68 @@
+/** Figures as SVG and PNG, the token table as CSV, and the report as JSON. */
+
+import type { App } from "../app";
+import { onAction } from "../dom";
+import { CanvasPainter } from "../draw/canvas-painter";
+import { box, type Painter } from "../draw/painter";
+import { SvgPainter } from "../draw/svg-painter";
+import type { Figure } from "../figures/figure";
+import { attempt } from "../messages";
+import { type PartName, PICTURE } from "../scene/parts";
+import { download } from "./download";
+
+const PNG_DENSITY = 4;
+const NEEDS: Record<string, PartName[]> = { hull: ["hull"], loss: ["curves"] };
+
+/** Asks Python about the current settings, once the slow parts are in, so that it answers at once. */
+async function askWhenComputed<Answer>({ scene, engine, store, library }: App, op: string): Promise<Answer> {
+  await engine.ready();
+  await scene.until([...PICTURE, "mass", "loss"]);
+  const { settings } = store;
+  await library.supply(engine, settings.vocab);
+  return engine.ask(op, { settings });
+}
+
+export const report = (app: App): Promise<object> => askWhenComputed(app, "report");
+
+async function paintWhole(app: App, figure: Figure, painter: Painter): Promise<void> {
+  await figure.prepare?.(painter.density);
+  // On a dark page the axes are light, so they need their background. The round views need none.
+  if (!figure.prepare) painter.draw(box(0, 0, painter.width, painter.height), { fill: app.theme.paper });
+  for (const layer of figure.layers) layer.paint(painter);
+}
+
+async function saveFigure(app: App, name: string, figure: Figure, format: string): Promise<void> {
+  if (!name.startsWith("model") && app.engine.state !== "failed")
+    await app.scene.until([...PICTURE, ...(NEEDS[name] ?? [])]);
+  await app.frames.request();
+  const [[width, height], { font }] = [figure.exportSize, app.theme];
+  if (format === "svg") {
+    const painter = new SvgPainter(width, height, font, figure.host.getAttribute("aria-label") ?? name);
+    await paintWhole(app, figure, painter);
+    download(`tokenfields-${name}.svg`, "image/svg+xml", painter.toString());
+    return;
+  }
+  const canvas = document.createElement("canvas");
+  await paintWhole(app, figure, new CanvasPainter(canvas, width, height, PNG_DENSITY, font));
+  const image = await new Promise<Blob | null>((resolve) => canvas.toBlob(resolve));
+  if (!image) throw new Error("The browser could not make an image this large.");
+  download(`tokenfields-${name}.png`, "image/png", image);
+}
+
+export function bindExports(app: App, figures: Record<string, Figure>): void {
+  onAction("export", ({ dataset: { which = "", format = "" } }) =>
+    attempt("export", () => saveFigure(app, which, figures[which], format)),
+  );
+  onAction("export-report", () =>
+    attempt("export", async () =>
+      download("tokenfields-report.json", "application/json", JSON.stringify(await report(app))),
+    ),
+  );
+  onAction("export-table", () =>
+    attempt("export", async () => {
+      const { text } = await askWhenComputed<{ text: string }>(app, "table");
+      // The byte-order mark tells spreadsheets that the labels are UTF-8.
+      download("tokenfields-tokens.csv", "text/csv", "\ufeff", text);
+    }),
+  );
+}

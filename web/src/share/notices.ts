@@ -1,0 +1,10 @@
+import { awaitBlock } from "../blocks";
+import { one, show } from "../dom";
+import { attempt } from "../messages";
+
+/** The licence texts come late in the file, and are shown on request. */
+export function bindNotices(): void {
+  one("#notices").addEventListener("toggle", () =>
+    attempt("notices", async () => show("notices", await awaitBlock("notices"))),
+  );
+}

@@ -1,0 +1,98 @@
+/** The current settings, and the history of edits to the vocabulary. */
+
+import { resized } from "./edits";
+import type { DefaultsFor } from "./link";
+import { NAMES, type Name, type Settings, same } from "./schema";
+
+type Changes = Partial<Settings>;
+
+export class Store {
+  #settings: Settings;
+  readonly #defaultsFor: DefaultsFor;
+  readonly #listeners: (() => void)[] = [];
+  /** Each entry holds the values that one edit replaced. */
+  readonly #past: Changes[] = [];
+  readonly #future: Changes[] = [];
+  #gesture: unknown;
+
+  constructor(settings: Settings, defaultsFor: DefaultsFor) {
+    this.#settings = settings;
+    this.#defaultsFor = defaultsFor;
+  }
+
+  get settings(): Settings {
+    return this.#settings;
+  }
+
+  get canUndo(): boolean {
+    return this.#past.length > 0;
+  }
+
+  get canRedo(): boolean {
+    return this.#future.length > 0;
+  }
+
+  subscribe(listener: () => void): void {
+    this.#listeners.push(listener);
+  }
+
+  /** Changes some settings and whatever must follow. Changes that share a `gesture` undo as one. */
+  set(changes: Changes, gesture?: unknown): void {
+    const before = this.#apply({ ...this.#consequences(changes), ...changes });
+    if (!("edits" in before || "vocab" in before)) return;
+    const continues = gesture !== undefined && gesture === this.#gesture;
+    this.#past.push({ ...before, ...(continues ? this.#past.pop() : {}) });
+    this.#future.length = 0;
+    this.#gesture = gesture;
+  }
+
+  /** Puts settings back without making history, when Python has refused them. */
+  restore(settings: Changes): void {
+    this.#apply(settings);
+  }
+
+  undo(): void {
+    this.#travel(this.#past, this.#future);
+  }
+
+  redo(): void {
+    this.#travel(this.#future, this.#past);
+  }
+
+  #travel(from: Changes[], to: Changes[]): void {
+    const changes = from.pop();
+    this.#gesture = undefined;
+    if (changes) to.push(this.#apply(changes));
+  }
+
+  #consequences(changes: Changes): Changes {
+    const now = this.#settings;
+    const changing = (name: Name) => name in changes && !same(changes[name], now[name]);
+    const result: Changes = "view" in changes ? { roll: 0 } : {};
+    if (changes.vocab !== undefined && changing("vocab")) {
+      const [old, next] = [this.#defaultsFor(now.vocab), this.#defaultsFor(changes.vocab)];
+      const particular = NAMES.filter((name) => !same(old[name], next[name])).map((name) => [
+        name,
+        next[name],
+      ]);
+      return { ...result, ...Object.fromEntries(particular), edits: "", data: "", token: -1 };
+    }
+    if (now.vocab !== "toy") return result;
+    if (changing("seed") || changing("layout")) return { ...result, edits: "" };
+    if (changes.n === undefined) return result;
+    const token = now.token >= Math.min(now.n, changes.n) && changing("n") ? -1 : now.token;
+    return { ...result, token, edits: resized(now.edits, now.n, changes.n) };
+  }
+
+  /** Returns the values that were replaced. Unchanged ones keep their identity, which painters compare. */
+  #apply(changes: Changes): Changes {
+    const names = NAMES.filter((name) => name in changes && !same(changes[name], this.#settings[name]));
+    const pick = (from: Changes) => Object.fromEntries(names.map((name) => [name, from[name]]));
+    const before = pick(this.#settings);
+    if (names.length) {
+      this.#settings = { ...this.#settings, ...pick(changes) };
+      for (const listener of this.#listeners) listener();
+    }
+    return before;
+  }
+}
