@@ -70,6 +70,9 @@ NormOption = Annotated[Norm | None, _by_hand("--norm", "KIND", "The final norm: 
 GainTensorOption = Annotated[str | None, _by_hand("--gain-tensor", "NAME", "The final norm's weight.")]
 NormBiasTensorOption = Annotated[str | None, _by_hand("--norm-bias-tensor", "NAME", "The final norm's bias.")]
 HeadBiasTensorOption = Annotated[str | None, _by_hand("--head-bias-tensor", "NAME", "The head's bias.")]
+ProjectionTensorOption = Annotated[
+    str | None, _by_hand("--projection-tensor", "NAME", "A matrix between the norm and the head, as in OPT.")
+]
 GainOffsetOption = Annotated[float | None, _by_hand("--gain-offset", "X", "Added to the gain: 1 for Gemma.")]
 EpsilonOption = Annotated[float | None, _by_hand("--epsilon", "X", "The norm's epsilon.")]
 LogitScaleOption = Annotated[float | None, _by_hand("--logit-scale", "X", "Multiplies every logit.")]
