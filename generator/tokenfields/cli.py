@@ -1,10 +1,10 @@
 """The `tokenfields` command. Each subcommand imports what it needs, so that the others start quickly."""
 
 import inspect
-import os
+import io
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NoReturn
 
 import typer
 
@@ -12,10 +12,27 @@ from .geometry.errors import TokenfieldsError
 
 app = typer.Typer(
     help="See how a language model's last layer divides hidden-state space among its tokens.",
-    no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print("tokenfields", version("tokenfields"))
+        raise typer.Exit
+
+
+@app.callback()
+def _common(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 @app.command()
@@ -27,7 +44,8 @@ def build(
         list[Path] | None,
         typer.Option(
             metavar="SOURCE",
-            help="A vocabulary file, or a folder that analyze wrote. The page opens on the first.",
+            help="A vocabulary file, or a folder that analyze wrote; repeatable. "
+            "The page opens on the first.",
         ),
     ] = None,
 ) -> None:
@@ -43,7 +61,10 @@ def build(
 
 def analyze(
     source: Annotated[
-        str, typer.Argument(help="A vocabulary file, a link, “toy”, a checkpoint folder or a Hub id.")
+        str,
+        typer.Argument(
+            metavar="SOURCE", help="A vocabulary file, a link, “toy”, a checkpoint folder or a Hub id."
+        ),
     ],
     as_json: Annotated[bool, typer.Option("--json", help="Print the report, and not a summary.")] = False,
     out: Annotated[
@@ -58,12 +79,8 @@ def analyze(
     from .command.analyze import analyze as run
 
     defaults = inspect.signature(analyze).parameters
-    run(
-        source,
-        as_json,
-        out,
-        {name: value for name, value in options.items() if value not in (defaults[name].default, [])},
-    )
+    given = {name: value for name, value in options.items() if value not in (defaults[name].default, [])}
+    run(source, as_json, out, given)
 
 
 @app.command()
@@ -73,37 +90,46 @@ def verify(
 ) -> None:
     """Recheck every reachability verdict from the model's weights."""
     from .checkpoints.verify import verify_analysis
+    from .command.output import emit
 
     counts = verify_analysis(folder, source)
-    print(
-        "Every proof holds: " + ", ".join(f"{count:,} {verdict}" for verdict, count in counts.items()) + "."
-    )
+    emit(f"Every proof holds: {', '.join(f'{count:,} {verdict}' for verdict, count in counts.items())}.\n")
 
 
 def _register_analyze() -> None:
     """Typer reads a command's options from its signature, and most of these come from the schema."""
     from .command.options import analyze_options
 
+    if "__signature__" in vars(analyze):
+        return
     signature = inspect.signature(analyze)
     parameters = [*list(signature.parameters.values())[:-1], *analyze_options()]
-    analyze.__dict__["__signature__"] = signature.replace(parameters=parameters)
+    vars(analyze)["__signature__"] = signature.replace(parameters=parameters)
     analyze.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     app.command()(analyze)
 
 
-def main() -> None:
-    if sys.argv[1:2] != ["build"]:
+def main() -> NoReturn:
+    """Run the command. Whatever the user can put right ends in one message and status 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal has β, or a label's script
+    arguments = sys.argv[1:] or ["--help"]
+    if arguments[0] != "build":
         _register_analyze()
     try:
-        app()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (TokenfieldsError, OSError) as error:
-        from .tables.text import terminal_safe
+        sys.exit(app(arguments, prog_name="tokenfields", standalone_mode=False) or 0)
+    except typer.TyperException as error:
+        _fail(f"{error.format_message().rstrip('.')}. See --help.")
+    except TokenfieldsError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")
+    except MemoryError:
+        _fail("There is not enough memory.")
 
-        named = isinstance(error, OSError) and error.filename
-        message = (
-            f"{error.filename}: {error.strerror}." if isinstance(error, OSError) and named else str(error)
-        )
-        print("Error:", "\n".join(map(terminal_safe, message.split("\n"))), file=sys.stderr)
-        sys.exit(2)
+
+def _fail(message: str) -> NoReturn:
+    from .tables.text import terminal_safe
+
+    print("Error:", "\n".join(map(terminal_safe, message.split("\n"))), file=sys.stderr)
+    sys.exit(2)

@@ -1,47 +1,74 @@
 """Deciding what a SOURCE is, and analysing it."""
 
 import json
-from dataclasses import fields
+import os
+import sys
+from contextlib import nullcontext
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
-from rich.console import Console
-
 from ..checkpoints import command as models
 from ..explorer import quantities
-from ..explorer.link import is_link, parse_link
-from ..explorer.opening import open_table, scene_of
+from ..explorer.link import is_link
 from ..explorer.report import report, token_table
 from ..explorer.scene import Scene
-from ..explorer.settings import Settings
+from ..explorer.settings import SCHEMA
+from ..folders import check_writable, write_files
 from ..geometry.errors import TokenfieldsError
 from ..geometry.fold import DIMENSION
-from ..page.additions import library
+from ..page.additions import REPORT_FILE, report_in
 from ..progress import step
-from ..tables import Table, from_arrays, read_file
+from ..tables import Table, read_file
+from ..tables.table import Reading, assemble
 from .geojson import cells_geojson
+from .options import spelling
+from .output import emit, terminal
+from .scenes import link_scene, table_scene
 from .summary import print_summary
 
 _TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".json", ".jsonl", ".npy", ".npz", ".dat"}
 _MODEL_OPTIONS = {field.name for field in fields(models.ModelOptions)}
+_TABLE_FILE, _CELLS_FILE = "tokens.csv", "cells.geojson"
+_OUTPUTS = (REPORT_FILE, _TABLE_FILE, _CELLS_FILE)
+_QUICK = 2000  # tokens; up to here, no step lasts long enough to be worth announcing
 
 
 def analyze(source: str, as_json: bool, out: Path | None, given: dict[str, Any]) -> None:
     """`given` holds the options that the user set, by their Python names."""
-    path, table = Path(source), None
-    gain = given.pop("gain", None)
-    if source != "toy" and not is_link(source):
-        if path.exists() and not path.is_dir() and path.suffix != ".safetensors":
-            table = _with_gain(read_file(path, wide=True), gain)
-            gain = None
-        elif not path.exists() and path.suffix.lower() in _TABLE_SUFFIXES:
-            raise TokenfieldsError(f"There is no file called {source}.")
-    if gain is not None:
-        raise TokenfieldsError("--gain goes with a file of rows.")
-    if source == "toy" or is_link(source) or (table is not None and table.rows.shape[1] <= DIMENSION):
-        _analyze_sphere(source, table, as_json, out, given)
-    else:
+    if not source:
+        raise TokenfieldsError("SOURCE is empty. Give a vocabulary file, a link, a folder or a Hub id.")
+    if out is not None:
+        check_writable(out, _OUTPUTS)
+    path = _vocabulary_file(source)
+    if path is None:
+        _refuse(given.keys() & {"gain"}, "goes with a file of rows.")
+        if source == "toy" or (is_link(source) and not os.path.exists(source)):
+            _analyze_link(source, as_json, out, given)
+        else:
+            _analyze_model(source, None, as_json, out, given)
+        return
+    if out is not None and any((out / name).exists() and path.samefile(out / name) for name in _OUTPUTS):
+        raise TokenfieldsError(f"-o {out} would overwrite {path}, which is the source. Name another folder.")
+    table = _with_gain(read_file(path, wide=True), given.pop("gain", None))
+    if table.rows.shape[1] > DIMENSION:
         _analyze_model(source, table, as_json, out, given)
+        return
+    link = given.pop("link", None)
+    _refuse(given.keys() & {"add"}, "goes with a link as the source.")
+    _analyze_scene(table_scene(table, path.name, link, _settings(given)), as_json, out)
+
+
+def _vocabulary_file(source: str) -> Path | None:
+    # Unlike `Path.exists`, this takes a link that is longer than any file's name.
+    exists, path = os.path.exists(source), Path(source)
+    if source == "toy" or (is_link(source) and not exists):
+        return None
+    if not exists and path.suffix.lower() in _TABLE_SUFFIXES:
+        raise TokenfieldsError(f"There is no file called {source}.")
+    if exists and path.is_dir():
+        return report_in(path)
+    return path if exists and path.suffix != ".safetensors" else None
 
 
 def _with_gain(table: Table, gain: str | None) -> Table:
@@ -51,69 +78,61 @@ def _with_gain(table: Table, gain: str | None) -> Table:
         numbers = [float(number) for number in gain.split(",")]
     except ValueError:
         raise TokenfieldsError(f"--gain takes numbers joined by commas, not {gain!r}.") from None
-    return from_arrays(table.rows, labels=table.labels, bias=table.bias, gain=numbers)
+    checked = assemble(Reading(wide=True), table.rows, gain=numbers).gain
+    remark = "gain from --gain" + ("" if table.gain is None else " in place of the file's")
+    return replace(table, gain=checked, summary=f"{table.summary}; {remark}")
 
 
 def _refuse(names: set[str], reason: str) -> None:
     if names:
-        option = {"prompts": "prompt", "calibrate": "no-calibrate", "protect": "no-protect"}.get(
-            min(names), min(names)
-        )
-        raise TokenfieldsError(f"--{option.replace('_', '-')} {reason}")
+        raise TokenfieldsError(f"{spelling(min(names))} {reason}")
 
 
-def _analyze_sphere(
-    source: str, table: Table | None, as_json: bool, out: Path | None, given: dict[str, Any]
-) -> None:
-    added, link = given.pop("add", []), given.pop("link", source if is_link(source) else "")
-    _refuse(set(given) - set(Settings().as_dict()), "applies to real models only.")
-    values = parse_link(link) | given
-    if table is not None:
-        _refuse(
-            set(given) & {"n", "sigma", "layout", "bias", "vocab"},
-            "shapes the toy vocabulary, and cannot change a file's.",
-        )
-        scene = scene_of(open_table(table, Path(source).name))
-        scene.current = scene.current.changed({k: v for k, v in values.items() if k not in ("vocab", "data")})
-    else:
-        scene = Scene(Settings().changed(values), library(added) if "vocab" in values else {})
-        scene.current = Settings().changed(scene.get(quantities.source).defaults | values)
+def _settings(given: dict[str, Any]) -> dict[str, Any]:
+    _refuse(given.keys() - SCHEMA.keys(), "applies to real models only.")
+    return given
 
-    with step("Finding the cells"):
+
+def _analyze_link(source: str, as_json: bool, out: Path | None, given: dict[str, Any]) -> None:
+    _refuse(given.keys() & {"link"}, "goes with a vocabulary file. To use a link alone, give it as SOURCE.")
+    additions = given.pop("add", [])
+    _analyze_scene(link_scene("#" if source == "toy" else source, additions, _settings(given)), as_json, out)
+
+
+def _analyze_scene(scene: Scene, as_json: bool, out: Path | None) -> None:
+    source = scene.get(quantities.source)
+    announced = step if len(source.rows) > _QUICK else nullcontext
+    with announced("Finding the cells"):
         scene.get(quantities.kept_cells)
-    with step("Averaging the softmax"):
+    with announced("Averaging the softmax"):
         document = report(scene)
-    text = json.dumps(document)
+    text = json.dumps(document) + "\n" if as_json or out is not None else ""
     if out is not None:
-        files = {
-            "report.json": text,
-            "tokens.csv": token_table(scene),
-            "cells.geojson": json.dumps(cells_geojson(scene)),
-        }
-        out.mkdir(parents=True, exist_ok=True)
-        for name, content in files.items():
-            (out / name).write_bytes(content.encode())
+        with announced("Tracing the outlines"):
+            cells = json.dumps(cells_geojson(scene), separators=(",", ":")) + "\n"
+        files = {REPORT_FILE: text, _TABLE_FILE: token_table(scene), _CELLS_FILE: cells}
+        write_files(out, {name: content.encode() for name, content in files.items()})
+        print(f"Wrote {REPORT_FILE}, {_TABLE_FILE} and {_CELLS_FILE} to {out}.", file=sys.stderr)
     if as_json:
-        print(text)
-    else:
-        given_as = scene.get(quantities.source)
-        print_summary(
-            f"{given_as.title}: {given_as.summary or f'{len(given_as.rows):,} tokens, d = 4'}",
-            document,
-            Console(),
-        )
+        emit(text)
+        return
+    count = len(source.rows)
+    understood = source.summary or f"{count:,} token{'s' * (count != 1)}, d = {DIMENSION}"
+    with terminal() as console:
+        print_summary(f"{source.title}: {understood}", document, console)
 
 
 def _analyze_model(
     source: str, matrix: Table | None, as_json: bool, out: Path | None, given: dict[str, Any]
 ) -> None:
-    _refuse(set(given) - _MODEL_OPTIONS, "is a setting of the page, and does not apply to a real model.")
+    _refuse(given.keys() - _MODEL_OPTIONS, "is a setting of the page, and does not apply to a real model.")
     for name in {"seed", "states"} & set(given):
         if not given[name].isascii() or not given[name].isdigit():
             raise TokenfieldsError(f"--{name} takes a whole number for a real model, not {given[name]!r}.")
         given[name] = int(given[name])
     summary = models.analyze_model(source, models.ModelOptions(**given), out, matrix)
     if as_json:
-        print(json.dumps(summary))
-    else:
-        models.print_summary(summary, Console())
+        emit(json.dumps(summary) + "\n")
+        return
+    with terminal() as console:
+        models.print_summary(summary, console)

@@ -6,12 +6,15 @@ import numpy as np
 
 from ..explorer import quantities
 from ..explorer.scene import Scene
-from ..geometry.arrays import Bools, Floats
+from ..geometry.arrays import Bools, Floats, Ints, totals
 from ..geometry.diagram import Diagram
 from ..geometry.rings import rings, signed_area
-from ..geometry.sphere import to_degrees
+from ..geometry.sphere import SPHERE, to_degrees
 
-_STEP = 0.5  # degrees between vertices, at most
+_STEP = 1.0  # degrees between vertices, at most
+# How far a straight step may stray from its arc: a share of the narrower cell's width, within these radians.
+_STRAY_SHARE, _STRAY_RANGE = 1e-3, (1e-10, 1e-5)
+_DECIMALS = 12
 # A turn of a millionth of a degree, so that no border runs exactly through a pole or along the cut.
 _NUDGE = np.eye(3) + 1e-8 * np.array([[0, 1.0, 0.7], [-1.0, 0, 0.4], [-0.7, -0.4, 0]])
 # The map's corners, with how far each is along its edge, going anticlockwise from the south-east.
@@ -35,7 +38,24 @@ def cells_geojson(scene: Scene) -> dict[str, Any]:
 
 
 def cell_polygons(cells: Diagram) -> dict[int, list[list[list[list[float]]]]]:
-    outlines = rings(cells.borders, _too_far) if len(cells.borders) else {}
+    """The coordinates of each reachable token's MultiPolygon."""
+    borders, size = cells.borders, len(cells.area)
+    perimeter = totals(borders.left, borders.length, size) + totals(borders.right, borders.length, size)
+    width = SPHERE * cells.area / np.maximum(perimeter, 1e-300)
+    allowed = (_STRAY_SHARE * np.minimum(width[borders.left], width[borders.right])).clip(*_STRAY_RANGE)
+
+    def too_coarse(arc: Ints, *points: Floats) -> Bools:
+        first, middle, last = map(_flat, points)
+        before, after = ((b - a + 180) % 360 - 180 for a, b in ((first, middle), (middle, last)))
+        chord = before + after
+        # The triangle between the step and its two halves, against the step's length, both on the sphere.
+        squeeze = np.cos(np.radians(middle[:, 1]))
+        sliver = np.abs(before[:, 0] * after[:, 1] - before[:, 1] * after[:, 0]) * squeeze
+        strays = sliver > np.degrees(allowed[arc]) * np.hypot(chord[:, 0] * squeeze, chord[:, 1])
+        result: Bools = strays | (np.abs(chord).max(axis=1) > _STEP)
+        return result
+
+    outlines = rings(borders, too_coarse) if len(borders) else {}
     return {
         token: _polygons([_flat(ring) for ring in outlines.get(token, [])], float(cells.area[token]))
         for token in cells.owners.tolist()
@@ -44,12 +64,6 @@ def cell_polygons(cells: Diagram) -> dict[int, list[list[list[list[float]]]]]:
 
 def _flat(points: Floats) -> Floats:
     return to_degrees(points @ _NUDGE)
-
-
-def _too_far(a: Floats, b: Floats) -> Bools:
-    gap = np.abs((_flat(a) - _flat(b) + 180) % 360 - 180)
-    result: Bools = gap.max(axis=1) > _STEP
-    return result
 
 
 def _polygons(outlines: list[Floats], area: float) -> list[list[list[list[float]]]]:
@@ -65,8 +79,8 @@ def _polygons(outlines: list[Floats], area: float) -> list[list[list[list[float]
         closed.append(np.array(list(_CORNERS.values())))
     shapes = [[ring] for ring in sorted((ring for ring in closed if signed_area(ring) > 0), key=signed_area)]
     for hole in (ring for ring in closed if signed_area(ring) < 0):
-        next((shape for shape in shapes if _contains(shape[0], hole[0])), []).append(hole)
-    return [[np.vstack((ring, ring[0])).round(7).tolist() for ring in shape] for shape in shapes]
+        next((shape for shape in shapes if _contains(shape[0], hole[len(hole) // 2])), []).append(hole)
+    return [[np.vstack((ring, ring[0])).round(_DECIMALS).tolist() for ring in shape] for shape in shapes]
 
 
 def _cut(ring: Floats) -> list[Floats]:

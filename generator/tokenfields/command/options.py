@@ -12,63 +12,64 @@ from ..checkpoints.options import CRITERIA
 from ..explorer.link import written
 from ..explorer.settings import SCHEMA, expected
 
-_PANEL = "The page's settings"
-# These change how the page looks, and no number in a report.
-_LOOKS = {
-    "shade",
-    "dots",
-    "band",
-    "token",
-    "view",
-    "roll",
-    "zoom",
-    "axis",
-    "step",
-    "embed",
-    "controls",
-    "data",
-}
+_SOURCE_PANEL = "Files and links"
+_SETTINGS_PANEL = "The page's settings"
+# These change how the page looks and no number, so the help leaves them out. A report still records them.
+_LOOKS = {"shade", "dots", "band", "token", "view", "roll", "zoom", "axis", "step", "embed", "controls"}
 # What the options that real models share with the page mean for them.
 _FOR_MODELS = {
     "seed": "the seed of all sampling (default 0)",
     "by": f"the ranking for --keep, one of {', '.join(CRITERIA)} (default mass)",
     "states": "how many hidden states to use, half of them held out (default 20480)",
 }
+_SPELLINGS = {"prompts": "prompt", "calibrate": "no-calibrate", "protect": "no-protect"}
+
+
+def analyze_options() -> list[Parameter]:
+    return [
+        _about_source("gain", str, "A,B,C,D", "The final norm's gain, for a file of rows."),
+        _about_source("link", str, "URL", "Show the file with this link's settings."),
+        _about_source("add", list[Path], "SOURCE", "The file or folder that holds a link's vocabulary."),
+        *map(_setting, SCHEMA),
+        *(
+            _parameter(f.name, _model_option(f.name, f.type), f.default)
+            for f in fields(models.ModelOptions)
+            if f.name not in _FOR_MODELS
+        ),
+    ]
+
+
+def spelling(name: str) -> str:
+    """An option as the user typed it, from its Python name."""
+    return "--" + _SPELLINGS.get(name, name).replace("_", "-")
 
 
 def _parameter(name: str, annotation: Any, default: object = None) -> Parameter:
     return Parameter(name, Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
 
 
-def _option(name: str, kind: Any, text: str, metavar: str | None) -> Parameter:
-    option = typer.Option(f"--{name}", help=text, metavar=metavar, rich_help_panel=_PANEL, show_default=False)
+def _about_source(name: str, kind: Any, metavar: str, text: str) -> Parameter:
+    option = typer.Option(f"--{name}", help=text, metavar=metavar, rich_help_panel=_SOURCE_PANEL)
     return _parameter(name, Annotated[kind | None, option])
 
 
 def _setting(name: str) -> Parameter:
     rule = SCHEMA[name]
+    shown: dict[str, Any] = {
+        "rich_help_panel": _SETTINGS_PANEL,
+        "show_default": False,
+        "hidden": name in _LOOKS or name == "data",
+    }
     if rule["kind"] == "flag":
-        return _option(name, bool, f"{rule['title']}.", None)
+        flag = typer.Option(f"--{name}/--no-{name}", help=f"{rule['title']}.", **shown)
+        return _parameter(name, Annotated[bool | None, flag])
     text = f"{rule['title']}: {expected(name)} (default {written(rule['default']) or 'none'})."
-    return _option(
-        name, str, text + (f" For a real model: {_FOR_MODELS[name]}." if name in _FOR_MODELS else ""), "VALUE"
-    )
+    text += f" For a real model: {_FOR_MODELS[name]}." if name in _FOR_MODELS else ""
+    option = typer.Option(f"--{name}", help=text, metavar="VALUE", **shown)
+    return _parameter(name, Annotated[str | None, option])
 
 
-def analyze_options() -> list[Parameter]:
-    return [
-        _option("link", str, "Take the settings from this link, and the vocabulary from SOURCE.", "URL"),
-        _option(
-            "add",
-            list[Path],
-            "What the link's page was built with, if its vocabulary came from there.",
-            "SOURCE",
-        ),
-        _option("gain", str, "The final norm's gain, for a file of rows.", "A,B,C,D"),
-        *(_setting(name) for name in SCHEMA if name not in _LOOKS),
-        *(
-            _parameter(f.name, getattr(models, f.name.title().replace("_", "") + "Option"), f.default)
-            for f in fields(models.ModelOptions)
-            if f.name not in _FOR_MODELS
-        ),
-    ]
+def _model_option(name: str, kind: Any) -> Any:
+    """The field's alias in `checkpoints.command`, which has its help, or else a plain option of its type."""
+    plain = Annotated[kind, typer.Option(rich_help_panel="Real models", show_default=False)]
+    return getattr(models, name.title().replace("_", "") + "Option", plain)

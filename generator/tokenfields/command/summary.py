@@ -55,4 +55,5 @@ def print_summary(heading: str, report: dict[str, Any], console: Console) -> Non
             f"{token['scale']:.3g}",
         )
         largest.add_row(Text(label(token["id"])), *numbers)
-    console.print(Text(terminal_safe(heading), "bold"), facts, "", largest)
+    console.print(Text(terminal_safe(heading), "bold"), soft_wrap=True)
+    console.print(facts, "", largest)

@@ -20,6 +20,10 @@ def with_moves(vocabulary: Vocabulary, edits: str) -> Vocabulary:
             longitude, latitude, scale = map(float, numbers.split(","))
             if not 0 <= scale <= 1e100:
                 raise TokenfieldsError(f"edits: {edit} needs a scale from 0 to 1e100.")
+            if not (abs(longitude) <= 360 and abs(latitude) <= 90):
+                raise TokenfieldsError(
+                    f"edits: {edit} needs a longitude from -360 to 360 and a latitude from -90 to 90."
+                )
             token = len(vocabulary) if name == "a" else int(name[1:])
             # An edit of a token that this vocabulary lacks has nothing to act on.
             if name == "a" or token < len(vocabulary):

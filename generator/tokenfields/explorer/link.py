@@ -1,5 +1,6 @@
 """Settings as a URL fragment. `web/src/state/link.ts` reads and writes the same text."""
 
+import re
 from typing import Any
 from urllib.parse import unquote
 
@@ -10,22 +11,26 @@ LINK_VERSION = 1
 
 
 def is_link(text: str) -> bool:
-    return text.startswith(("http://", "https://", "file://", "#", "v=")) or "#v=" in text
+    return text.lstrip().startswith(("http://", "https://", "file://", "#", "v=")) or "#v=" in text
 
 
 def parse_link(link: str) -> dict[str, Any]:
     """The settings that a link, or its bare fragment, spells out. Raises on any that is not valid."""
-    fragment = link.partition("#")[2] if "#" in link or "://" in link else link
-    values = {}
-    for item in filter(None, fragment.split("&")):
-        name, _, value = (unquote(part) for part in item.partition("="))
-        if name != "v":
-            values[name] = checked(name, value)
-        elif value != str(LINK_VERSION):
-            raise TokenfieldsError(
-                f"The link has v={value}, and this version reads v={LINK_VERSION}. Use a newer tokenfields."
-            )
-    return values
+    if "://" in link and "#" not in link:
+        raise TokenfieldsError(
+            "This address has no #v=… part, so it is not a link to a picture. Nothing is ever fetched from "
+            "an address: download a file first, and name a Hub model by its id."
+        )
+    items = link.strip().split("#", 1)[-1].split("&")
+    values = {unquote(name): unquote(value) for name, _, value in (i.partition("=") for i in items if i)}
+    version = values.pop("v", str(LINK_VERSION))
+    if version != str(LINK_VERSION):
+        newer = re.fullmatch("[0-9]{1,9}", version) and int(version) > LINK_VERSION
+        raise TokenfieldsError(
+            f"The link has v={version[:20]}, and this version reads v={LINK_VERSION}. "
+            + ("Use a newer tokenfields." if newer else "The link is damaged.")
+        )
+    return {name: checked(name, value) for name, value in values.items()}
 
 
 def write_link(values: dict[str, Any]) -> str:

@@ -1,6 +1,5 @@
 """Turning a user's file into a vocabulary and the settings to show it with."""
 
-import zlib
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,10 +52,10 @@ def scene_of(opened: Opened) -> Scene:
 
 def _own(source: Source, settings: dict[str, Any]) -> Opened:
     packed = source.pack()
-    name = f"own-{zlib.crc32(packed.encode()):08x}"
-    return Opened(
-        source, packed, settings | {"vocab": name, "data": packed if len(packed) <= _LONGEST_INLINE else ""}
-    )
+    # A link leaves out a vocabulary's own defaults, and the page must know those before Python starts.
+    inline = len(packed) <= _LONGEST_INLINE and not source.defaults
+    chosen = {"vocab": f"own-{source.checksum():08x}", "data": packed if inline else ""}
+    return Opened(source, packed, settings | chosen)
 
 
 def _gives(opened: Opened, listed: Source) -> bool:
@@ -65,7 +64,7 @@ def _gives(opened: Opened, listed: Source) -> bool:
         v = scene.get(q.vocabulary)
     except TokenfieldsError:
         return False
-    if scene.get(q.labels) != list(listed.labels):
+    if scene.get(q.labels) != list(listed.labels) or v.has_bias != (listed.bias is not None):
         return False
     given = np.column_stack((listed.rows, v.bias if listed.bias is None else listed.bias))
     return bool(np.abs(given - np.column_stack((v.points, v.bias))).max() <= 1e-9 * v.magnitude)

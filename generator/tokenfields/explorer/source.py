@@ -81,6 +81,12 @@ class Source:
             if not all(np.array_equal(np.sort(ids), np.arange(count)) for ids in rankings.values()):
                 raise ValueError
             Settings().changed(document.get("defaults", {}))
+            cap = float(document["cap"]) if document.get("cap") else None
+            marks = [
+                (str(text), (float(x), float(y), float(z))) for text, (x, y, z) in document.get("marks", ())
+            ]
+            if not 0 < (cap or 1) < np.inf or not np.isfinite([state for _, state in marks]).all():
+                raise ValueError
             return Source(
                 str(document.get("title", "")),
                 str(document.get("summary", table.summary)),
@@ -88,18 +94,23 @@ class Source:
                 table.labels or numbered(count),
                 table.gain,
                 table.bias,
-                float(document["cap"]) if document.get("cap") else None,
+                cap,
                 rankings,
-                [
-                    (str(text), (float(x), float(y), float(z)))
-                    for text, (x, y, z) in document.get("marks", ())
-                ],
+                marks,
                 document.get("defaults", {}),
             )
         except TokenfieldsError:
             raise
         except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
             raise TokenfieldsError("The stored vocabulary is damaged.") from None
+
+    def checksum(self) -> int:
+        """Of the content, and so the same on every platform, which the output of `pack` need not be."""
+        words = [self.title, self.summary, list(self.labels), self.cap, self.marks, self.defaults]
+        total = zlib.crc32(json.dumps(words).encode())
+        for array in (self.rows, self.gain, self.bias, *self.rankings.values()):
+            total = zlib.crc32(b"-" if array is None else array.astype("<f8").tobytes(), total)
+        return total
 
     def pack(self) -> str:
         """The stored form as URL-safe text: JSON, deflated, in base64."""

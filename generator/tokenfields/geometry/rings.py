@@ -5,31 +5,33 @@ from collections.abc import Callable
 import numpy as np
 
 from .arcs import Arcs
-from .arrays import Bools, Floats, ranges
+from .arrays import Bools, Floats, Ints, ranges
 
 _FINEST = 1e-12
 
 
-def rings(arcs: Arcs, too_far: Callable[[Floats, Floats], Bools]) -> dict[int, list[Floats]]:
+def rings(arcs: Arcs, too_coarse: Callable[[Ints, Floats, Floats, Floats], Bools]) -> dict[int, list[Floats]]:
     """Each region's rings as (k, 3) points, with the region on the left and the first point not repeated.
 
-    Steps are halved for as long as `too_far` says so of their two ends. The regions on either side of an
-    arc get the same points.
+    Steps are halved for as long as `too_coarse` says so, given their arcs and their first, middle and last
+    points. The regions on either side of an arc get the same points.
     """
     pieces = np.ceil(arcs.sweep / 0.2).astype(np.intp).clip(1)
-    arc, step = ranges(np.zeros(len(arcs), dtype=np.intp), pieces + 1)
-    angle = step * (arcs.sweep / pieces)[arc]
-    while True:
-        points = arcs.take(arc).at(angle)
-        split = (
-            (arc[1:] == arc[:-1]) & (np.diff(angle) > _FINEST) & too_far(points[:-1], points[1:])
-        ).nonzero()[0]
-        if not len(split):
-            break
-        arc, angle = (
-            np.insert(arc, split + 1, arc[split]),
-            np.insert(angle, split + 1, (angle[split] + angle[split + 1]) / 2),
-        )
+    arc, step = ranges(np.zeros(len(arcs), dtype=np.intp), pieces)
+    width = (arcs.sweep / pieces)[arc]
+    angle = step * width
+    found_arcs, found_angles = [arc, np.arange(len(arcs))], [angle, arcs.sweep]
+    while len(arc):
+        width, these = width / 2, arcs.take(arc)
+        split = too_coarse(arc, *(these.at(angle + k * width) for k in range(3))) & (width > _FINEST)
+        arc, angle, width = arc[split], angle[split], width[split]
+        found_arcs.append(arc)
+        found_angles.append(angle + width)
+        arc, angle, width = np.tile(arc, 2), np.concatenate((angle, angle + width)), np.tile(width, 2)
+    arc, angle = np.concatenate(found_arcs), np.concatenate(found_angles)
+    order = np.lexsort((angle, arc))
+    arc = arc[order]
+    points = arcs.take(arc).at(angle[order])
     lines = np.split(points, np.diff(arc).nonzero()[0] + 1)
     directed = [line[:-1] for line in lines] + [line[:0:-1] for line in lines]
 

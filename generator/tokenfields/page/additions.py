@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ..explorer import quantities
 from ..explorer.opening import open_table, scene_of
 from ..explorer.scene import Scene
 from ..explorer.slices import slice_sources
@@ -14,6 +15,7 @@ from ..tables import read_file
 from ..tables.analysis import ARRAYS_FILE, MANIFEST_FILE, Analysis, read_analysis
 
 BUNDLED_MODEL = Path(__file__).parent / "models" / "smollm2"
+REPORT_FILE = "report.json"
 
 
 @dataclass(frozen=True)
@@ -40,11 +42,16 @@ class Additions:
 def read_additions(paths: list[Path]) -> Additions:
     found = Additions([Model(BUNDLED_MODEL.name, *_read_folder(BUNDLED_MODEL))])
     for path in paths:
-        if path.is_dir() and not (path / MANIFEST_FILE).exists() and (path / "report.json").exists():
-            path = path / "report.json"
+        path = report_in(path) or path
         settings = _add_model(found, path) if path.is_dir() else _add_table(found, path)
         found.opening = found.opening or settings
     return found
+
+
+def report_in(folder: Path) -> Path | None:
+    """The report, if this is a folder that `analyze` wrote for a vocabulary and not a real model's."""
+    is_model = any((folder / name).exists() for name in (MANIFEST_FILE, "config.json"))
+    return folder / REPORT_FILE if (folder / REPORT_FILE).is_file() and not is_model else None
 
 
 def library(paths: list[Path]) -> dict[str, Source]:
@@ -58,7 +65,8 @@ def _read_folder(folder: Path) -> tuple[Analysis, bytes]:
     for name in (MANIFEST_FILE, ARRAYS_FILE):
         if not (folder / name).is_file():
             raise TokenfieldsError(
-                f"{folder} has no {name}. Make it with: tokenfields analyze SOURCE -o {folder}"
+                f"{folder} has no {name}. Add a vocabulary file, or a folder that "
+                "`tokenfields analyze SOURCE -o DIR` wrote."
             )
     arrays = (folder / ARRAYS_FILE).read_bytes()
     try:
@@ -80,10 +88,15 @@ def _add_model(found: Additions, folder: Path) -> dict[str, Any] | None:
 
 
 def _add_table(found: Additions, path: Path) -> dict[str, Any]:
-    opened = open_table(read_file(path), path.name)
-    # The page holds the vocabulary, so its links need not.
-    opened = opened._replace(settings=opened.settings | {"data": ""})
-    if opened.source is not None:
-        found.tables[opened.settings["vocab"]] = (opened.source, opened.packed)
-    found.scenes.append(scene_of(opened))
+    table = read_file(path)
+    try:
+        opened = open_table(table, path.name)
+        if opened.source is not None:
+            # The page holds the vocabulary, so its links need not.
+            opened = opened._replace(settings=opened.settings | {"data": ""})
+            found.tables[opened.settings["vocab"]] = (opened.source, opened.packed)
+        found.scenes.append(scene_of(opened))
+        found.scenes[-1].get(quantities.kept_cells)
+    except TokenfieldsError as error:
+        raise TokenfieldsError(f"{path}: {error}") from None
     return opened.settings

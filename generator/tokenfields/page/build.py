@@ -1,13 +1,15 @@
 """`tokenfields build`: from sources to one file."""
 
 import hashlib
-import tempfile
 from pathlib import Path
 
+from ..folders import check_writable, write_files
 from ..geometry.errors import TokenfieldsError
 from ..progress import step
 from . import cache
 from .assets import load_assets, sources_digest
+
+PAGE_FILE = "index.html"
 
 
 def build(folder: Path, additions: list[Path]) -> tuple[Path, bool]:
@@ -15,13 +17,11 @@ def build(folder: Path, additions: list[Path]) -> tuple[Path, bool]:
 
     The old page stays in place until the new one is whole.
     """
-    page = folder / "index.html"
-    for path in additions:
-        if not path.exists():
-            raise TokenfieldsError(f"There is no file or folder called {path}.")
+    page = folder / PAGE_FILE
     inputs = cache.digest(sources_digest(), *(item for path in additions for item in _identity(path)))
     if _is_built_from(page, inputs):
         return page, False
+    check_writable(folder, [PAGE_FILE])
 
     # These take longer to import than an unchanged build takes in all.
     from .additions import read_additions
@@ -33,16 +33,28 @@ def build(folder: Path, additions: list[Path]) -> tuple[Path, bool]:
     with step(f"Computing {len(DEMOS)} demos and checking them against SciPy"):
         scenes = [checked_scene(demo) for demo in DEMOS]
     with step("Writing the page"):
-        _replace(page, _sealed(render(assets, scenes, added, inputs).encode()))
+        write_files(folder, {PAGE_FILE: _sealed(render(assets, scenes, added, inputs).encode())})
     return page, True
 
 
 def _identity(path: Path) -> list[Path | str]:
+    """What the page takes from an addition."""
+    from ..tables.analysis import ARRAYS_FILE, MANIFEST_FILE
+    from ..tables.limits import MAX_TEXT_BYTES
+    from .additions import REPORT_FILE
+
+    if not path.exists():
+        raise TokenfieldsError(f"There is no file or folder called {path}.")
     if path.is_dir():
-        return [
-            file for name in ("analysis.json", "slices.bin", "report.json") if (file := path / name).is_file()
-        ]
-    return [path.name, path]
+        return [file for name in (MANIFEST_FILE, ARRAYS_FILE, REPORT_FILE) if (file := path / name).is_file()]
+    if not path.is_file():
+        raise TokenfieldsError(f"{path} is a pipe or a device. Save it as a file, and add that.")
+    if path.stat().st_size > MAX_TEXT_BYTES:
+        raise TokenfieldsError(
+            f"{path} is over {MAX_TEXT_BYTES // 2**20} MB, the limit for --add. "
+            "For a real model's head, add the folder that `tokenfields analyze FILE -o DIR` writes."
+        )
+    return [ascii(path.name), path]
 
 
 def _sealed(content: bytes) -> bytes:
@@ -52,14 +64,5 @@ def _sealed(content: bytes) -> bytes:
 
 def _is_built_from(page: Path, inputs: str) -> bool:
     content = page.read_bytes() if page.is_file() else b""
-    return f'data-inputs="{inputs}"'.encode() in content[:4096] and content == _sealed(
-        content[: -len(_sealed(b""))]
-    )
-
-
-def _replace(page: Path, content: bytes) -> None:
-    page.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=page.parent, prefix=".") as scratch:
-        draft = Path(scratch, page.name)
-        draft.write_bytes(content)
-        draft.replace(page)
+    body = content[: -len(_sealed(b""))]
+    return f'data-inputs="{inputs}"'.encode() in content[:4096] and content == _sealed(body)

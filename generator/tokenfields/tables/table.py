@@ -93,8 +93,8 @@ def assemble(
     return Table(
         rows=matrix if width > 4 else np.array(matrix, dtype=np.float64, order="C"),
         labels=None if labels is None else _labels(labels, count),
-        bias=None if bias is None else _vector(bias, "bias", count, "token"),
-        gain=None if gain is None else _vector(gain, "gain", width, "dimension"),
+        bias=None if bias is None else checked_vector(bias, "bias", count, "token"),
+        gain=None if gain is None else checked_vector(gain, "gain", width, "dimension"),
         summary=reading.summary(count, width),
         document=document,
     )
@@ -143,7 +143,8 @@ def unusable(value: float) -> str:
     return f"holds {'NaN' if value != value else 'an infinite value'}. Every number must be finite."
 
 
-def _vector(values: object, name: str, size: int, per: str) -> Floats:
+def checked_vector(values: object, name: str, size: int, per: str) -> Floats:
+    """A copy as float64, if these are `size` finite numbers."""
     array = _numeric(values, name)
     if array.size != size or max(array.shape, default=1) != size:
         found = f"{array.size:,} value{'s' * (array.size != 1)}" if array.ndim < 2 else f"shape {array.shape}"
