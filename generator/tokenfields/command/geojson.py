@@ -8,7 +8,7 @@ from ..explorer import quantities
 from ..explorer.scene import Scene
 from ..geometry.arrays import Bools, Floats, Ints, totals
 from ..geometry.diagram import Diagram
-from ..geometry.rings import rings, signed_area
+from ..geometry.rings import refined_rings, signed_area
 from ..geometry.sphere import SPHERE, to_degrees
 
 _STEP = 1.0  # degrees between vertices, at most
@@ -55,7 +55,7 @@ def cell_polygons(cells: Diagram) -> dict[int, list[list[list[list[float]]]]]:
         result: Bools = strays | (np.abs(chord).max(axis=1) > _STEP)
         return result
 
-    outlines = rings(borders, too_coarse) if len(borders) else {}
+    outlines = refined_rings(borders, too_coarse)
     return {
         token: _polygons([_flat(ring) for ring in outlines.get(token, [])], float(cells.area[token]))
         for token in cells.owners.tolist()
@@ -67,16 +67,20 @@ def _flat(points: Floats) -> Floats:
 
 
 def _polygons(outlines: list[Floats], area: float) -> list[list[list[list[float]]]]:
-    closed, pieces = [], []
+    uncut, pieces = [], []
     for ring in outlines:
         cut = _cut(ring)
         pieces += cut
-        closed += [] if cut else [ring]
-    closed += _rejoined(pieces)
-    # A cell that holds the whole cut has no ring around it, and its rings then add up to a negative area.
+        uncut += [] if cut else [ring]
+    closed = uncut + _rejoined(pieces.copy())
     equal_area = [np.column_stack((ring[:, 0], np.sin(np.radians(ring[:, 1])))) for ring in closed]
-    if area - sum(map(signed_area, equal_area)) / 720 > 0.5:
+    enclosed = sum(map(signed_area, equal_area)) / 720
+    if area - enclosed > 0.5:
+        # A cell that holds the whole cut has no ring around it, so its rings add up to a negative area.
         closed.append(np.array(list(_CORNERS.values())))
+    elif enclosed - area > 0.5 or enclosed < 0:
+        # The sides of a cell thinner than the least stray can cross, which turns it inside out.
+        closed = [ring if signed_area(ring) > 0 else ring[::-1] for ring in uncut + pieces]
     shapes = [[ring] for ring in sorted((ring for ring in closed if signed_area(ring) > 0), key=signed_area)]
     for hole in (ring for ring in closed if signed_area(ring) < 0):
         next((shape for shape in shapes if _contains(shape[0], hole[len(hole) // 2])), []).append(hole)

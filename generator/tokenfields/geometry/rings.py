@@ -10,12 +10,21 @@ from .arrays import Bools, Floats, Ints, ranges
 _FINEST = 1e-12
 
 
-def rings(arcs: Arcs, too_coarse: Callable[[Ints, Floats, Floats, Floats], Bools]) -> dict[int, list[Floats]]:
+def rings(arcs: Arcs, too_far: Callable[[Floats, Floats], Bools]) -> dict[int, list[Floats]]:
+    """`refined_rings`, where a step is too coarse when `too_far` says so of its two ends."""
+    return refined_rings(arcs, lambda _arc, first, _middle, last: too_far(first, last))
+
+
+def refined_rings(
+    arcs: Arcs, too_coarse: Callable[[Ints, Floats, Floats, Floats], Bools]
+) -> dict[int, list[Floats]]:
     """Each region's rings as (k, 3) points, with the region on the left and the first point not repeated.
 
     Steps are halved for as long as `too_coarse` says so, given their arcs and their first, middle and last
     points. The regions on either side of an arc get the same points.
     """
+    if not len(arcs):
+        return {}
     pieces = np.ceil(arcs.sweep / 0.2).astype(np.intp).clip(1)
     arc, step = ranges(np.zeros(len(arcs), dtype=np.intp), pieces)
     width = (arcs.sweep / pieces)[arc]

@@ -92,9 +92,9 @@ def _add_table(found: Additions, path: Path) -> dict[str, Any]:
     try:
         opened = open_table(table, path.name)
         if opened.source is not None:
+            found.tables[opened.settings["vocab"]] = (opened.source, opened.packed)
             # The page holds the vocabulary, so its links need not.
             opened = opened._replace(settings=opened.settings | {"data": ""})
-            found.tables[opened.settings["vocab"]] = (opened.source, opened.packed)
         found.scenes.append(scene_of(opened))
         found.scenes[-1].get(quantities.kept_cells)
     except TokenfieldsError as error:
