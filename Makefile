@@ -18,10 +18,11 @@ WEB_ENV := web/node_modules/dev.stamp
 
 # make site [MODEL=id-or-folder [TEXT=file]]
 ifeq ($(origin MODEL),command line)
+# Each model has a folder of its own, from which the next run resumes.
+ANALYSIS := .cache/models/$(shell basename -- "$(MODEL)")
 site: $(MODELS_ENV)
-	@rm -rf .cache/model
-	$(BIN)/tokenfields analyze "$(MODEL)" $(if $(TEXT),--text "$(TEXT)") -o .cache/model
-	$(BIN)/tokenfields build --add .cache/model
+	$(BIN)/tokenfields analyze "$(MODEL)" $(if $(TEXT),--text "$(TEXT)") -o "$(ANALYSIS)"
+	$(BIN)/tokenfields build --add "$(ANALYSIS)"
 else
 site: $(SITE_ENV)
 	@$(BIN)/tokenfields build
