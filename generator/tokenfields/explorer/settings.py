@@ -74,7 +74,7 @@ class Settings:
     band: bool = _setting(False, "flag", "Show the band within ε of a border")
     probe: Place = _setting((12.0, 8.0), "place", "Probe position")
     token: int = _number(-1, "Selected token", -1, 400_000)
-    view: Place = _setting((-40.0, 20.0), "place", "View centre")
+    view: Place = _setting((30.0, 35.0), "place", "View centre")
     roll: float = _number(0.0, "Roll", -180, 180)
     zoom: float = _number(1.0, "Zoom", 1, 5000)
     axis: str = _choice("Area axis", linear="linear", log="log")

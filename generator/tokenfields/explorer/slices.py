@@ -36,7 +36,7 @@ def _source(analysis: Analysis, part: Slice) -> Source:
         rankings["mass"] = rankings["calmass"]
     summary = (
         f"{len(part.points):,} tokens, an exact slice of {model['dimension']:,} dimensions; "
-        f"probabilities within {part.error:.1g} of the model's"
+        f"probabilities within {part.error:.1g} of the model’s"
     )
     marks = [(prompt, [float(v) for v in state]) for prompt, state in part.states]
     title = f"{model['name'].rstrip('/').split('/')[-1]}: {part.title}"

@@ -42,7 +42,7 @@ DEMOS = (
         "Clustered tokens",
         "Tokens on the edge of a cluster get the empty space around it. "
         "Those in its middle get little or none.",
-        {"n": 120, "sigma": 0.02, "layout": "clustered"},
+        {"n": 120, "sigma": 0.02, "layout": "clustered", "view": [-75, 15], "probe": [-50, 0]},
     ),
     Demo(
         "cone",
@@ -56,14 +56,14 @@ DEMOS = (
         "Pruning by naive norm fails",
         "After a shift, the shortest raw rows are simply those on one side. "
         "Removing them wipes out that side of the sphere.",
-        {"shift": 1.5, "dots": "naive", "prune": 0.5, "by": "naive", "view": [-90, -10]},
+        {"shift": 1.5, "dots": "naive", "prune": 0.5, "by": "naive", "view": [-45, -15]},
     ),
     Demo(
         "concentrated",
         "Concentrated hidden states",
         "Pruning by area is the best rule for uniform states, and one of the worst for these. "
         "Compare the curves under Pruning.",
-        {"sigma": 0.05, "states": "clusters", "kappa": 60, "prune": 0.6, "by": "area"},
+        {"sigma": 0.05, "states": "clusters", "kappa": 60, "prune": 0.6, "by": "area", "view": [15, 0]},
     ),
     Demo(
         "bias",

@@ -3,16 +3,16 @@
 # Picked to maximise the least distance between any two in OKLab, under normal vision and simulated
 # protanopia, deuteranopia and tritanopia, while staying light enough for dark labels.
 PALETTE = (
-    "#cf8055",
-    "#f0b66e",
-    "#f7e88e",
-    "#95ceab",
-    "#41a686",
-    "#a0f9ee",
-    "#6caef6",
-    "#d3c3fe",
-    "#9a80d3",
-    "#e08cba",
+    "#cc8759",
+    "#eeb86e",
+    "#fdeb90",
+    "#9cd3ae",
+    "#3daf91",
+    "#c3f6ee",
+    "#79bbf8",
+    "#8e8cd5",
+    "#d9cbf9",
+    "#d29cc9",
 )
 
 # From 0 to the greatest value, falling evenly in lightness.

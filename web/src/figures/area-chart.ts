@@ -112,11 +112,12 @@ function paintPlot(painter: Painter, app: App, tokens: Parts["tokens"], fields: 
   paintAxis(painter, theme, frame, "right", length);
   paintAxis(painter, theme, frame, "bottom", { ...rank, scale: shiftedByHalf(rank) });
 
+  const snapped = (x: number) => Math.round(x * painter.density) / painter.density;
   // A bar thinner than a pixel stands for the ones after it, up to the next pixel.
-  for (let place = 0, left = frame.left; place < count; ) {
+  for (let place = 0, left = snapped(frame.left); place < count; ) {
     const token = tokens.order[place];
     place = Math.max(place + 1, Math.ceil(rank.scale.invert(Math.min(left + 1, frame.right)) - 1 - 1e-9));
-    const right = rank.scale(place + 1);
+    const right = snapped(rank.scale(place + 1));
     const gap = right - left > 4 ? 0.5 : 0;
     const height = tokens.area[token] ? Math.max(frame.bottom - area.scale(tokens.area[token]), 1) : 0;
     const fill = fields.pruned[token]
@@ -124,12 +125,16 @@ function paintPlot(painter: Painter, app: App, tokens: Parts["tokens"], fields: 
       : config.palette[right - left > 2.5 ? fields.colour[token] : 6];
     const below = fields.pruned[token] ? 4 : 0;
     if (height || below)
-      painter.draw(box(left + gap, frame.bottom - height, right - left - 2 * gap, height + below), { fill });
+      painter.draw(box(left + gap, frame.bottom - height, right - left - 2 * gap, height + below), {
+        fill,
+        stroke: gap && height > 1 ? "#1b1f2a66" : undefined,
+        width: 0.5,
+      });
     left = right;
   }
   if (reachable < count) {
     const x = rank.scale(reachable + 1);
-    const text = app.scene.get("source")?.kind === "slice" ? "no cell here →" : "unreachable →";
+    const text = app.scene.get("source")?.kind === "slice" ? "no field here →" : "unreachable →";
     painter.draw(line([x, top], [x, frame.bottom]), { stroke: theme.muted, dash: [3, 3] });
     if (frame.right - x > 85) painter.text(text, x + 5, top + 9, { fill: theme.muted, size: 11 });
   }

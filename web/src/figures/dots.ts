@@ -35,18 +35,18 @@ export class Dots {
     readonly fields: Parts["fields"],
   ) {
     const { lengths } = positions;
-    const tokens = lengths.length > MOST_DOTS ? fields.owners : lengths.keys();
+    const tokens = lengths.length > MOST_DOTS ? fields.owners : lengths.map((_, token) => token);
     let [total, longest] = [0, 0];
-    for (const length of lengths) {
-      total += length;
-      if (length > longest) longest = length;
+    for (const token of tokens) {
+      total += lengths[token];
+      if (lengths[token] > longest) longest = lengths[token];
     }
-    const shown = lengths.length > MOST_DOTS ? fields.owners.length : lengths.length;
+    const shown = tokens.length;
     const spacing =
       (projection.side * Math.sqrt(projection.zoom)) /
       Math.sqrt(shown + 30) /
       (projection.kind === "map" ? 1.3 : 1);
-    this.#perUnit = clamp(spacing / 12, 0.7, 4.5) / Math.max(total / lengths.length, longest / 3.5);
+    this.#perUnit = clamp(spacing / 12, 0.7, 4.5) / Math.max(total / shown, longest / 3.5);
     for (const token of tokens) {
       const dot = this.of(token);
       if (dot) this.list.push(dot);

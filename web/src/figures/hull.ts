@@ -82,7 +82,7 @@ function paint(painter: Painter, app: App): void {
   if (!tokens || !fields) return;
   const [toward, right, up] = axesOf(rotationOf(store.settings.view, store.settings.roll));
   const reach = longest(tokens.scale);
-  const stretch = (0.46 * Math.min(painter.width, painter.height)) / reach;
+  const stretch = Math.min(0.4 * painter.width, 0.45 * painter.height) / reach;
   const screen: Screen = (point) => [
     painter.width / 2 + stretch * dot(point, right),
     painter.height / 2 - stretch * dot(point, up),
@@ -186,7 +186,7 @@ function paintPlane(
   const plane = polygon(corner(-1, -1), corner(1, -1), corner(1, 1), corner(-1, 1));
   painter.draw(plane, { fill: colour, alpha: 0.14 });
   painter.draw(plane, { stroke: colour, alpha: 0.8 });
-  const [[x0, y0], [x1, y1]] = [screen(winner), screen(sum(winner, scaled(state, 0.35 * reach)))];
+  const [[x0, y0], [x1, y1]] = [screen(winner), screen(sum(winner, scaled(state, 0.26 * reach)))];
   const [dx, dy] = [(x1 - x0) * 0.22, (y1 - y0) * 0.22];
   const head = line([x1 - dx - dy / 2, y1 - dy + dx / 2], [x1, y1], [x1 - dx + dy / 2, y1 - dy - dx / 2]);
   painter.draw(together([line([x0, y0], [x1, y1]), head]), { stroke: colour, width: 1.5 });

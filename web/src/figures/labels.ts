@@ -7,6 +7,9 @@ import { clamp } from "../format";
 import { at, type Parts, type Vector } from "../scene/parts";
 import type { Dots } from "./dots";
 
+/** How far a label may move up or down to clear the dots. */
+const OFFSETS = [0, 5, -5, 10, -10, 15, -15];
+
 export const shortened = (label: string, length: number): string => {
   const characters = [...label];
   return characters.length > length ? `${characters.slice(0, length - 1).join("")}…` : label;
@@ -97,38 +100,34 @@ export function paintLabels(
   halo: boolean,
 ): void {
   const { projection, fields } = dots;
-  const inside = ({ x, y, down }: Spot) =>
-    Math.hypot(x - projection.centre, y - projection.centre) + Math.min(down, 25) < projection.radius;
-  let spots = anchored(projection, fields);
-  if (projection.zoom > 1.3) {
-    spots = spots.filter(inside);
-    const placed = new Set(spots.map(({ token }) => token));
-    spots.push(...surveyed(projection, tokens, fields).filter(({ token }) => !placed.has(token)));
-  }
-  for (const { token, x, y, across, down } of spots) {
-    if (down < 5) continue;
+  const placed = new Set<number>();
+
+  function place({ token, x, y, across, down }: Spot): void {
+    if (down < 5 || placed.has(token)) return;
     const text = shortened(labels[token], 16);
-    const size = Math.floor(
-      clamp(
-        Math.min(down * 0.9, (2.1 * across) / painter.measure(text, 1)),
-        0,
-        projection.side > 300 ? 14 : 11,
-      ),
-    );
+    const fitting = Math.min(down * 0.9, (2.1 * across) / painter.measure(text, 1));
+    const size = Math.floor(clamp(fitting, 0, projection.side > 300 ? 14 : 11));
+    if (size < 9) return;
     const half = painter.measure(text, size) / 2;
-    if (size < 9 || !projection.contains(x - half, y) || !projection.contains(x + half, y)) continue;
+    const { centre, radius } = projection;
+    const inside = (dy: number) =>
+      Math.hypot(Math.abs(x - centre) + half, Math.abs(y + dy - centre) + size / 2) < radius;
     const clear = (dy: number) =>
       dots.list.length > 400 ||
       dots.list.every(
         (dot) => Math.abs(dot.x - x) > half + dot.radius || Math.abs(dot.y - y - dy) > size / 2 + dot.radius,
       );
-    const offset =
-      [0, 5, -5, 10, -10, 15, -15].find((dy) => Math.abs(dy) + size / 3 < down && clear(dy)) ?? 0;
-    painter.text(text, x, y + offset, {
+    const offsets = OFFSETS.filter((dy) => Math.abs(dy) + size / 3 < down && inside(dy));
+    if (!offsets.length) return;
+    placed.add(token);
+    painter.text(text, x, y + (offsets.find(clear) ?? offsets[0]), {
       fill: ON_FIELDS.ink,
       size,
       align: "center",
       halo: halo ? "#ffffffd0" : undefined,
     });
   }
+
+  anchored(projection, fields).forEach(place);
+  if (projection.zoom > 1.1) surveyed(projection, tokens, fields).forEach(place);
 }

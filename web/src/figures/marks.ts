@@ -138,7 +138,7 @@ function paintHoverTag(painter: Painter, app: App, { projection, fields, dots }:
   const index = fields.owners.indexOf(token);
   const dot = dots.of(token);
   const spot = dot ? [dot.x, dot.y - dot.radius] : index >= 0 && projection.locate(at(fields.anchor, index));
-  const none = app.scene.get("source")?.kind === "slice" ? "no cell on this slice" : "unreachable";
+  const none = app.scene.get("source")?.kind === "slice" ? "no field on this slice" : "unreachable";
   const status = fields.pruned[token] ? "pruned" : index < 0 ? none : percent(fields.area[token]);
   if (spot) paintTag(painter, `${shortened(labelOf(app, token), 24)} · ${status}`, spot[0], spot[1]);
 }

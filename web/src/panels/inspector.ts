@@ -115,7 +115,7 @@ function verdict(app: App, inspection: Inspection, fields: Parts["fields"]): Chi
       ? [
           "Its point is a weighted average of ",
           ...some(enclosing, 4, (part) => weighted(app, part.id, percent(part.weight))),
-          "so one of them always scores at least as high. ",
+          "and an average never beats all of its parts. ",
         ]
       : ["At every state some other token scores higher. "]),
     surfacing_scale === null

@@ -80,7 +80,10 @@ export function bindStage(app: App): void {
         "ramp-name",
         field.mode === "entropy" ? "entropy" : `probability of “${labelOf(app, field.token)}”`,
       );
-      show("ramp-top", field.mode === "entropy" ? `${decimal(field.greatestEntropy, 1)} nats` : "1");
+      show(
+        "ramp-top",
+        field.mode === "entropy" ? `${decimal(field.greatestEntropy, 1)} nats` : "1, by square root",
+      );
     },
   );
 }

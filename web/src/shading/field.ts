@@ -32,7 +32,7 @@ export class Field {
     this.everyone = { ids, steepness: Number.POSITIVE_INFINITY };
     this.#logits = new Float64Array(ids.length);
     this.#kept = new Int32Array(ids.length);
-    this.#slack = tokens.cap ? Number.POSITIVE_INFINITY : 8 + Math.log(ids.length);
+    this.#slack = tokens.cap ? Number.POSITIVE_INFINITY : (mode === "token" ? 13 : 8) + Math.log(ids.length);
   }
 
   /** Of `ids`, those that matter anywhere within the straight-line distance `reach` of a state. */
@@ -78,8 +78,11 @@ export class Field {
       return;
     }
     const ramp = RAMPS[this.mode];
+    // The square root lets a probability of a few percent show.
     const share =
-      this.mode === "token" ? chosen / total : (Math.log(total) - moment / total) / this.greatestEntropy;
+      this.mode === "token"
+        ? Math.sqrt(chosen / total)
+        : (Math.log(total) - moment / total) / this.greatestEntropy;
     const place = Math.min(Math.max(share || 0, 0), 1) * (ramp.length - 1);
     const low = Math.min(Math.floor(place), ramp.length - 2);
     for (let c = 0; c < 3; c++)

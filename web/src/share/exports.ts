@@ -1,12 +1,13 @@
 /** Figures as SVG and PNG, the token table as CSV, and the report as JSON. */
 
 import type { App } from "../app";
+import { config } from "../blocks";
 import { onAction } from "../dom";
 import { CanvasPainter } from "../draw/canvas-painter";
 import { box, type Painter } from "../draw/painter";
 import { SvgPainter } from "../draw/svg-painter";
 import type { Figure } from "../figures/figure";
-import { attempt } from "../messages";
+import { attempt, warn } from "../messages";
 import { type PartName, PICTURE } from "../scene/parts";
 import { download } from "./download";
 
@@ -54,9 +55,15 @@ export function bindExports(app: App, figures: Record<string, Figure>): void {
     attempt("export", () => saveFigure(app, which, figures[which], format)),
   );
   onAction("export-report", () =>
-    attempt("export", async () =>
-      download("tokenfields-report.json", "application/json", JSON.stringify(await report(app))),
-    ),
+    attempt("export", async () => {
+      const file = new Blob([JSON.stringify(await report(app))]);
+      download("tokenfields-report.json", "application/json", file);
+      if (file.size > config.maxFileBytes)
+        warn(
+          "export",
+          "This report is too large for the page to read back. “tokenfields analyze” reads it, and “Save page” keeps the same state.",
+        );
+    }),
   );
   onAction("export-table", () =>
     attempt("export", async () => {
