@@ -12,13 +12,14 @@ if TYPE_CHECKING:
     from .geometry.diagram import Diagram
     from .geometry.errors import TokenfieldsError
     from .geometry.vocabulary import Vocabulary
-    from .tables import read_file
+    from .tables import Table, read_file
 
 __all__ = [
     "Diagram",
     "Head",
     "Probe",
     "Pruning",
+    "Table",
     "TokenfieldsError",
     "Vocabulary",
     "areas",
@@ -30,13 +31,14 @@ __all__ = [
     "read_file",
 ]
 
-_HOMES = {"Head": "checkpoints", "load_head": "checkpoints", "read_file": "tables"}
+_HOMES = {"Head": "checkpoints", "load_head": "checkpoints", "Table": "tables", "read_file": "tables"}
 
+if not TYPE_CHECKING:  # a type checker would take any misspelt name for one that loads on first use
 
-def __getattr__(name: str) -> object:
-    if name not in __all__:
-        raise AttributeError(f"module 'tokenfields' has no attribute {name!r}")
-    return getattr(import_module(f".{_HOMES.get(name, 'api')}", __name__), name)
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'tokenfields' has no attribute {name!r}")
+        return getattr(import_module(f".{_HOMES.get(name, 'api')}", __name__), name)
 
 
 def __dir__() -> list[str]:

@@ -1,7 +1,7 @@
-"""The Python interface for heads of 3 or 4 dimensions: fold, cells, probe and prune."""
+"""The Python interface for heads of 3 or 4 dimensions: fold, cells, probe and prune. See docs/api.md."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,22 +10,28 @@ from .explorer import quantities, readings
 from .explorer.scene import Scene
 from .explorer.settings import Settings, checked
 from .explorer.source import Source
+from .geometry import pruning
 from .geometry.arrays import Floats, Ints
 from .geometry.diagram import Diagram
 from .geometry.errors import TokenfieldsError
 from .geometry.softmax import softmax
 from .geometry.sphere import from_degrees
 from .geometry.vocabulary import Vocabulary
-from .tables import from_arrays
+from .tables import Table, from_arrays
+from .tables.table import checked_vector
 
-Criterion = Literal["scale", "naive", "area", "mass", "counts", "calmass", "random", "ids"]
+HeadLike: TypeAlias = Vocabulary | Table | ArrayLike
+"""What `fold` or `read_file` returned, or rows as `fold` takes them."""
+
+Criterion: TypeAlias = Literal["scale", "naive", "area", "mass", "counts", "calmass", "random", "ids"]
 
 
-def fold(rows: ArrayLike, gain: ArrayLike | None = None, bias: ArrayLike | None = None) -> Vocabulary:
-    """Bring a head onto the sphere.
+def fold(rows: Table | ArrayLike, gain: ArrayLike | None = None, bias: ArrayLike | None = None) -> Vocabulary:
+    """Bring a head onto the sphere. The arrays are copied.
 
     Args:
         rows: shape (n, 4), the rows of a head after a LayerNorm, or (n, 3), points in the sphere's space.
+            A table from `read_file` brings its own gain and bias, unless others are given.
         gain: shape (4,), the LayerNorm's gain.
         bias: shape (n,), a constant for each token's logit.
 
@@ -34,42 +40,81 @@ def fold(rows: ArrayLike, gain: ArrayLike | None = None, bias: ArrayLike | None 
 
     Raises:
         TokenfieldsError: for a wrong shape, or a value that is not finite.
+
+    >>> fold([[1, 1, 0, 0], [0, 0, 1, 1]]).points.tolist()
+    [[1.0, 0.0, 0.0], [-1.0, 0.0, 0.0]]
     """
+    if isinstance(rows, Table):
+        return fold(rows.rows, rows.gain if gain is None else gain, rows.bias if bias is None else bias)
     table = from_arrays(rows, gain=gain, bias=bias)
     return Vocabulary.from_rows(table.rows, table.gain, table.bias)
 
 
-def _vocabulary(head: Vocabulary | ArrayLike) -> Vocabulary:
+def _vocabulary(head: HeadLike) -> Vocabulary:
     return head if isinstance(head, Vocabulary) else fold(head)
 
 
-def cells(head: Vocabulary | ArrayLike) -> Diagram:
-    """The exact cells of a folded vocabulary, or of rows as `fold` takes them.
+def cells(head: HeadLike) -> Diagram:
+    """The exact cells: where on the sphere each token is the argmax.
 
-    The result has `area` (n,), `reachable` (n,), `neighbours(token)`, `corners` and `borders`.
+    Returns:
+        A diagram with `area` (n,), `reachable` (n,), `neighbours(token)`, `corners` and `borders`.
+
+    Raises:
+        TokenfieldsError: as `fold` does, or if more tokens have area than the limit.
+
+    >>> cells([[1, 0, 0], [0, 0, 0], [-1, 0, 0]]).reachable.tolist()
+    [True, False, True]
     """
     return _vocabulary(head).cells
 
 
-def areas(head: Vocabulary | ArrayLike) -> Floats:
-    """Shape (n,): each token's share of the sphere."""
-    return cells(head).area
+def areas(head: HeadLike) -> Floats:
+    """Shape (n,): each token's share of the sphere. The shares sum to 1.
+
+    >>> areas([[1, 0, 0], [0, 0, 0], [-1, 0, 0]]).tolist()
+    [0.5, 0.0, 0.5]
+    """
+    return cells(head).area.copy()
 
 
 @dataclass(frozen=True, eq=False)
 class Probe:
-    """What happens at one state. Where one token has the whole sphere, nothing flips."""
+    """What happens at one state.
+
+    Attributes:
+        winner: the greedy token.
+        probabilities: shape (n,), the softmax.
+        entropy: of that softmax, in nats.
+        flip_angle_deg: the least turn of the state that changes the winner. None if it wins everywhere.
+        flip_to: the token that then takes over, which need not be the runner-up.
+        point: shape (3,), the state as a unit vector.
+        hidden_state: shape (4,), the state as the LayerNorm's output, before the gain.
+    """
 
     winner: int
     probabilities: Floats
     entropy: float
     flip_angle_deg: float | None
     flip_to: int | None
+    point: Floats
     hidden_state: Floats
 
 
-def probe(head: Vocabulary | ArrayLike, state: ArrayLike, beta: float = Settings.beta) -> Probe:
-    """Read the head at a state: (longitude, latitude) in degrees, a 3-vector, or a hidden state in ℝ⁴."""
+def probe(head: HeadLike, state: ArrayLike, beta: float = Settings.beta) -> Probe:
+    """Read the head at one state.
+
+    Args:
+        state: (longitude, latitude) in degrees, a 3-vector, or a hidden state in ℝ⁴ from before the norm.
+        beta: the sharpness. 2, which is √d, gives the probabilities of a d = 4 head as it stands.
+
+    Raises:
+        TokenfieldsError: as `cells` does, for a state with no direction, or for `beta` out of range.
+
+    >>> reading = probe([[1, 0, 0], [-1, 0, 0]], (60, 0))
+    >>> reading.winner, round(reading.flip_angle_deg, 9), reading.flip_to
+    (0, 30.0, 1)
+    """
     vocabulary, point, beta = _vocabulary(head), _unit_state(state), checked("beta", beta)
     reading = readings.read_state(vocabulary, vocabulary.cells, np.arange(len(vocabulary)), point, beta, 0)
     return Probe(
@@ -78,27 +123,38 @@ def probe(head: Vocabulary | ArrayLike, state: ArrayLike, beta: float = Settings
         entropy=reading["entropy"],
         flip_angle_deg=reading["flip_angle_deg"],
         flip_to=reading["flip_to"],
+        point=point,
         hidden_state=np.array(reading["hidden_state"]),
     )
 
 
-def _unit_state(state: ArrayLike) -> Floats:
-    values = np.asarray(state)
-    if values.shape not in ((2,), (3,), (4,)) or values.dtype.kind not in "iuf":
+def _unit_state(state: Any) -> Floats:
+    try:
+        size = len(state)
+    except TypeError:
+        size = 0
+    if isinstance(state, str) or size not in (2, 3, 4):
         raise TokenfieldsError("A state is 2 angles in degrees, a 3-vector, or a hidden state of 4 numbers.")
-    if values.shape == (2,):
+    values = checked_vector(state, "state", size, "coordinate")
+    if size == 2:
         return from_degrees(*checked("probe", values.tolist()))
-    point: Floats = fold(values[None]).raw[0]
+    point: Floats = Vocabulary.from_rows(values[None] / (np.abs(values).max() or 1)).raw[0]
     if not point.any():
-        raise TokenfieldsError(
-            "This state has no direction: it is zero, or all four of its entries are equal."
-        )
+        raise TokenfieldsError("This state has no direction: it is zero, or its four entries are equal.")
     return point / np.sqrt(point @ point)
 
 
 @dataclass(frozen=True, eq=False)
 class Pruning:
-    """What is left, and what it cost over uniform hidden states. `cells` keeps the original ids."""
+    """What is left after pruning, and what it cost over hidden states that are uniform on the sphere.
+
+    Attributes:
+        kept: the ids that remain, in ascending order.
+        cells: their cells, under the original ids.
+        changed: the share of states whose greedy token is another. Exact.
+        lost_mass: the mean probability that the removed tokens had.
+        kl: the mean of KL(pruned ‖ full), in nats.
+    """
 
     kept: Ints
     cells: Diagram
@@ -108,13 +164,41 @@ class Pruning:
 
 
 def prune(
-    head: Vocabulary | ArrayLike, share: float, by: Criterion = "area", beta: float = Settings.beta
+    head: HeadLike,
+    share: float,
+    by: Criterion | ArrayLike = "area",
+    beta: float = Settings.beta,
+    seed: int = Settings.seed,
 ) -> Pruning:
-    """Remove the `share` of tokens that rank lowest by a criterion, exactly as the page does."""
+    """Remove the tokens that rank lowest, as the page does. One token always stays.
+
+    Args:
+        share: of the tokens, from 0 to 1, rounded to the nearest whole token.
+        by: one of the page's criteria, or n scores of your own.
+        beta: the sharpness, as for `probe`.
+        seed: for the criteria that draw at random: `random`, `counts` and `calmass`.
+
+    Raises:
+        TokenfieldsError: as `cells` does, or for an argument out of range.
+
+    >>> result = prune([[1, 0, 0], [0, 0, 0], [-1, 0, 0]], 1 / 3)
+    >>> result.kept.tolist(), result.changed
+    ([0, 2], 0.0)
+    """
     vocabulary = _vocabulary(head)
-    settings = Settings(vocab="given").changed({"prune": share, "by": by, "beta": beta})
-    scene = Scene(settings, {"given": Source("", "", vocabulary.raw, (), None, vocabulary.bias)})
+    try:
+        share = checked("prune", share)
+    except TokenfieldsError as error:
+        raise TokenfieldsError(str(error).replace("prune", "share", 1)) from None
+    settings = Settings(vocab="given", prune=share).changed({"beta": beta, "seed": seed})
+    scene = Scene(settings, {"given": Source("", "", vocabulary.raw, ())})
     scene.provide(quantities.vocabulary, vocabulary)
+    if isinstance(by, str):
+        scene.current = settings.changed({"by": by})
+    else:
+        scores = checked_vector(by, "ranking", len(vocabulary), "token")
+        order = pruning.removal_order(scores, vocabulary.scale)
+        scene.provide(quantities.pruned, pruning.removed(order, share))
     loss = scene.run(quantities.loss)
     kept = np.flatnonzero(~scene.get(quantities.pruned))
     return Pruning(kept, scene.get(quantities.kept_cells), loss.changed, loss.lost_mass, loss.kl)
