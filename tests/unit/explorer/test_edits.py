@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+from unit.explorer.scenes import HEAD, from_file, toy
+
+from tokenfields.explorer import quantities as q
+from tokenfields.geometry.errors import TokenfieldsError
+
+
+@pytest.mark.parametrize(("edit", "token"), [("m3:90,30,2", 3), ("a:90,30,2", 12)])
+@pytest.mark.parametrize(
+    "make", [lambda **values: toy(n=12, **values), lambda **values: from_file(HEAD, **values)]
+)
+def test_a_token_lands_where_it_was_put_and_no_other_row_changes(make, edit, token):
+    before, after = make().get(q.vocabulary), make(edits=edit).get(q.vocabulary)
+    assert np.abs(after.points[token] - [0, 3**0.5, 1]).max() < 1e-14
+    assert np.abs(after.points.mean(axis=0)).max() < 1e-14
+    others = [k for k in range(12) if k != token]
+    assert np.array_equal(after.raw[others], before.raw[others])
+    assert np.array_equal(after.bias[:12], before.bias)
+
+
+def test_added_tokens_have_labels_and_can_be_edited_in_turn():
+    scene = toy(n=2, edits="a:0,0,1;a:90,0,1;m2:0,90,3;r3")
+    assert scene.get(q.labels)[2:] == ["new1", "new2"]
+    assert np.abs(scene.get(q.vocabulary).points[2] - [0, 0, 3]).max() < 1e-14
+    assert scene.get(q.pruned).tolist() == [False, False, False, True]
+
+
+@pytest.mark.parametrize(
+    ("edits", "pruned"), [("", [4, 5]), ("r0;k5", [0, 4]), ("r0;k0", [4, 5]), ("k0;r0", [0, 4, 5])]
+)
+def test_the_last_word_on_a_token_overrides_the_criterion(edits, pruned):
+    assert toy(n=6, prune=1 / 3, by="ids", edits=edits).get(q.pruned).nonzero()[0].tolist() == pruned
+
+
+def test_the_largest_field_stays_when_every_token_is_removed():
+    scene = toy(n=3, edits="r0;r1;r2")
+    assert scene.get(q.kept_cells).area[scene.get(q.vocabulary).cells.area.argmax()] == 1
+
+
+def test_edits_of_tokens_that_a_smaller_vocabulary_lacks_do_nothing():
+    scene = toy(n=5, edits="m5:0,0,9;r5;m99:0,0,9")
+    assert np.array_equal(scene.get(q.vocabulary).raw, toy(n=5).get(q.vocabulary).raw)
+    assert not scene.get(q.pruned).any()
+
+
+@pytest.mark.parametrize("edit", ["m0:0,0,-1", "a:0,0,1e999", "m0:1e999,0,1", "a:0,91,1"])
+def test_an_edit_out_of_range_is_named(edit):
+    with pytest.raises(TokenfieldsError, match=f"^edits: {edit} needs"):
+        toy(edits=edit).get(q.vocabulary)

@@ -1,0 +1,48 @@
+"""What the page receives from Python."""
+
+import json
+
+import numpy as np
+import pytest
+from unit.explorer.scenes import HEAD, LABELS
+
+from tokenfields.explorer import bridge, wire
+
+
+def unpack(packed):
+    end = 4 + int.from_bytes(packed[:4], "little")
+
+    def revive(value):
+        if "$" not in value:
+            return value
+        assert (end + value["at"]) % 8 == 0, "a typed array cannot view this"
+        return np.frombuffer(packed, "<" + value["$"], value["length"], end + value["at"]).tolist()
+
+    return json.loads(packed[4:end], object_hook=revive)
+
+
+def ask(op, payload=None, **arguments):
+    return unpack(bridge.handle(json.dumps({"op": op, **arguments}), payload))
+
+
+def test_arrays_of_every_kind_arrive_aligned_and_in_row_order():
+    value = {
+        "é": [np.array([True, False, True]), np.array([-5, 2**31 - 1, 7]), np.empty(0)],
+        "single": np.array([0.5], dtype=np.float32),
+        "strided": np.array([[0.1, 2], [3, 4]], dtype=">f8").T,
+    }
+    expected = {"é": [[1, 0, 1], [-5, 2**31 - 1, 7], []], "single": [0.5], "strided": [0.1, 3, 2, 4]}
+    assert unpack(wire.pack(value)) == expected
+
+
+@pytest.mark.parametrize(("value", "error"), [(float("nan"), ValueError), ({1}, TypeError)])
+def test_what_the_page_could_not_parse_is_never_sent(value, error):
+    with pytest.raises(error):
+        wire.pack({"value": value})
+
+
+def test_a_bad_file_gets_a_message_and_the_last_good_one_stays():
+    settings = ask("open", json.dumps(HEAD).encode(), name="head.json")["settings"] | {"data": ""}
+    assert ask("open", b"x,y,z\n1,2,3\n1,nan,3\n", name="bad.csv")["error"].startswith("bad.csv: Row 3")
+    assert ask("report", settings={"beta": -1})["error"].startswith("beta must be")
+    assert [token["label"] for token in ask("report", settings=settings)["tokens"]] == LABELS
