@@ -23,7 +23,7 @@ def print_summary(heading: str, report: dict[str, Any], console: Console) -> Non
     lines = {
         "Reachable": f"{statistics['reachable']:,}, and {statistics['unreachable']:,} unreachable",
         "Effective tokens": f"{statistics['effective_tokens']:.1f}",
-        "Median area": f"{statistics['median_area']:.2%}",
+        "Median area": _percent(statistics["median_area"]),
         "Border length": f"{statistics['border_length_rad']:.2f} rad",
         "Mean entropy": f"{pruning['mean_entropy']:.3f} nats at β = {settings['beta']:g}",
         "Brittle share": f"{report['brittle_share']:.1%} within {settings['eps']:g}° of a border",
@@ -37,12 +37,10 @@ def print_summary(heading: str, report: dict[str, Any], console: Console) -> Non
             f" by {CRITERIA[settings['by']]}" if settings["prune"] else ""
         )
         lines["Loss"] = (
-            f"{pruning['changed']:.2%} of states change, {pruning['lost_mass']:.2%} of mass, "
+            f"{_percent(pruning['changed'])} of states change, {_percent(pruning['lost_mass'])} of mass, "
             f"KL {pruning['kl']:.3g} nats"
         )
-    facts = Table.grid(padding=(0, 2))
-    for name, text in lines.items():
-        facts.add_row(Text(name, "dim"), Text(text))
+    facts = [Text.assemble((f"{name:18}", "dim"), text) for name, text in lines.items()]
 
     largest = Table(box=None, pad_edge=False)
     for column in ("Largest fields", "id", "area", "mass", "scale"):
@@ -50,10 +48,15 @@ def print_summary(heading: str, report: dict[str, Any], console: Console) -> Non
     for token in sorted((t for t in tokens if t["kept_area"]), key=lambda t: -t["kept_area"])[:_LISTED]:
         numbers = (
             str(token["id"]),
-            f"{token['kept_area']:.2%}",
-            f"{token['mass']:.2%}",
+            _percent(token["kept_area"]),
+            _percent(token["mass"]),
             f"{token['scale']:.3g}",
         )
         largest.add_row(Text(label(token["id"])), *numbers)
-    console.print(Text(terminal_safe(heading), "bold"), soft_wrap=True)
-    console.print(facts, "", largest)
+    console.print(Text(terminal_safe(heading), "bold"), *facts, "", sep="\n", soft_wrap=True)
+    console.print(largest)
+
+
+def _percent(share: float) -> str:
+    """With two significant digits where two decimals would hide a small share."""
+    return f"{100 * share:.2g}%" if 0 < share < 1e-3 else f"{share:.2%}"
