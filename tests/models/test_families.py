@@ -192,6 +192,30 @@ def test_sampling_is_seeded(tmp_path):
     assert first["flip_angles"] != other["flip_angles"]
 
 
+def test_a_second_run_reuses_the_states_unless_they_would_differ(tmp_path, monkeypatch):
+    model, sample, calls = build("llama"), Runner.sample, []
+    model.save_pretrained(tmp_path / "model")
+    monkeypatch.setattr(Runner, "sample", lambda *arguments: calls.append(1) or sample(*arguments))
+
+    def samples(**changes):
+        calls.clear()
+        options = ModelOptions(**({"states": 64, "area_samples": 99} | changes))
+        summary, sampled = analyze_model(str(tmp_path / "model"), options, tmp_path / "out"), bool(calls)
+        assert summary == analyze_model(str(tmp_path / "model"), options, None)
+        return sampled
+
+    assert samples()
+    assert not samples(area_samples=50)
+    assert samples(seed=1)
+    assert samples(seed=1, states=32)
+    with torch.no_grad():
+        model.model.embed_tokens.weight.neg_()
+    model.save_pretrained(tmp_path / "model")
+    assert samples(seed=1, states=32)
+    (tmp_path / "out" / "states.npz").write_bytes(b"PK")
+    assert samples(seed=1, states=32)
+
+
 def test_remote_code_is_never_run(tmp_path):
     build("llama").save_pretrained(tmp_path)
     (tmp_path / "custom.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")

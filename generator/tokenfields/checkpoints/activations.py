@@ -113,6 +113,8 @@ def _read_array(path: Path) -> NDArray[Any]:
         if len(file.entries) != 1:
             raise TokenfieldsError(f"{path} must hold one tensor of hidden states, not {len(file.entries)}.")
         return widen(file.tensor(next(iter(file.entries))))
+    if path.suffix == ".npz":
+        raise TokenfieldsError(f"{path} is an archive. Save the hidden states alone, with numpy.save.")
     try:
         array: NDArray[Any] = np.lib.format.open_memmap(path, "r")
     except (OSError, ValueError, EOFError) as error:

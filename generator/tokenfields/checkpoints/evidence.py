@@ -10,6 +10,7 @@ from tokenfields.checkpoints.activations import DEFAULT_STATES, Activations
 from tokenfields.checkpoints.load import Checkpoint
 from tokenfields.checkpoints.options import DEFAULT_PROMPTS, ModelOptions
 from tokenfields.checkpoints.runner import CannotRunError, Runner
+from tokenfields.checkpoints.saved_states import reuse_or_compute
 from tokenfields.checkpoints.sweep import spread
 from tokenfields.geometry.arrays import Floats
 from tokenfields.geometry.errors import TokenfieldsError
@@ -26,7 +27,8 @@ class Evidence:
     """Why there are no activations."""
 
 
-def gather(checkpoint: Checkpoint, options: ModelOptions) -> Evidence:
+def gather(checkpoint: Checkpoint, options: ModelOptions, saved: Path | None) -> Evidence:
+    """States that the model computes are kept in the file `saved`."""
     if not options.calibrate:
         return Evidence(obstacle="calibration was turned off")
     texts = [(Path(path).name, activations.read_text(Path(path))) for path in options.text or ()]
@@ -45,17 +47,27 @@ def gather(checkpoint: Checkpoint, options: ModelOptions) -> Evidence:
             return Evidence(obstacle=str(error))
         if runner.has_tokenizer or options.prompts:
             evidence.marks, evidence.from_prompts = _prompt_states(runner, options), True
-        count = options.states or DEFAULT_STATES
-        if texts:
-            evidence.activations = activations.from_texts(runner, texts, count)
-        elif evidence.activations is None:
-            evidence.activations = activations.from_sampling(runner, count, options.seed)
+        if evidence.activations is None:
+            evidence.activations = _model_states(runner, texts, options, saved)
     if not evidence.marks:
         held_out = evidence.activations.held_out
         evidence.marks = [
             (f"held-out state {i}", held_out[i].astype(np.float64)) for i in spread(len(held_out), 3)
         ]
     return evidence
+
+
+def _model_states(
+    runner: Runner, texts: list[tuple[str, str]], options: ModelOptions, saved: Path | None
+) -> Activations:
+    count = options.states or DEFAULT_STATES
+
+    def compute() -> Activations:
+        if texts:
+            return activations.from_texts(runner, texts, count)
+        return activations.from_sampling(runner, count, options.seed)
+
+    return reuse_or_compute(saved, [runner.version, count, texts or options.seed], compute)
 
 
 def _prompt_states(runner: Runner, options: ModelOptions) -> list[tuple[str, Floats]]:

@@ -65,8 +65,10 @@ class Head:
             if values is not None and not np.isfinite(values).all():
                 raise TokenfieldsError(f"The {part} holds NaN or infinity.")
         for part, value in (("logit scale", self.logit_scale), ("soft cap", self.softcap)):
-            if value is not None and not 0 < value < math.inf:
-                raise TokenfieldsError(f"The {part} must be a positive number, not {value}.")
+            if value is not None and not 1e-30 <= value <= 1e30:
+                raise TokenfieldsError(
+                    f"The {part} must be a positive number, from 1e-30 to 1e30, not {value}."
+                )
         if not 0 <= self.epsilon < math.inf:
             raise TokenfieldsError(f"The norm's epsilon must be zero or positive, not {self.epsilon}.")
 

@@ -11,6 +11,7 @@ from tokenfields.checkpoints.options import ModelOptions
 from tokenfields.checkpoints.packing import pack
 from tokenfields.checkpoints.points import Points
 from tokenfields.checkpoints.proofs import PROOFS_FILE
+from tokenfields.checkpoints.saved_states import STATES_FILE
 from tokenfields.checkpoints.study import Study
 from tokenfields.checkpoints.vocabulary import Vocabulary, plain_vocabulary, read_vocabulary
 from tokenfields.geometry.errors import TokenfieldsError
@@ -45,7 +46,7 @@ def _analyze(source: str, options: ModelOptions, out: Path | None, matrix: Table
     with step("Folding"):
         study = Study(Points(checkpoint.head), vocabulary, options)
 
-    evidence = gather(checkpoint, options)
+    evidence = gather(checkpoint, options, out and out / STATES_FILE)
     states = evidence.activations
     if states is None and options.by in ("counts", "mass"):
         raise TokenfieldsError(f"--by {options.by} needs hidden states, but {evidence.obstacle}.")
@@ -54,7 +55,7 @@ def _analyze(source: str, options: ModelOptions, out: Path | None, matrix: Table
     if states is None:
         study.left_out.append(
             "Real counts and mass, pruning curves, flip angles and slices through prompts were left out: "
-            f"{evidence.obstacle}. They need the models extra, or states from --hidden."
+            f"{evidence.obstacle}. --hidden takes states that were computed elsewhere."
         )
     else:
         study.calibrate(states)
@@ -106,11 +107,13 @@ def _describe(checkpoint: Checkpoint, vocabulary: Vocabulary) -> dict[str, Any]:
 
 def _write(out: Path, checkpoint: Checkpoint, study: Study, summary: dict[str, Any], arrays: bytes) -> None:
     # source.json is for the verifier. It may hold a path, so it stays out of the manifest and the page.
+    gain = checkpoint.head.gain
     origin = {
         "location": checkpoint.location,
         "revision": checkpoint.revision,
         "layout": study.options.layout.given(),
         "matrix": checkpoint.shards is None,
+        "gain": gain.tolist() if checkpoint.shards is None and gain is not None else None,
     }
     table = write_csv(list(study.columns), zip(*study.columns.values(), strict=True))
     for name in KEPT_FILES:

@@ -27,7 +27,8 @@ class CannotRunError(TokenfieldsError):
 
 
 def _layers(config: dict[str, Any]) -> int:
-    config = config.get("text_config") or config
+    if isinstance(config.get("text_config"), dict):
+        config = config["text_config"]
     counts = (config.get(key) for key in ("num_hidden_layers", "n_layer", "num_layers"))
     return next((count for count in counts if isinstance(count, int) and count > 0), 1)
 
@@ -44,6 +45,7 @@ class Runner:
             raise CannotRunError("a bare head has no model to run")
         if not (find_spec("torch") and find_spec("transformers")):
             raise CannotRunError("torch and transformers are not installed (they are the models extra)")
+        self.version = checkpoint.shards.source.version()
         self._head, self._layers = checkpoint.head, _layers(checkpoint.config)
         # A rough size from the configuration, so that a huge model is not downloaded only to be refused.
         size = 4 * self._head.dimension * (self._head.rows + 12 * self._head.dimension * self._layers)

@@ -26,6 +26,10 @@ class Source(ABC):
     def has(self, name: str) -> bool:
         """Whether the checkpoint has the file. This downloads nothing."""
 
+    def version(self) -> str:
+        """Text that changes whenever the checkpoint does."""
+        return f"{self.location}@{self.revision}"
+
     def json(self, name: str) -> dict[str, Any] | None:
         path = self.file(name)
         if path is None:
@@ -56,6 +60,10 @@ class Folder(Source):
 
     def has(self, name: str) -> bool:
         return (self.path / name).is_file()
+
+    def version(self) -> str:
+        files = [(file, file.stat()) for file in sorted(self.path.iterdir()) if file.is_file()]
+        return "\n".join(f"{file} {status.st_size} {status.st_mtime_ns}" for file, status in files)
 
 
 class HubModel(Source):

@@ -13,6 +13,7 @@ import csv
 import json
 import zipfile
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +52,8 @@ def verify_analysis(folder: str | Path, source: str | Path | Table | None = None
     if origin.get("matrix") or isinstance(source, Table):
         matrix = source if isinstance(source, Table) else read_file(source or location, wide=True)
         head = matrix_checkpoint(location, matrix, layout).head
+        if origin.get("gain"):  # it may have come from --gain, and not from the file
+            head = replace(head, gain=np.array(origin["gain"], np.float64))
     else:
         head = open_checkpoint(source or location, None if source else revision, layout).head
     if (head.rows, head.rows) != (len(verdicts), len(proofs["method"])):

@@ -31,11 +31,10 @@ def read_vocabulary(source: Source, config: dict[str, Any], rows: int) -> Vocabu
     """Label `rows` rows from `tokenizer.json`, or failing that from `vocab.json`."""
     try:
         tokens = {token: (label, kind) for token, label, kind in _tokens(source)}
-        special = set(_special_ids(config))
         beyond = sum(token >= rows for token in tokens)
     except (KeyError, TypeError, AttributeError, IndexError) as error:
         raise TokenfieldsError(f"The tokenizer files of {source.name} are damaged: {error!r}.") from None
-    notes = []
+    special, notes = set(_special_ids(config)), []
     if not tokens:
         notes.append("There is no tokenizer.json or vocab.json, so tokens are labelled by id.")
         tokens = {token: (f"#{token}", "text") for token in range(rows)}
@@ -73,10 +72,11 @@ def _tokens(source: Source) -> Iterator[tuple[int, str, str]]:
 
 
 def _special_ids(config: dict[str, Any]) -> Iterator[int]:
-    for settings in (config, config.get("text_config") or {}):
+    for settings in (config, config.get("text_config")):
         for key in ("bos_token_id", "eos_token_id", "pad_token_id"):
-            value = settings.get(key)
-            yield from value if isinstance(value, list) else [] if value is None else [value]
+            value = settings.get(key) if isinstance(settings, dict) else None
+            ids = value if isinstance(value, list) else [value]
+            yield from (token for token in ids if isinstance(token, int))
 
 
 def _byte_alphabet() -> dict[str, int]:

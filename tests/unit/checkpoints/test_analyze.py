@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 import zlib
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -146,7 +147,14 @@ def test_a_thin_margin_is_flagged_and_labels_stay_text(tmp_path):
 
 @pytest.mark.parametrize(
     "rows",
-    [normal(0, 1, 6), normal(0, 2, 6), np.ones((5, 6)), np.zeros((5, 6)), np.eye(6, dtype=np.uint16), 1e40 * normal(0, 9, 6)],
+    [
+        normal(0, 1, 6),
+        normal(0, 2, 6),
+        np.ones((5, 6)),
+        np.zeros((5, 6)),
+        np.eye(6, dtype=np.uint16),
+        1e40 * normal(0, 9, 6),
+    ],
     ids=["one row", "two rows", "equal rows", "zeros", "integers", "huge"],
 )
 @pytest.mark.parametrize("hidden", [None, normal(1, 2, 6), np.zeros((4, 6))], ids=["none", "two", "zero"])
@@ -172,6 +180,28 @@ def test_verification_follows_a_moved_model_and_fails_on_another(model, tmp_path
         verify_analysis(moved)
 
 
+def test_a_gain_that_is_not_in_the_file_is_verified_too(tmp_path):
+    np.save(path := tmp_path / "rows.npy", normal(0, 40, 6))
+    matrix = replace(read_file(path, wide=True), gain=np.arange(1.0, 7) ** 2)
+    summary = analyze_model(str(path), ModelOptions(area_samples=9), tmp_path, matrix)
+    assert verify_analysis(tmp_path)["reachable"] == summary["verdicts"]["reachable"]
+
+
+def test_the_command_goes_from_hidden_states_to_checked_proofs(model):
+    def command(*arguments):
+        program = Path(sys.executable).with_name("tokenfields")
+        return subprocess.run(
+            [program, *arguments], cwd=model.parent, capture_output=True, text=True, check=False
+        )
+
+    run = command("analyze", "model", "--hidden", "hidden.npy", "--keep", "50%", "--json", "-o", "out")
+    assert json.loads(run.stdout)["keep"]["count"] == ROWS // 2
+    assert "Proving reachability ..." in run.stderr
+    assert f"{ROWS} reachable" in command("verify", "out").stdout
+    refusal = command("analyze", "model", "--keep", "50%")
+    assert (refusal.returncode, refusal.stderr.count("\n")) == (2, 1)
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
@@ -189,6 +219,7 @@ def test_verification_follows_a_moved_model_and_fails_on_another(model, tmp_path
         ({"prompts": list("abcd")}, "at most three"),
         ({"time_budget": float("nan")}, "--time-budget"),
         ({"revision": "main"}, "is a folder"),
+        ({"logit_scale": 1e308}, "logit scale"),
     ],
 )
 def test_mistakes_name_their_cause(model, options, cause):
