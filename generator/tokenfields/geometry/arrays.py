@@ -10,7 +10,7 @@ Bools = NDArray[np.bool_]
 
 def dot(a: Floats, b: Floats) -> Floats:
     """Row-by-row dot products of two (n, k) arrays."""
-    result: Floats = np.einsum("ij,ij->i", a, b)
+    result: Floats = np.vecdot(a, b)
     return result
 
 

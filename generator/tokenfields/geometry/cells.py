@@ -10,8 +10,8 @@ from .biased import biased_cells
 from .diagram import SMALLEST_AREA, Diagram
 from .grouping import first_of_group
 from .hull import Solid, convex_hull
+from .mesh import following
 from .predicates import Cloud
-from .quickhull import following
 from .sphere import TAU, frames
 
 # Differences under this share of the largest coordinate are taken for rounding.
@@ -63,12 +63,15 @@ def _normal_cones(hull: Solid, tolerance: float) -> Diagram:
     borders = Arcs(hull.tails[edge], hull.tails[twin], axis, np.zeros(len(edge)), start, end, sweep)
 
     # An edge between two triangles of one flat face is no border.
-    short = sweep < SAME_CORNER / 2
-    if short.any():
+    short = (sweep < SAME_CORNER / 2).nonzero()[0]
+    if len(short):
         depth = np.minimum(
-            np.abs(dot(start, hull.edges[following(edge)])), np.abs(dot(end, hull.edges[following(twin)]))
+            np.abs(dot(start[short], hull.edges[following(edge[short])])),
+            np.abs(dot(end[short], hull.edges[following(twin[short])])),
         )
-        borders = borders.take(~short | (depth > tolerance))
+        flat = short[depth <= tolerance]
+        if len(flat):
+            borders = borders.take(np.delete(np.arange(len(edge)), flat))
     return Diagram(area, borders)
 
 

@@ -17,11 +17,22 @@ def first_of_group(points: Floats, tolerance: float) -> Ints:
     first = np.arange(len(points))
     along = points @ _SKEW[: points.shape[1]]
     order = along.argsort()
-    close = np.diff(along[order]) <= tolerance
+    along = along[order]
+    close = along[1:] - along[:-1] <= tolerance
     if not close.any():
         return first
-    crowded = np.append(close, False) | np.append(False, close)
-    members, group = order[crowded], np.append(True, ~close).cumsum()[crowded]
+    starts = np.concatenate(([True], ~close))
+    group = starts.cumsum() - 1
+    first[order] = np.minimum.reduceat(order, starts.nonzero()[0])[group]
+
+    # A run is one group already if each of its rows matches the next.
+    pair = close.nonzero()[0]
+    apart = np.abs(points.take(order[pair], axis=0) - points.take(order[pair + 1], axis=0)) > tolerance
+    if not apart.any():
+        return first
+    mixed = np.zeros(len(points), dtype=bool)
+    mixed[group[pair[apart.nonzero()[0]]]] = True
+    members, group = order[mixed[group]], group[mixed[group]]
     for column in points.T:
         order = np.lexsort((column[members], group))
         members, starts = members[order], run_starts(group[order])

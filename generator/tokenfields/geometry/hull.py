@@ -1,51 +1,19 @@
 """The convex hull of a vocabulary: its true vertices only, in whatever dimension the points span."""
 
-from dataclasses import dataclass
-from functools import cached_property
-
 import numpy as np
 
-from .arrays import Floats, Ints, cross, distinct, dot, norm, totals, unit
+from .arrays import Floats, Ints, dot, norm, totals, unit
+from .flipflop import flip_flop
 from .grouping import first_of_group
+from .interior import outer_points
+from .mesh import Mesh, following
 from .predicates import Cloud
-from .quickhull import Mesh, following, quickhull
-from .sphere import SPHERE, TAU
+from .quickhull import quickhull
+from .solid import Solid as Solid
+from .wrapping import wrap
 
 MAX_CELLS = 20_000
-_SCOUTS = 400  # how many outlying points the interior filter builds its inner hull from
-
-
-@dataclass(frozen=True, eq=False)
-class Solid:
-    """A hull with volume. The mesh indexes `cloud`, and `ids` turns those indices into the caller's."""
-
-    cloud: Cloud
-    mesh: Mesh
-    ids: Ints
-
-    @cached_property
-    def normals(self) -> Floats:
-        return self.cloud.normals(self.mesh.triangles)
-
-    @cached_property
-    def tails(self) -> Ints:
-        """The vertex that each half-edge leaves."""
-        return self.mesh.triangles.ravel()
-
-    @cached_property
-    def edges(self) -> Floats:
-        """Each half-edge as a vector."""
-        points = self.cloud.points
-        return points.take(self.tails[self.mesh.twins], axis=0) - points.take(self.tails, axis=0)
-
-    @cached_property
-    def defects(self) -> Floats:
-        """Each point's angle defect as a share of the sphere: the area of its normal cone."""
-        leaving = self.edges.take(following(np.arange(len(self.tails))), axis=0)
-        angles = np.arctan2(norm(cross(self.edges, leaving)), -dot(self.edges, leaving))
-        corner = self.tails[self.mesh.twins]
-        turned = totals(corner, angles, len(self.ids))
-        return np.where(np.bincount(corner, minlength=len(self.ids)) > 0, (TAU - turned) / SPHERE, 0.0)
+_FEW = 300  # gift wrapping is the quickest method up to this many points
 
 
 def convex_hull(points: Floats, tolerance: float) -> Solid | Ints:
@@ -55,14 +23,21 @@ def convex_hull(points: Floats, tolerance: float) -> Solid | Ints:
     or a polygon's in order. Differences within `tolerance` are rounding: such points count as equal (the
     lowest index stands for them), coplanar or collinear.
     """
-    ids = _outer_points(points, tolerance)
-    ids = ids[first_of_group(points[ids], tolerance) == np.arange(len(ids))]
-    simplex = _simplex(points[ids], tolerance)
+    ids: Ints = np.arange(len(points))
+    while len(ids) > _FEW:
+        outer, before = outer_points(points, tolerance, convex_hull), len(ids)
+        points, ids = points.take(outer, axis=0), ids[outer]
+        if 2 * len(ids) > before:
+            break
+    distinct_rows = first_of_group(points, tolerance) == np.arange(len(ids))
+    points, ids = points.compress(distinct_rows, axis=0), ids[distinct_rows]
+    simplex = _simplex(points, tolerance)
     if len(simplex) == 4:
-        return _solid(points[ids], ids, simplex, tolerance)
+        return _solid(points, ids, simplex, tolerance)
     if len(simplex) == 3:
-        return _polygon(points[ids], ids, simplex, tolerance)
-    return ids.take(simplex)
+        return _polygon(points, ids, simplex, tolerance)
+    ends: Ints = ids[simplex]
+    return ends
 
 
 def _simplex(points: Floats, tolerance: float) -> list[int]:
@@ -86,7 +61,7 @@ def _simplex(points: Floats, tolerance: float) -> list[int]:
 def _solid(points: Floats, ids: Ints, simplex: list[int], tolerance: float) -> Solid:
     while True:
         cloud = Cloud(points)
-        solid = Solid(cloud, quickhull(cloud, simplex, MAX_CELLS), ids)
+        solid = Solid(cloud, _surface(cloud, simplex), ids)
         vertices = _true_vertices(solid, tolerance)
         if 2 * len(vertices) - 4 == len(solid.mesh.triangles):
             return solid
@@ -96,9 +71,15 @@ def _solid(points: Floats, ids: Ints, simplex: list[int], tolerance: float) -> S
             return solid
 
 
+def _surface(cloud: Cloud, simplex: list[int]) -> Mesh:
+    """The exact hull, by the quickest method that can decide it. Quickhull always can."""
+    mesh = wrap(cloud) if len(cloud.points) <= _FEW else flip_flop(cloud, simplex, MAX_CELLS)
+    return mesh or quickhull(cloud, simplex, MAX_CELLS)
+
+
 def _true_vertices(solid: Solid, tolerance: float) -> Ints:
     """The mesh's vertices, less those that stand out from a face or an edge by rounding alone."""
-    vertices = distinct(solid.tails)
+    vertices = np.bincount(solid.tails).nonzero()[0]
     extent = float(np.abs(solid.edges).max())
     slight = solid.defects[vertices] < min(1000 * tolerance / extent, 1e-6)
     if not slight.any():
@@ -125,25 +106,3 @@ def _polygon(points: Floats, ids: Ints, simplex: list[int], tolerance: float) ->
     while len(ring) < len(after):
         ring.append(after[ring[-1]])
     return np.array(ring)
-
-
-def _outer_points(points: Floats, tolerance: float) -> Ints:
-    """Drop, in bulk, the points in the largest ball that fits inside the hull of a few outlying ones."""
-    everything = np.arange(len(points))
-    if len(points) < 8 * _SCOUTS:
-        return everything
-    stride = max(1, len(points) // 4096)
-    centre = points[::stride].mean(axis=0)
-    squares = sum((points[:, k] - centre[k]) ** 2 for k in range(3))
-    assert isinstance(squares, np.ndarray)
-    sample = np.sort(squares[::stride])
-    far = sample[-1 - _SCOUTS // stride]
-    if sample[len(sample) // 2] >= 0.7 * far:  # a shell, with little inside it
-        return everything
-    scouts = points[squares > far]
-    inner = convex_hull(scouts, tolerance) if 4 <= len(scouts) < 8 * _SCOUTS else None
-    if not isinstance(inner, Solid):
-        return everything
-    corners = inner.cloud.points[inner.mesh.triangles[:, 0]]
-    radius = float(dot(inner.normals, corners - centre).min()) * (1 - 1e-9) - 4 * tolerance
-    return (squares >= radius * radius).nonzero()[0] if radius > 0 else everything

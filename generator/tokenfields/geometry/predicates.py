@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import Floats, Ints, cross, dot, norm
+from .arrays import Bools, Floats, Ints, cross, dot, norm
 
 _GRID = 2.0**61
-_ERROR = 64 * float(np.finfo(np.float64).eps)
+ERROR = 64 * float(np.finfo(np.float64).eps)  # of a triple product of vectors with coordinates up to 1
 
 
 class Cloud:
@@ -20,9 +20,9 @@ class Cloud:
 
     def __init__(self, points: Floats) -> None:
         self.points: Floats = np.rint(points * _GRID) / _GRID
-        self._homogeneous = np.ones((len(points), 4))
-        self._homogeneous[:, :3] = self.points - self.points[0]
-        self._extent = float(np.abs(self._homogeneous[:, :3]).max())
+        self.homogeneous = np.ones((len(points), 4))
+        self.homogeneous[:, :3] = self.points - self.points[0]
+        self._extent = float(np.abs(self.homogeneous[:, :3]).max())
 
     def planes(self, triangles: Ints) -> Floats:
         """Each triangle's plane as four coefficients, scaled so that rounding moves a height by under 1."""
@@ -30,19 +30,31 @@ class Cloud:
         first, second = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
         planes = np.zeros((len(triangles), 4))
         planes[:, :3] = cross(first, second)
-        planes[:, 3] = -dot(planes, self._homogeneous.take(triangles[:, 0], axis=0))
-        planes /= (np.sqrt(dot(first, first) * dot(second, second)) * (_ERROR * self._extent))[:, None]
+        planes[:, 3] = -dot(planes, self.homogeneous.take(triangles[:, 0], axis=0))
+        planes /= (np.sqrt(dot(first, first) * dot(second, second)) * (ERROR * self._extent))[:, None]
         return planes
 
     def heights(self, planes: Floats, triangles: Ints, face: Ints, point: Ints) -> Floats:
         """For pairs of a face and a point: a number that is positive exactly when the point is above."""
-        height = dot(planes.take(face, axis=0), self._homogeneous.take(point, axis=0))
+        height = dot(planes.take(face, axis=0), self.homogeneous.take(point, axis=0))
         unsure = (np.abs(height) <= 1).nonzero()[0]
         if len(unsure):
-            corners = triangles[face[unsure]]
-            offset = self._exact_differences(point[unsure], corners[:, 0])
-            height[unsure] = (self._exact_normals(corners) * offset).sum(axis=1) > 0
+            height[unsure] = self._exactly_above(triangles[face[unsure]], point[unsure])
         return height
+
+    def above(self, quads: Ints) -> Bools:
+        """For each column (a, b, c, d) of a (4, m) array, whether d is above the triangle abc."""
+        corners = self.points.take(quads, axis=0)
+        sides = corners[1:] - corners[0]
+        volume = dot(cross(sides[0], sides[1]), sides[2])
+        result = volume > 0
+        unsure = (np.abs(volume) <= 8 * ERROR * self._extent**3).nonzero()[0]
+        if len(unsure):  # a small tetrahedron has a smaller error than the largest can have
+            bound = ERROR * np.abs(sides[:, unsure]).max(axis=2).prod(axis=0)
+            unsure = unsure[np.abs(volume[unsure]) <= bound]
+        if len(unsure):
+            result[unsure] = self._exactly_above(quads[:3, unsure].T, quads[3, unsure])
+        return result
 
     def normals(self, triangles: Ints) -> Floats:
         """Unit normals, accurate for slivers too."""
@@ -53,6 +65,11 @@ class Cloud:
         if thin.any():
             normals[thin] = self._exact_normals(triangles[thin]).astype(np.float64)
         result: Floats = normals / norm(normals)[:, None]
+        return result
+
+    def _exactly_above(self, triangles: Ints, point: Ints) -> Bools:
+        offset = self._exact_differences(point, triangles[:, 0])
+        result: Bools = (self._exact_normals(triangles) * offset).sum(axis=1) > 0
         return result
 
     def _exact_differences(self, to: Ints, origin: Ints) -> NDArray[Any]:

@@ -1,11 +1,7 @@
-"""The 3-D convex hull, by Quickhull in vectorised rounds.
+"""The hull of any points that span space, however degenerate, by Quickhull in vectorised rounds.
 
 Each round finds the furthest point above every face, keeps those whose visible regions do not touch, and
-inserts them all at once. A hull of n vertices takes O(log n) rounds of whole-array operations, which is
-what makes it quick under Pyodide, where Python loops are slow.
-
-The surface is a half-edge mesh in flat arrays. Half-edge h = 3f + k of face f runs from corner k to
-corner k + 1, anticlockwise seen from outside, and `twins[h]` runs the other way in the adjacent face.
+inserts them all at once. Every decision is exact, so this finishes where the quicker methods give up.
 """
 
 from typing import NamedTuple
@@ -14,15 +10,10 @@ import numpy as np
 
 from .arrays import Bools, Floats, Ints, ranges, run_starts
 from .errors import TooManyCellsError
+from .mesh import Mesh, following, tetrahedron
 from .predicates import Cloud
 
-_STEP = np.array([1, 1, -2])
 _SIDES = np.arange(3)
-
-
-class Mesh(NamedTuple):
-    triangles: Ints
-    twins: Ints
 
 
 class _Pairs(NamedTuple):
@@ -36,31 +27,21 @@ class _Pairs(NamedTuple):
         return _Pairs(self.candidate[keep], self.item[keep])
 
 
-def following(half_edges: Ints) -> Ints:
-    """The next half-edge around the same face."""
-    result: Ints = half_edges + _STEP[half_edges % 3]
-    return result
-
-
 def quickhull(cloud: Cloud, simplex: list[int], limit: int) -> Mesh:
     """The hull of `cloud`, grown from four of its points that span space. Stops past `limit` vertices."""
     hull = _GrowingHull(cloud, simplex)
     while len(hull.outside):
         hull.grow()
-        if hull.alive.sum() > 2 * limit:
+        # Points still outside may yet swallow some vertices, so until the end allow twice as many.
+        if hull.alive.sum() // 2 + 2 > (2 * limit if len(hull.outside) else limit):
             raise TooManyCellsError(limit)
-    return hull.mesh()
+    return Mesh(hull.triangles, hull.twins).only(hull.alive)
 
 
 class _GrowingHull:
     def __init__(self, cloud: Cloud, simplex: list[int]) -> None:
         self.cloud = cloud
-        a, b, c, d = simplex
-        base = np.array([[a, b, c]])
-        if cloud.heights(cloud.planes(base), base, np.array([0]), np.array([d]))[0] > 0:
-            a, b = b, a
-        self.triangles: Ints = np.array([[a, b, c], [b, a, d], [c, b, d], [a, c, d]])
-        self.twins: Ints = np.array([3, 6, 9, 0, 11, 7, 1, 5, 10, 2, 8, 4])
+        self.triangles, self.twins = tetrahedron(cloud, simplex)
         self.planes = cloud.planes(self.triangles)
         self.alive = np.ones(4, dtype=bool)
         others = np.delete(np.arange(len(cloud.points)), simplex)
@@ -90,11 +71,6 @@ class _GrowingHull:
         self.outside = np.concatenate((self.outside[stays], outside))
         self.face = np.concatenate((self.face[stays], face))
         self.height = np.concatenate((self.height[stays], height))
-
-    def mesh(self) -> Mesh:
-        number = self.alive.cumsum() - 1
-        twins = self.twins.reshape(-1, 3)[self.alive].ravel()
-        return Mesh(self.triangles[self.alive], 3 * number[twins // 3] + twins % 3)
 
     def _place(self, points: Ints, first_face: Ints, face_count: Ints) -> tuple[Ints, Ints, Floats]:
         """Give each point one face, out of its range, that it lies above. Points above none are dropped."""
