@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from .arrays import Floats, cross, dot, totals, unit
+from .arrays import Floats, cross, totals, unit
 from .diagram import Diagram
 from .scores import beats
+
+_STEPS = 0.5 ** np.arange(1, 9)  # as shares of a border's length
 
 
 def anchors(points: Floats, bias: Floats, diagram: Diagram) -> tuple[Floats, Floats]:
@@ -16,20 +18,22 @@ def anchors(points: Floats, bias: Floats, diagram: Diagram) -> tuple[Floats, Flo
     first, second = diagram.adjacency
     caps, cell = beats(points, bias, first, second), owners.searchsorted(first)
 
+    rim = np.arcsin(np.clip(caps.offset, -1, 1))
+
     def room(candidates: Floats) -> Floats:
-        height = np.clip(dot(caps.axis, candidates[cell]), -1, 1)
-        least = np.full(len(owners), np.pi)
-        np.minimum.at(least, cell, np.arcsin(height) - np.arcsin(np.clip(caps.offset, -1, 1)))
-        return np.where(candidates.any(axis=1), least, -np.pi)
+        """Shape (owners, k), for k unit vectors in each cell."""
+        height = np.clip(np.vecdot(caps.axis[:, None], candidates.take(cell, axis=0)), -1, 1)
+        least = np.full(candidates.shape[:2], np.pi)
+        np.minimum.at(least, cell, np.arcsin(height) - rim[:, None])
+        return np.where(candidates.any(axis=2), least, -np.pi)
 
     # The centroid points along the outline's integral of x × dx.
     moment = borders.axis * (borders.sweep * (1 - borders.offset**2))[:, None]
     moment += borders.offset[:, None] * cross(borders.axis, borders.end - borders.start)
     size = len(owners)
-    best = unit(np.stack([totals(left, m, size) - totals(right, m, size) for m in moment.T], axis=1))
-    best_room = room(best)
+    centroid = unit(np.stack([totals(left, m, size) - totals(right, m, size) for m in moment.T], axis=1))
     if not bias.any():
-        return best, best_room
+        return centroid, room(centroid[:, None])[:, 0]
 
     # A ring or a cell in pieces may not hold its centroid, so also step in from its longest border.
     longest = np.zeros(size, dtype=np.intp)
@@ -40,9 +44,9 @@ def anchors(points: Floats, bias: Floats, diagram: Diagram) -> tuple[Floats, Flo
     inward = (
         unit(arcs.axis - arcs.offset[:, None] * middle) * np.where(longest < len(borders), 1, -1)[:, None]
     )
-    for step in 0.5 ** np.arange(1, 9):
-        candidate = unit(middle + (step * arcs.length)[:, None] * inward)
-        candidate_room = room(candidate)
-        better = candidate_room > best_room
-        best[better], best_room[better] = candidate[better], candidate_room[better]
-    return best, best_room
+    stepped = middle[:, None] + (arcs.length[:, None] * _STEPS)[..., None] * inward[:, None]
+    candidates = np.concatenate(
+        (centroid[:, None], unit(stepped.reshape(-1, 3)).reshape(size, -1, 3)), axis=1
+    )
+    rooms = room(candidates)
+    return candidates[np.arange(size), rooms.argmax(axis=1)], rooms.max(axis=1)

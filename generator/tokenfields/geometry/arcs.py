@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .arrays import Bools, Floats, Ints, cross, dot, run_starts, totals
 from .grouping import first_of_group
@@ -13,6 +14,7 @@ from .sphere import SPHERE, TAU, fibonacci, frames, triangle_area
 SAME_CORNER = 2e-6  # ends closer than this are one corner when arcs are joined
 TANGENT = 1e-14  # circles that overlap by less than this only touch
 _SHORTEST = 1e-11
+_APEXES = fibonacci(7)  # areas are measured from the one whose antipode is clear of the arcs
 
 
 class Caps(NamedTuple):
@@ -48,6 +50,8 @@ class Arcs:
 
     @staticmethod
     def join(parts: list["Arcs"]) -> "Arcs":
+        if len(parts) == 1:
+            return parts[0]
         parts = [Arcs.none(), *parts]
         return Arcs(*(np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(Arcs)))
 
@@ -55,7 +59,17 @@ class Arcs:
         return len(self.left)
 
     def take(self, index: Ints | Bools) -> "Arcs":
-        return Arcs(*(getattr(self, f.name)[index] for f in fields(self)))
+        rows = np.arange(len(self))[index]
+        columns: tuple[NDArray[Any], ...] = (
+            self.left,
+            self.right,
+            self.axis,
+            self.offset,
+            self.start,
+            self.end,
+            self.sweep,
+        )
+        return Arcs(*[column.take(rows, axis=0) for column in columns])
 
     @property
     def length(self) -> Floats:
@@ -108,7 +122,7 @@ class Arcs:
         """
         ends = np.concatenate((self.start, self.end))
         landmarks = np.concatenate((ends, self.axis, -self.axis))
-        apex = max(fibonacci(7), key=lambda point: float((landmarks @ point).min(initial=1.0)))
+        apex = _APEXES[(_APEXES @ landmarks.T).min(axis=1, initial=1.0).argmax()]
         apexes = np.broadcast_to(apex, self.start.shape)
         swept = self.fan_areas(apex)
         swept += triangle_area(apexes, ends[self.corner_ids[0]], self.start)

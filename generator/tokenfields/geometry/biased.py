@@ -14,7 +14,7 @@ from .arrays import Floats, Ints, cross, distinct, dot, norm, ranges
 from .diagram import SMALLEST_AREA, Diagram, ordered_pairs
 from .errors import TokenfieldsError, TooManyCellsError
 from .grouping import first_of_group
-from .patches import local_contenders
+from .patches import global_contenders, local_contenders
 from .scores import beats, winners
 from .sphere import fibonacci
 
@@ -26,7 +26,8 @@ _WITH_BIAS = " for a vocabulary with biases"
 def biased_cells(points: Floats, bias: Floats, tolerance: float) -> Diagram:
     """The diagram of argmax(points @ x + bias). Differences within `tolerance` are rounding."""
     size = len(points)
-    ids = _undominated(points, bias, tolerance)
+    ids = global_contenders(points, bias, tolerance)
+    ids = ids[_undominated(points[ids], bias[ids], tolerance)]
     first, second, contending = _possible_neighbours(points[ids], bias[ids], tolerance)
     ids = ids[contending]
     points, bias = points[ids], bias[ids]

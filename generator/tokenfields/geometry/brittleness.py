@@ -11,6 +11,8 @@ from .diagram import Diagram
 from .scores import beats, winners
 from .sphere import SPHERE, TAU, frames
 
+_TURNS = np.array([[-TAU], [0], [TAU]])
+
 
 class Flip(NamedTuple):
     winner: int
@@ -52,20 +54,17 @@ def cone_shares(points: Floats, bias: Floats, diagram: Diagram, state: Floats, a
     near = level + amplitude > 0
     borders = borders.take(near)
     half = np.arccos(np.clip(-level[near] / np.maximum(amplitude[near], 1e-300), -1, 1))
-    nearest = borders.angle_towards(np.broadcast_to(state, borders.axis.shape))
-    area, crossings = np.zeros(len(points)), []
-    for turn in (-TAU, 0, TAU):
-        begin, end = np.maximum(nearest + turn - half, 0), np.minimum(nearest + turn + half, borders.sweep)
-        inside = begin < end
-        part, begin, end = borders.take(inside), begin[inside], end[inside]
-        piece = Arcs(part.left, part.right, part.axis, part.offset, part.at(begin), part.at(end), end - begin)
-        swept = (piece.fan_areas(state) + TAU) % SPHERE - TAU
-        area += totals(piece.left, swept, len(area)) - totals(piece.right, swept, len(area))
-        crossings += [piece.start, piece.end]
+    nearest = borders.angle_towards(np.broadcast_to(state, borders.axis.shape)) + _TURNS
+    begin, end = np.maximum(nearest - half, 0), np.minimum(nearest + half, borders.sweep)
+    inside = begin < end
+    part, begin, end = borders.take(inside.nonzero()[1]), begin[inside], end[inside]
+    piece = Arcs(part.left, part.right, part.axis, part.offset, part.at(begin), part.at(end), end - begin)
+    swept = (piece.fan_areas(state) + TAU) % SPHERE - TAU
+    area = totals(piece.left, swept, len(points)) - totals(piece.right, swept, len(points))
 
     # The rim closes each outline. It changes hands only where a piece of border ends.
     first, second = (spoke[0] for spoke in frames(state[None]))
-    ends = np.concatenate(crossings)
+    ends = np.concatenate((piece.start, piece.end))
     azimuth = np.sort(np.append(np.arctan2(ends @ second, ends @ first), 1.0))
     span = np.diff(azimuth, append=azimuth[0] + TAU)
     middle = (azimuth + span / 2)[:, None]

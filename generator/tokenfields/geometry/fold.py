@@ -13,7 +13,6 @@ DIMENSION = 4
 RADIUS = 2.0  # √d
 
 
-
 def fold(rows: Floats, gain: Floats | None = None) -> Floats:
     """Fold the gain into (n, 4) rows and keep what a normalised state can see: vᵢ = P(γ ⊙ wᵢ), as (n, 3).
 

@@ -57,7 +57,7 @@ def local_contenders(points: Floats, bias: Floats, tolerance: float) -> Iterator
     Yields batches of (patch, token) pairs sorted by patch. The patches are the leaves of a quadtree on
     each face of a cube, held as (face, u, v).
     """
-    tokens = _global_contenders(points, bias, tolerance)
+    tokens = np.arange(len(points))
     faces = np.column_stack((np.arange(6.0), np.zeros((6, 2))))
     pending = [(0, faces, np.zeros(6, dtype=np.intp), np.full(6, len(tokens)), tokens)]
     while pending:
@@ -112,7 +112,7 @@ def _caps(patches: Floats, half_width: float) -> tuple[Floats, Floats]:
     return centres, (along / np.sqrt(1 + corner_u**2 + corner_v**2)).min(axis=1) - 1e-12
 
 
-def _global_contenders(points: Floats, bias: Floats, tolerance: float) -> Ints:
+def global_contenders(points: Floats, bias: Floats, tolerance: float) -> Ints:
     """Drop the tokens whose best score anywhere is below a floor that the leaders keep everywhere."""
     if len(points) < 2000:
         return np.arange(len(points))

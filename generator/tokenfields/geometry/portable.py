@@ -6,6 +6,7 @@ of a counter, and the functions from series that use only + − × ÷ √, which
 """
 
 import math
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,12 +23,17 @@ def _mix(z: NDArray[np.uint64]) -> NDArray[np.uint64]:
     return z ^ (z >> np.uint64(31))
 
 
-def uniform(seed: int, stream: str, count: int) -> Floats:
-    """The first `count` numbers in (0, 1) of a named stream. Asking for more keeps the earlier ones."""
+@lru_cache(maxsize=64)
+def _key(seed: int, stream: str) -> np.uint64:
     key = np.array([seed], dtype=np.uint64)
     for byte in stream.encode():
         key = _mix(key) ^ np.uint64(byte)
-    bits = _mix(_mix(key) + np.arange(count, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15))
+    return np.uint64(_mix(key)[0])
+
+
+def uniform(seed: int, stream: str, count: int) -> Floats:
+    """The first `count` numbers in (0, 1) of a named stream. Asking for more keeps the earlier ones."""
+    bits = _mix(_key(seed, stream) + np.arange(count, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15))
     return ((bits >> np.uint64(12)).astype(np.float64) + 0.5) / 2.0**52
 
 

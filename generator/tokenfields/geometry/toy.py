@@ -4,6 +4,7 @@ Token i's numbers depend on the seed and on i alone. So raising N keeps the earl
 keeps the directions. Links rely on these exact numbers: the streams and constants here must not change.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -26,16 +27,26 @@ class ToyHead(NamedTuple):
 
 def toy_head(count: int, sigma: float, layout: str, seed: int, bias_spread: float = 0.0) -> ToyHead:
     """A head whose rows fold to the layout's directions at lengths exp(σ · zᵢ), with z normal."""
+    towards, gain, unseen, bias = _draws(count, layout, seed)
     lengths = portable.exp(sigma * scale_draws(count, seed))
+    rows = (lift(towards * lengths[:, None]) + unseen[:, None]) / gain
+    return ToyHead(rows, gain.copy(), RADIUS * bias_spread * bias)
+
+
+@lru_cache(maxsize=1)
+def _draws(count: int, layout: str, seed: int) -> tuple[Floats, Floats, Floats, Floats]:
+    """What stays the same while σ or the bias spread moves."""
     gain = 0.6 + 0.8 * portable.uniform(seed, "gain", 4)
     unseen = 0.25 * portable.normal(seed, "along ones", count)  # LayerNorm hides this component
-    rows = (lift(directions(count, layout, seed) * lengths[:, None]) + unseen[:, None]) / gain
-    return ToyHead(rows, gain, RADIUS * bias_spread * portable.normal(seed, "bias", count))
+    return directions(count, layout, seed), gain, unseen, portable.normal(seed, "bias", count)
 
 
+@lru_cache(maxsize=2)
 def scale_draws(count: int, seed: int) -> Floats:
-    """The normal numbers zᵢ behind the lengths."""
-    return portable.normal(seed, "scale", count)
+    """The normal numbers zᵢ behind the lengths, read-only."""
+    draws = portable.normal(seed, "scale", count)
+    draws.flags.writeable = False
+    return draws
 
 
 def directions(count: int, layout: str, seed: int) -> Floats:
