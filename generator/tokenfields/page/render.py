@@ -16,7 +16,7 @@ from ..explorer.scene import Scene
 from ..explorer.settings import SCHEMA, Settings, expected
 from ..tables import MAX_PAGE_BYTES
 from . import tour
-from .additions import Additions
+from .additions import BUNDLED_MODEL, Additions
 from .assets import RUNTIME_POLICY, Assets
 from .demos import DEMOS
 from .formulas import mathml
@@ -140,7 +140,8 @@ def _added_blocks(additions: Additions) -> list[tuple[str, str]]:
 
 
 def _notices(assets: Assets) -> str:
+    model = ("SmolLM2", (BUNDLED_MODEL.parent / "LICENSE.txt").read_text(encoding="utf-8"))
     text = "\n\n\n".join(
-        f"{name}\n{'=' * len(name)}\n\n{licence.strip()}" for name, licence in assets.notices
+        f"{name}\n{'=' * len(name)}\n\n{licence.strip()}" for name, licence in [*assets.notices, model]
     )
     return text.replace("</", "< /").replace("<!--", "< !--")

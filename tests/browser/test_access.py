@@ -1,0 +1,76 @@
+"""Any reader, any device."""
+
+from pathlib import Path
+
+import pytest
+
+AXE = Path(__file__).parents[2] / "web" / "node_modules" / "axe-core" / "axe.min.js"
+STATES = [
+    "#v=1",
+    "#v=1&step=9&states=clusters&prune=0.5&token=9&shade=entropy&sigma=7",
+    "#v=1&vocab=smollm2/prompts&step=10",
+    "#v=1&embed=globe&controls=sigma,dots",
+]
+
+
+def unfold(tab):
+    tab.page.evaluate("for (const details of document.querySelectorAll('details')) details.open = true")
+    return tab.settle()
+
+
+@pytest.mark.parametrize("theme", ["light", "dark"])
+@pytest.mark.parametrize("device", ["tab", "phone"])
+def test_axe_finds_no_violation(request, device, theme):
+    tab = request.getfixturevalue(device)
+    tab.page.emulate_media(color_scheme=theme)
+    tab.page.evaluate(AXE.read_text(encoding="utf-8"))
+    for state in STATES:
+        found = unfold(tab.follow(state)).page.evaluate("axe.run().then((result) => result.violations)")
+        assert [(rule["id"], node["target"]) for rule in found for node in rule["nodes"]] == [], state
+
+
+@pytest.mark.parametrize(
+    "size",
+    [(360, 640), (390, 844), (667, 375), (844, 390), (768, 1024), (900, 700), (1280, 640), (3440, 1440)],
+)
+def test_nothing_scrolls_sideways_and_the_views_stay_in_sight_of_every_slider(tab, size):
+    tab.page.set_viewport_size({"width": size[0], "height": size[1]})
+    for state in STATES[2:0:-1]:
+        unfold(tab.follow(state.replace("&sigma=7", "")))
+        assert tab.page.evaluate("document.documentElement.scrollWidth") <= size[0]
+    for slider in tab.page.locator("[type=range]:visible").all():
+        slider.evaluate("(slider) => slider.scrollIntoView()")
+        uncovered = """(node) => {
+          const { left, top, right, bottom } = node.getBoundingClientRect();
+          const hit = document.elementFromPoint((left + right) / 2, (top + bottom) / 2);
+          return top >= 0 && bottom <= innerHeight && node.contains(hit);
+        }"""
+        for node in (slider, *tab.page.locator("[data-view]").all()):
+            assert node.evaluate(uncovered), slider.get_attribute("id")
+
+
+def test_a_view_enlarges_on_a_phone(phone):
+    _, small = phone.disc("globe")
+    assert phone.press("Enlarge the globe").disc("globe")[1] > 1.8 * small
+    assert phone.press("Enlarge the globe").disc("globe")[1] == small
+
+
+def test_the_theme_follows_the_system_until_the_reader_chooses(new_tab):
+    tab = new_tab(color_scheme="dark").load()
+    assert tab.picture("chart").mean() < 90
+    assert tab.press("Switch between light and dark").picture("chart").mean() > 180
+    assert tab.load().picture("chart").mean() > 180
+
+
+def test_reduced_motion_stops_all_motion(tab):
+    assert not tab.page.evaluate(
+        """[...document.querySelectorAll("*")].map((node) => getComputedStyle(node)).some((style) =>
+          parseFloat(style.transitionDuration) || style.animationName !== "none" || style.scrollBehavior !== "auto")"""
+    )
+
+
+def test_the_views_describe_themselves(tab):
+    reachable = tab.set(n=9, sigma=0).report()["statistics"]["reachable"]
+    for view in tab.page.locator("[data-view]").all():
+        first = view.get_attribute("aria-describedby").split()[0]
+        assert f"{reachable} fields" in tab.page.text_content(f"#{first}")

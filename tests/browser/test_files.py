@@ -1,0 +1,137 @@
+"""A reader's own vocabulary: in by drop, pick or paste, and out as a link, a page or a report."""
+
+import csv
+import io
+import json
+
+import numpy as np
+import pytest
+from support.page import column, points_of
+
+from tokenfields.page.build import build
+
+OCTAHEDRON = np.vstack((np.eye(3), -np.eye(3)))
+LABELS = ["</script><img src=x onerror=alert(1)>", "=1+1", " the", 'a,"b"', "007", "🙂<!--"]
+
+
+def as_csv(labels, rows):
+    text = io.StringIO()
+    csv.writer(text).writerows(
+        [["token", "x", "y", "z"], *([a, *b] for a, b in zip(labels, rows, strict=True))]
+    )
+    return text.getvalue()
+
+
+def as_npy(rows):
+    np.save(buffer := io.BytesIO(), rows)
+    return buffer.getvalue()
+
+
+def pick(tab, name, content, expect=" tokens"):
+    tab.page.evaluate("document.querySelector('.messages [role=status]').replaceChildren()")
+    tab.page.set_input_files("#file", {"name": name, "mimeType": "text/plain", "buffer": content})
+    tab.page.wait_for_selector(f".message:has-text('{expect}')")
+    return tab.settle()
+
+
+def assert_octahedron(tab):
+    report = tab.report()
+    assert list(column(report, "label")) == LABELS
+    assert column(report, "area") == pytest.approx(np.full(6, 1 / 6), abs=1e-9)
+    assert not tab.page.locator("img").count()
+
+
+@pytest.mark.parametrize("way", ["pick", "drop", "paste", "box"])
+def test_a_vocabulary_comes_in(tab, way):
+    text = as_csv(LABELS, OCTAHEDRON.tolist())
+    if way == "pick":
+        pick(tab, "mine.csv", text.encode("utf-16"))
+    elif way == "box":
+        tab.page.click("text=Use your own vocabulary")
+        tab.page.fill("#pasted", text)
+        tab.press("Read this text")
+    else:
+        tab.page.evaluate(
+            """([way, text]) => {
+              const data = new DataTransfer();
+              if (way === "drop") data.items.add(new File([text], "mine.csv"));
+              else data.setData("text/plain", text);
+              document.body.dispatchEvent(way === "drop"
+                ? new DragEvent("drop", { dataTransfer: data, bubbles: true })
+                : new ClipboardEvent("paste", { clipboardData: data, bubbles: true }));
+            }""",
+            [way, text],
+        )
+    tab.page.wait_for_selector("[data-out=lesson]:has-text('6 tokens')")
+    assert "labels from column token" in tab.out("lesson")
+    assert_octahedron(tab)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("nan.csv", b"x,y,z\n1,2,3\n4,nan,6\n7,8,9\n", "3"),
+        ("ragged.csv", b"1,2,3\n4,5,6\n7,8\n1,1,1\n", "3"),
+        ("empty.csv", b"", "empty"),
+        ("transposed.npy", as_npy(np.ones((4, 50))), "transpose"),
+        ("cut.npy", as_npy(np.ones((50, 4)))[:-100], "cut"),
+        ("many.npy", as_npy(np.ones((300_001, 3), np.float16)), "300,000"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_file_is_explained_and_changes_nothing(tab, name, content, cause):
+    before = tab.set(n=10).report()
+    assert cause in pick(tab, name, content, expect=name).alert()
+    assert tab.report() == before
+
+
+def test_too_many_fields_and_too_many_bytes_are_refused(tab):
+    rows = np.random.default_rng(0).normal(size=(30_000, 3))
+    pick(tab, "round.npy", as_npy(rows / np.linalg.norm(rows, axis=1, keepdims=True)), expect="20,000")
+    refusal = tab.page.evaluate("tokenfields.open(new Blob([new Uint8Array(65 * 2 ** 20)])).catch(String)")
+    assert "64 MB" in refusal
+    assert len(tab.report()["tokens"]) == 64
+
+
+def test_a_small_vocabulary_travels_in_the_link(tab, new_tab):
+    link = pick(tab, "mine.csv", as_csv(LABELS, OCTAHEDRON.tolist()).encode()).link()
+    assert_octahedron(new_tab().load(link[link.index("#") :]))
+
+
+def test_a_saved_page_opens_on_a_large_vocabulary_and_saves_again(tab, new_tab, tmp_path):
+    rows = np.random.default_rng(1).normal(size=(3000, 4))
+    pick(tab, "</script>.npy", as_npy(rows)).set(prune=0.2, by="area", beta=3, edits="r5")
+    assert "too large for a link" in tab.press("Copy link").alert()
+    expected, picture = tab.report(), tab.picture("map")
+    for generation in ("first.html", "second.html"):
+        (tmp_path / generation).write_bytes(tab.download(".panel [data-action=save-page]"))
+        tab = new_tab(tmp_path / generation, offline=True).load()
+        assert tab.report() == expected
+        assert np.array_equal(tab.picture("map"), picture)
+        assert not tab.problems
+
+
+@pytest.mark.parametrize("source", ["toy", "file"])
+def test_an_exported_report_loads_back_whole(tab, source):
+    if source == "file":
+        pick(tab, "head.npy", as_npy(np.random.default_rng(2).normal(size=(40, 4))))
+    tab.set(shift=1, prune=0.3, by="naive", bias=0.2, probe=[5, 50], edits="m3:40,10,1.2")
+    exported = tab.download("[data-action=export-report]")
+    assert pick(tab.follow("#v=1&n=5"), "report.json", exported).report() == json.loads(exported)
+
+
+def test_the_exported_table_is_safe_in_a_spreadsheet_and_loads_back(tab):
+    report = pick(tab, "mine.csv", as_csv(LABELS, OCTAHEDRON.tolist()).encode()).report()
+    exported = tab.download("[data-action=export-table]")
+    rows = list(csv.DictReader(io.StringIO(exported.decode("utf-8-sig"))))
+    assert [float(row["area"]) for row in rows] == list(column(report, "area"))
+    assert not rows[1]["label"].startswith("=")
+    again = pick(tab.follow("#v=1"), "tokens.csv", exported).report()
+    assert np.allclose(points_of(again)[0], points_of(report)[0])
+
+
+def test_a_page_built_with_a_file_opens_on_it(new_tab, tmp_path):
+    (tmp_path / "mine.csv").write_text(as_csv(LABELS, OCTAHEDRON.tolist()), encoding="utf-8", newline="")
+    tab = new_tab(build(tmp_path, [tmp_path / "mine.csv"])[0]).load()
+    assert_octahedron(tab)
+    assert not tab.problems
