@@ -40,8 +40,6 @@ def link_scene(link: str, additions: list[Path], options: dict[str, Any]) -> Sce
                 f"There is no vocabulary called {scene.current.vocab}, only toy, {', '.join(scene.library)}. "
                 "If it came from a file or a model's folder, name that with --add."
             )
-    elif additions:
-        raise TokenfieldsError("--add supplies a vocabulary that a link names, and this one needs none.")
     _check_toy_options(scene, options)
     scene.current = Settings().changed(scene.get(quantities.source).defaults | values)
     return scene

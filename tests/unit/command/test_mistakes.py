@@ -55,7 +55,6 @@ def check_refused(result, cause):
         ("analyze wide.npy --time-budget soon", "--time-budget"),
         ("analyze toy --gain 1,1,1,1", "--gain goes with a file"),
         ("analyze toy --link '#v=1'", "--link goes with a vocabulary file"),
-        ("analyze toy --add head.json", "needs none"),
         ("analyze '#v=2'", "newer"),
         ("analyze '#v=1&data=eNpV'", "damaged or cut off"),
         ("analyze '#v=1&vocab=smollm2'", "only toy, smollm2/"),
