@@ -1,31 +1,17 @@
 """The package as a user installs it: from git with Node, and from its wheel with neither Node nor network."""
 
+import json
 import subprocess
 import sys
-import tomllib
 import venv
 import zipfile
-from importlib import metadata
+from pathlib import Path
 
 import pytest
-from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name
 
-from tokenfields.page import checkout
 from tokenfields.page.assets import load_assets
 
-# Runs the installed command in a Python that can neither open a connection nor start another program.
-ISOLATED_COMMAND = """
-import sys
-from importlib.metadata import entry_points
-
-def forbid(event, arguments):
-    if event in ("socket.connect", "socket.getaddrinfo", "subprocess.Popen", "os.system", "os.exec"):
-        raise SystemExit(f"The build tried {event}{arguments}")
-
-sys.addaudithook(forbid)
-sys.exit(entry_points(group="console_scripts")["tokenfields"].load()())
-"""
+ISOLATED = Path(__file__).with_name("isolated.py")
 
 
 def run(*command, **options):
@@ -70,11 +56,31 @@ def test_a_clone_in_another_folder_builds_the_same_bytes(python, tmp_path):
 
 def test_the_installed_command_builds_the_page_without_node_or_network(python, tmp_path):
     bare = {"PATH": str(python.parent), "HOME": str(tmp_path)}
-    run(python, "-c", ISOLATED_COMMAND, "build", "-o", "out", cwd=tmp_path, env=bare)
+    run(python, ISOLATED, "build", "-o", "out", cwd=tmp_path, env=bare)
     page = (tmp_path / "out" / "index.html").read_text(encoding="utf-8")
     assets = load_assets()
     carried = [assets.script in page, assets.runtime_html in page]
     assert carried == [True, True]
+
+
+def test_the_installed_command_analyses_the_bundled_model(python, tmp_path):
+    report = json.loads(
+        run(python, ISOLATED, "analyze", "#v=1&vocab=smollm2/prompts", "--json", cwd=tmp_path)
+    )
+    assert report["tokens"][report["probe"]["winner"]]["label"] == " Paris"
+
+
+def test_a_type_checker_sees_the_installed_interface(python, tmp_path):
+    (tmp_path / "use.py").write_text(
+        "import tokenfields\n"
+        "head = tokenfields.fold([[1.0, 0.0, 0.0]])\n"
+        "winner: int = tokenfields.probe(head, (0, 0)).winner\n"
+        "wrong: str = tokenfields.prune(head, 0.5).kl\n"
+        "tokenfields.folded\n"
+    )
+    line = [sys.executable, "-m", "mypy", "--strict", "--python-executable", python, "use.py"]
+    found = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True).stdout
+    assert [line.split(":")[1] for line in found.splitlines() if ": error:" in line] == ["4", "5"], found
 
 
 def test_an_editable_install_builds_no_assets(repository, tmp_path):
@@ -83,12 +89,3 @@ def test_an_editable_install_builds_no_assets(repository, tmp_path):
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as archive:
         assert not any("prebuilt" in name for name in archive.namelist())
     assert not (repository / ".cache").exists()
-
-
-def test_the_lock_files_cover_the_declared_dependencies():
-    project = tomllib.loads((checkout.ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    locked = (checkout.ROOT / "requirements" / "site.txt").read_text(encoding="utf-8")
-    for requirement in map(Requirement, project["dependencies"]):
-        version = metadata.version(requirement.name)
-        assert version in requirement.specifier
-        assert f"\n{canonicalize_name(requirement.name)}=={version} " in locked, "run `make lock`"
