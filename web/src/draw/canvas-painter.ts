@@ -1,7 +1,34 @@
-import type { Painter, Shape, Style, TextStyle } from "./painter";
+import {
+  box,
+  HATCH_SPACING,
+  hatching,
+  type Painter,
+  type Pen,
+  type Shape,
+  type Style,
+  type TextStyle,
+  together,
+} from "./painter";
 
 const NO_DASH: number[] = [];
 const widths = new Map<string, number>();
+
+/** Strokes as it goes. Software rendering is slow on one long path whose line is over a pixel wide. */
+function inBatches(context: CanvasRenderingContext2D): Pen {
+  let pieces = 0;
+  return {
+    moveTo(x, y) {
+      if (pieces++ > 3) {
+        context.stroke();
+        context.beginPath();
+      }
+      context.moveTo(x, y);
+    },
+    lineTo: (x, y) => context.lineTo(x, y),
+    closePath: () => context.closePath(),
+    arc: (...values) => context.arc(...values),
+  };
+}
 
 export class CanvasPainter implements Painter {
   readonly #context: CanvasRenderingContext2D;
@@ -30,13 +57,14 @@ export class CanvasPainter implements Painter {
   draw(shape: Shape, style: Style): void {
     const context = this.#context;
     context.beginPath();
-    shape(context);
     context.globalAlpha = style.alpha ?? 1;
+    if (style.stroke) this.#stroke(style.stroke, style.width ?? 1, style.dash);
+    shape(!style.fill && (style.width ?? 1) * this.density > 1 ? inBatches(context) : context);
     if (style.fill) {
       context.fillStyle = style.fill;
       context.fill(style.holes ? "evenodd" : "nonzero");
     }
-    if (style.stroke) this.#stroke(style.stroke, style.width ?? 1, style.dash).stroke();
+    if (style.stroke) context.stroke();
   }
 
   text(text: string, x: number, y: number, style: TextStyle): void {
@@ -70,15 +98,27 @@ export class CanvasPainter implements Painter {
     this.#context.drawImage(image, x, y, side, side);
   }
 
-  clip(shape: Shape, paint: () => void): void {
-    const context = this.#context;
-    context.save();
-    context.beginPath();
-    shape(context);
-    context.clip("evenodd");
+  hatch(shapes: Shape[], colour: string): void {
+    const side = Math.round(HATCH_SPACING * this.density);
+    const tile = new CanvasPainter(document.createElement("canvas"), side, side, 1, this.family);
+    tile.draw(hatching(side), { stroke: colour, width: 0.7 * this.density });
+    const pattern = this.#context.createPattern(tile.#context.canvas, "repeat");
+    if (!pattern) return;
+    pattern.setTransform(new DOMMatrix().scale(1 / this.density));
+    Object.assign(this.#context, { fillStyle: pattern, globalAlpha: 1 });
+    for (const shape of shapes) {
+      this.#context.beginPath();
+      shape(this.#context);
+      this.#context.fill("evenodd");
+    }
+  }
+
+  /** Erases afterwards, because a round clip makes software rendering five to ten times slower. */
+  within(shape: Shape, paint: () => void): void {
     paint();
-    context.restore();
-    this.#font = "";
+    this.#context.globalCompositeOperation = "destination-out";
+    this.draw(together([box(0, 0, this.width, this.height), shape]), { fill: "#000", holes: true });
+    this.#context.globalCompositeOperation = "source-over";
   }
 
   #stroke(colour: string, width: number, dash = NO_DASH): CanvasRenderingContext2D {

@@ -42,8 +42,10 @@ export interface Painter {
   text(text: string, x: number, y: number, style: TextStyle): void;
   measure(text: string, size: number): number;
   image(image: HTMLCanvasElement, x: number, y: number, side: number): void;
-  /** Overlaps in the shape are holes. */
-  clip(shape: Shape, paint: () => void): void;
+  /** Fills with diagonal lines. Overlaps within a shape are holes. */
+  hatch(shapes: Shape[], colour: string): void;
+  /** Keeps what `paint` draws inside a shape. Nothing may have been drawn outside it before. */
+  within(shape: Shape, paint: () => void): void;
 }
 
 export function circle(x: number, y: number, radius: number): Shape {
@@ -80,6 +82,12 @@ export const plus = (x: number, y: number, r: number): Shape =>
 
 export const saltire = (x: number, y: number, r: number): Shape =>
   together([line([x - r, y - r], [x + r, y + r]), line([x - r, y + r], [x + r, y - r])]);
+
+export const HATCH_SPACING = 5;
+
+/** The lines that cross one square tile of hatching. */
+export const hatching = (side: number): Shape =>
+  together([0, side, 2 * side].map((sum) => line([sum + side, -side], [-side, sum + side])));
 
 export function together(shapes: Shape[]): Shape {
   return (pen) => {

@@ -1,5 +1,5 @@
 import { CanvasPainter } from "./canvas-painter";
-import type { Painter, Shape, Style, TextStyle } from "./painter";
+import { HATCH_SPACING, hatching, type Painter, type Shape, type Style, type TextStyle } from "./painter";
 
 const SVG = "http://www.w3.org/2000/svg";
 const ANCHORS = { left: "start", center: "middle", right: "end" };
@@ -28,7 +28,7 @@ export class SvgPainter implements Painter {
   readonly #root = document.createElementNS(SVG, "svg");
   readonly #ruler: CanvasPainter;
   #parent: Element = this.#root;
-  #clips = 0;
+  #ids = 0;
 
   constructor(
     readonly width: number,
@@ -91,9 +91,21 @@ export class SvgPainter implements Painter {
     );
   }
 
-  clip(shape: Shape, paint: () => void): void {
-    const [id, outer] = [`clip${++this.#clips}`, this.#parent];
-    this.#add("path", { d: pathData(shape), "clip-rule": "evenodd" }, this.#add("clipPath", { id }));
+  hatch(shapes: Shape[], colour: string): void {
+    const id = `hatch${++this.#ids}`;
+    const tile = this.#add("pattern", {
+      id,
+      width: HATCH_SPACING,
+      height: HATCH_SPACING,
+      patternUnits: "userSpaceOnUse",
+    });
+    this.#add("path", { d: pathData(hatching(HATCH_SPACING)), stroke: colour, "stroke-width": 0.7 }, tile);
+    for (const shape of shapes) this.draw(shape, { fill: `url(#${id})`, holes: true });
+  }
+
+  within(shape: Shape, paint: () => void): void {
+    const [id, outer] = [`clip${++this.#ids}`, this.#parent];
+    this.#add("path", { d: pathData(shape) }, this.#add("clipPath", { id }));
     this.#parent = this.#add("g", { "clip-path": `url(#${id})` });
     paint();
     this.#parent = outer;
@@ -105,8 +117,12 @@ export class SvgPainter implements Painter {
 
   #add(tag: string, attributes: Record<string, string | number | undefined>, parent = this.#parent): Element {
     const node = document.createElementNS(SVG, tag);
-    for (const [name, value] of Object.entries(attributes))
-      if (value !== undefined) node.setAttribute(name, String(value));
+    for (const [name, value] of Object.entries(attributes)) {
+      // Illustrator and Inkscape do not read an alpha within a colour.
+      const [, colour, alpha] = /^(#\w{6})(\w\w)$/.exec(String(value)) ?? [];
+      if (alpha) node.setAttribute(`${name}-opacity`, String(short(Number.parseInt(alpha, 16) / 255)));
+      if (value !== undefined) node.setAttribute(name, colour ?? String(value));
+    }
     return parent.appendChild(node);
   }
 }

@@ -15,7 +15,7 @@ type Hull = NonNullable<Parts["hull"]>;
 type Screen = (point: Vector) => [number, number];
 
 const MOST_SHADED_EDGES = 500;
-const MOST_POINTS = 600;
+const MOST_POINTS = 400;
 
 /** Edges that share a normal bound one face, which is drawn as a fan of triangles. */
 const facesOf = remembered((hull: Hull) => {
@@ -130,14 +130,20 @@ function paintSolid(
       alpha: 0.3 - 0.25 * Math.max(dot(normal, unit(light)), 0),
     });
   }
-  const [front, back]: Shape[][] = [[], []];
-  for (const edge of hull.first.keys()) {
-    const facing = Math.max(dot(at(hull.before, edge), toward), dot(at(hull.after, edge), toward)) >= 0;
-    if (facing || detailed)
-      (facing ? front : back).push(line(place(hull.first[edge]), place(hull.second[edge])));
-  }
-  painter.draw(together(back), { stroke: theme.muted, width: 0.5, alpha: 0.3 });
-  painter.draw(together(front), { stroke: theme.ink, width: detailed ? 0.8 : 0.4, alpha: 0.55 });
+  const [tx, ty, tz] = toward;
+  const faces = (normals: Float32Array, k: number) =>
+    normals[k] * tx + normals[k + 1] * ty + normals[k + 2] * tz >= 0;
+  const edges =
+    (front: boolean): Shape =>
+    (pen) => {
+      for (let edge = 0; edge < hull.first.length; edge++) {
+        if ((faces(hull.before, 3 * edge) || faces(hull.after, 3 * edge)) !== front) continue;
+        pen.moveTo(...place(hull.first[edge]));
+        pen.lineTo(...place(hull.second[edge]));
+      }
+    };
+  if (detailed) painter.draw(edges(false), { stroke: theme.muted, width: 0.5, alpha: 0.3 });
+  painter.draw(edges(true), { stroke: theme.ink, width: detailed ? 0.8 : 0.4, alpha: 0.55 });
 }
 
 function paintPoints(

@@ -17,7 +17,7 @@ const { ink, halo } = ON_FIELDS;
 export function paintMarks(painter: Painter, app: App, layout: Layout): void {
   const { projection } = layout;
   const settings = app.store.settings;
-  painter.clip(projection.disc, () => {
+  painter.within(projection.disc, () => {
     paintEnclosure(painter, app, layout);
     for (const token of highlighted(app)) {
       const width = token === settings.token ? 2.2 : 1.6;
@@ -34,6 +34,7 @@ export function paintMarks(painter: Painter, app: App, layout: Layout): void {
     if (settings.states === "clusters") paintCentres(painter, projection, settings.centres);
     paintProbe(painter, app, projection);
   });
+  painter.draw(projection.disc, { stroke: app.theme.muted, width: 1 });
   paintRealStates(painter, app, projection);
   if (projection.zoom > 1.05) paintScaleBar(painter, app, projection);
   paintHoverTag(painter, app, layout);

@@ -3,7 +3,7 @@
 import { geoGraticule } from "d3-geo";
 import type { App } from "../app";
 import { config } from "../blocks";
-import { box, line, type Painter, together } from "../draw/painter";
+import { box, type Painter } from "../draw/painter";
 import { Projection, rotationOf } from "../draw/projection";
 import { ON_FIELDS } from "../draw/theme";
 import { Tracing } from "../draw/tracing";
@@ -137,13 +137,13 @@ export class Sphere implements Figure {
   }
 
   #paintFields(painter: Painter): void {
-    const { scene, theme, store } = this.app;
+    const { scene, store } = this.app;
     const [layout, labels] = [this.layout(painter.width), scene.get("source")?.labels];
     if (!layout || !labels) return;
     const { projection, tokens, fields, cells, dots } = layout;
     const image = this.#shading(painter, projection);
     const crowded = cells.regions.length > 250;
-    painter.clip(projection.disc, () => {
+    painter.within(projection.disc, () => {
       if (image) painter.image(image, 0, 0, projection.side);
       else {
         for (const token of cells.regions) {
@@ -171,20 +171,16 @@ export class Sphere implements Figure {
         (!!image && store.settings.shade !== "blend") || !!scene.get("states"),
       );
     });
-    painter.draw(projection.disc, { stroke: theme.muted, width: 1 });
   }
 }
 
 /** Hatches the cells that pruning has handed to their neighbours. */
 function paintPruned(painter: Painter, former: Tracing, pruned: Uint8Array): void {
-  const { side } = former.projection;
   const lost = former.regions.filter((token) => pruned[token]);
   if (!lost.length) return;
-  const hatching = Array.from({ length: Math.ceil(side / 2.5) }, (_, k) =>
-    line([5 * k, 0], [5 * k - side, side]),
-  );
-  painter.clip(together(lost.map((token) => former.region(token))), () =>
-    painter.draw(together(hatching), { stroke: ON_FIELDS.ink, width: 0.7, alpha: 0.35 }),
+  painter.hatch(
+    lost.map((token) => former.region(token)),
+    `${ON_FIELDS.ink}66`,
   );
   if (lost.length < 300)
     painter.draw(

@@ -6,6 +6,9 @@ import { count, decimal, degrees, percent, plural, significant, vector } from ".
 import { FOLLOWING, type PartName, type Parts, PICTURE } from "../scene/parts";
 import { chip, some, weighted } from "./tokens";
 
+/** A shorter wait goes unmarked, so that quick changes do not flicker. */
+const PENDING_MS = 300;
+
 export function showReadouts(app: App): void {
   const { scene, frames, store } = app;
 
@@ -22,10 +25,17 @@ export function showReadouts(app: App): void {
 
   for (const name of [...PICTURE, ...FOLLOWING]) {
     const nodes = all(`[data-part~="${name}"]`);
+    const mark = (busy: string | null) => {
+      for (const node of nodes) node.ariaBusy = busy;
+    };
+    let timer: number | undefined;
     frames.watch(
-      () => [scene.isCurrent(name)],
+      () => [scene.isCurrent(name), scene.get(name)],
       () => {
-        for (const node of nodes) node.setAttribute("aria-busy", String(!scene.isCurrent(name)));
+        clearTimeout(timer);
+        // A part that keeps arriving is live, even if the reader's hand stays ahead of it.
+        if (scene.get(name) !== undefined) mark(null);
+        if (!scene.isCurrent(name)) timer = setTimeout(() => mark("true"), PENDING_MS);
       },
     );
   }
