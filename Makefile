@@ -35,7 +35,7 @@ lint: $(DEV_ENV) $(WEB_ENV)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	cd web && node_modules/.bin/biome check --error-on-warnings .
+	cd web && node_modules/.bin/biome check --error-on-warnings --config-path=. . ../tests/benchmarks ../tests/runtime
 	cd web && node_modules/.bin/tsc
 
 test: lint browsers site
@@ -45,7 +45,7 @@ test-models: $(DEV_ENV) $(MODELS_ENV) $(WEB_ENV) browsers
 	$(BIN)/pytest tests/models
 
 bench: $(DEV_ENV) $(WEB_ENV) browsers site
-	PYTHONPATH=tests $(BIN)/python -m benchmarks
+	PYTHONPATH=tests $(BIN)/python -m benchmarks $(ONLY)
 
 bundled-model: $(MODELS_ENV)
 	$(BIN)/python -m tokenfields.checkpoints.bundled

@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .arrays import Bools, Floats, Ints, cross, dot, run_starts, totals
 from .grouping import first_of_group
@@ -60,7 +59,7 @@ class Arcs:
 
     def take(self, index: Ints | Bools) -> "Arcs":
         rows = np.arange(len(self))[index]
-        columns: tuple[NDArray[Any], ...] = (
+        columns: tuple[np.ndarray, ...] = (
             self.left,
             self.right,
             self.axis,

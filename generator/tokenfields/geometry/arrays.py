@@ -1,11 +1,13 @@
 """Array types, and the row-wise operations that every module needs."""
 
-import numpy as np
-from numpy.typing import NDArray
+from typing import Any
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.intp]
-Bools = NDArray[np.bool_]
+import numpy as np
+
+# Spelt out, because importing `numpy.typing` would slow the page's start.
+Floats = np.ndarray[tuple[Any, ...], np.dtype[np.float64]]
+Ints = np.ndarray[tuple[Any, ...], np.dtype[np.intp]]
+Bools = np.ndarray[tuple[Any, ...], np.dtype[np.bool_]]
 
 
 def dot(a: Floats, b: Floats) -> Floats:

@@ -7,16 +7,17 @@ of a counter, and the functions from series that use only + − × ÷ √, which
 
 import math
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .arrays import Floats
 
 _LN2 = 0.6931471805599453
+_Words = np.ndarray[tuple[Any, ...], np.dtype[np.uint64]]
 
 
-def _mix(z: NDArray[np.uint64]) -> NDArray[np.uint64]:
+def _mix(z: _Words) -> _Words:
     z = z + np.uint64(0x9E3779B97F4A7C15)
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)

@@ -4,10 +4,7 @@ Floating point decides whenever the answer is clear of its own error bound, and 
 the rest. Coordinates lie on a grid of 2⁻⁶¹, so they are integers already.
 """
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
 from .arrays import Bools, Floats, Ints, cross, dot, norm
 
@@ -72,12 +69,12 @@ class Cloud:
         result: Bools = (self._exact_normals(triangles) * offset).sum(axis=1) > 0
         return result
 
-    def _exact_differences(self, to: Ints, origin: Ints) -> NDArray[Any]:
+    def _exact_differences(self, to: Ints, origin: Ints) -> np.ndarray:
         whole = (self.points[to] * _GRID).astype(np.int64) - (self.points[origin] * _GRID).astype(np.int64)
         return whole.astype(object)
 
-    def _exact_normals(self, triangles: Ints) -> NDArray[Any]:
+    def _exact_normals(self, triangles: Ints) -> np.ndarray:
         a = self._exact_differences(triangles[:, 1], triangles[:, 0])
         b = self._exact_differences(triangles[:, 2], triangles[:, 0])
-        result: NDArray[Any] = a[:, [1, 2, 0]] * b[:, [2, 0, 1]] - a[:, [2, 0, 1]] * b[:, [1, 2, 0]]
+        result: np.ndarray = a[:, [1, 2, 0]] * b[:, [2, 0, 1]] - a[:, [2, 0, 1]] * b[:, [1, 2, 0]]
         return result

@@ -2,7 +2,7 @@
 
 from collections.abc import Generator
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -46,10 +46,19 @@ class Readout:
     def only(self, ids: Ints) -> "Readout":
         return replace(self, points=self.points[ids], bias=self.bias[ids])
 
+    @cached_property
+    def _weights(self) -> Floats:
+        return np.ascontiguousarray(self.beta * self.points.T)
+
+    @cached_property
+    def _has_bias(self) -> bool:
+        return bool(self.bias.any())
+
     def logits(self, states: Floats) -> Floats:
         """Shape (m, n), for (m, 3) unit states."""
-        logits = states @ np.ascontiguousarray(self.beta * self.points.T)
-        logits += self.beta * self.bias
+        logits = states @ self._weights
+        if self._has_bias:
+            logits += self.beta * self.bias
         if self.cap is not None:
             logits = self.cap * np.tanh((logits + self.beta * (states @ self.mean)[:, None]) / self.cap)
         return logits

@@ -80,6 +80,10 @@ def render(assets: Assets, scenes: list[Scene], additions: Additions, inputs: st
             default,
         ],
         late_blocks=[*others, *_added_blocks(additions), ("notices", _notices(assets))],
+        # Only Python reads these, so they arrive while it starts.
+        last_blocks=[
+            (f"model:{model.name}", base64.b64encode(model.arrays).decode()) for model in additions.models
+        ],
     )
 
 
@@ -133,10 +137,7 @@ def _added_blocks(additions: Additions) -> list[tuple[str, str]]:
         if len(scene.get(quantities.vocabulary)) <= _MOST_PRECOMPUTED:
             blocks.append((f"scene:added-{number}", parts.precomputed(scene)))
     blocks += [(f"vocabulary:{name}", packed) for name, (_, packed) in additions.tables.items()]
-    blocks += [(f"manifest:{model.name}", _json(model.analysis.summary)) for model in additions.models]
-    return blocks + [
-        (f"model:{model.name}", base64.b64encode(model.arrays).decode()) for model in additions.models
-    ]
+    return blocks + [(f"manifest:{model.name}", _json(model.analysis.summary)) for model in additions.models]
 
 
 def _notices(assets: Assets) -> str:

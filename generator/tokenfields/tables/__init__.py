@@ -1,7 +1,22 @@
-"""The one reader of users' vocabulary files. Core NumPy only: these files also run in the page."""
+"""The one reader of users' vocabulary files. Core NumPy only: these files also run in the page.
+
+The reader loads on first use, because the page needs only `tables.text` to start.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 from tokenfields.tables.limits import MAX_PAGE_BYTES, MAX_TOKENS
-from tokenfields.tables.reader import read_file, read_table
-from tokenfields.tables.table import Table, from_arrays
+
+if TYPE_CHECKING:
+    from tokenfields.tables.reader import read_file, read_table
+    from tokenfields.tables.table import Table, from_arrays
 
 __all__ = ["MAX_PAGE_BYTES", "MAX_TOKENS", "Table", "from_arrays", "read_file", "read_table"]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(".reader" if name.startswith("read") else ".table", __name__), name)

@@ -1,0 +1,33 @@
+"""`make bench`: every figure beside its baseline, in one run. `make bench ONLY="starting cells"` runs some."""
+
+import importlib
+import os
+import platform
+import sys
+
+from rich.console import Console
+from rich.markup import escape
+from rich.table import Table
+
+SUITES = ("starting", "responding", "cells", "building", "soak", "models")
+
+
+def figure(value):
+    return "" if value is None else value if isinstance(value, str) else f"{float(f'{value:.3g}'):,g}"
+
+
+def main(names):
+    if unknown := set(names) - set(SUITES):
+        sys.exit(f"There is no benchmark called {unknown.pop()}. There are: {', '.join(SUITES)}.")
+    console = Console(width=None if sys.stdout.isatty() else 170)
+    console.print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    for name in names or SUITES:
+        print(f"Measuring {name} ...", file=sys.stderr)
+        table = Table("Work", "Ours", "Baseline", "Unit", "Ratio", "Target", title=name, title_justify="left")
+        for row in importlib.import_module(f"benchmarks.{name}").run():
+            keys = ("work", "ours", "baseline", "unit", "ratio", "target")
+            table.add_row(*(escape(figure(row[key])) for key in keys))
+        console.print(table)
+
+
+main(sys.argv[1:])

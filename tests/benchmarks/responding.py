@@ -1,0 +1,72 @@
+"""Whether the page follows the hand: turning the globe and moving controls, against the idle frame interval."""
+
+import numpy as np
+from benchmarks.harness import fresh_tab, row
+
+FRAMES = 150
+CHANGES = 60
+
+# Intervals between frames. With a centre, the held pointer goes round it, one step in every frame.
+_INTERVALS = """async ([count, centre]) => {
+  const [globe, times] = [document.querySelector("[data-view=globe]"), []];
+  for (let k = 0; k <= count; k++) {
+    times.push(await new Promise(requestAnimationFrame));
+    if (!centre) continue;
+    const [clientX, clientY] = [centre[0] + 130 * Math.cos(k / 15), centre[1] + 130 * Math.sin(k / 15)];
+    globe.dispatchEvent(new PointerEvent("pointermove", { pointerId: 1, clientX, clientY }));
+  }
+  return times.slice(1).map((time, k) => time - times[k]);
+}"""
+
+# Input arrives at the start of a frame, so each change is made there, and timed until its views are drawn.
+_DELAYS = """async ([name, values]) => {
+  const delays = [];
+  for (const value of values) {
+    await new Promise(requestAnimationFrame);
+    const started = performance.now();
+    await tokenfields.set({ [name]: value });
+    delays.push(performance.now() - started);
+  }
+  return delays;
+}"""
+
+
+def turning(tab, **values):
+    centre, radius = tab.follow("#v=1").set(**values).disc("globe")
+    before = tab.settings()["view"]
+    tab.page.mouse.move(*(centre + np.array([0.62 * radius, 0.3 * radius])))
+    tab.page.mouse.down()
+    intervals = tab.page.evaluate(_INTERVALS, [FRAMES, centre.tolist()])
+    tab.page.mouse.up()
+    assert tab.settings()["view"] != before, "the drag did not turn the globe"
+    return np.percentile(intervals, 95)
+
+
+def run():
+    shares = (np.arange(CHANGES) + 1) / CHANGES
+    changes = [
+        ("σ", "sigma", 0.5 * shares, {}),
+        ("β", "beta", 1 + 40 * shares, {}),
+        ("β, softmax blend", "beta", 1 + 40 * shares, {"shade": "blend"}),
+        ("gauge", "shift", 3 * shares, {"dots": "naive"}),
+        ("pruning", "prune", 0.9 * shares, {}),
+        ("probe", "probe", np.outer(shares, [90, 45]), {}),
+    ]
+    with fresh_tab() as tab:
+        idle = np.median(tab.load().page.evaluate(_INTERVALS, [FRAMES, None]))
+        rows = [
+            row(
+                f"Turning, {n:,} tokens, {shade}, 95th percentile",
+                turning(tab, n=n, sigma=sigma, shade=shade),
+                idle,
+                "ms",
+                "2×",
+            )
+            # At σ = 0 every token has a field to draw.
+            for n, sigma in ((64, 0.15), (2000, 0))
+            for shade in ("argmax", "blend", "entropy", "token")
+        ]
+        for title, name, values, others in changes:
+            delays = tab.follow("#v=1").set(**others).page.evaluate(_DELAYS, [name, values.tolist()])
+            rows.append(row(f"A change of {title}", np.median(delays), idle, "ms", "3×"))
+    return rows

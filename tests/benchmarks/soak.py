@@ -1,0 +1,55 @@
+"""5,000 random control changes, in bursts. Fails on any error, or if the last picture is not the last settings'."""
+
+import random
+
+import numpy as np
+from benchmarks.harness import fresh_tab, row
+from support.page import Explorable
+
+CHANGES = 5000
+
+# Moves real controls. Within a burst the next change comes at once, or a few milliseconds later.
+_BURST = """async (changes) => {
+  const inputs = [...document.querySelectorAll(".panel :is([type=range], select, [type=checkbox], [type=radio])[data-setting]")];
+  for (const [which, share, pause] of changes) {
+    const input = inputs[Math.floor(which * 1.1 * inputs.length)];
+    if (!input) tokenfields.set({ probe: [360 * share - 180, 900 * which - 860], view: [300 * share, 10] });
+    else if (input.type === "range") input.value = +input.min + share * (input.max - input.min);
+    else if (input.options) input.selectedIndex = Math.floor(share * input.options.length);
+    else input.checked = input.type === "radio" || share < 0.5;
+    input?.dispatchEvent(new Event(input.type === "range" ? "input" : "change"));
+    if (pause) await new Promise((resolve) => setTimeout(resolve, pause));
+  }
+  await tokenfields.set({});
+}"""
+
+
+def run():
+    draw, done, python, script = random.Random(0), 0, [], []
+    with fresh_tab() as tab:
+        tools = tab.load().page.context.new_cdp_session(tab.page)
+        for checkpoint in (CHANGES // 2, CHANGES):
+            while done < checkpoint:
+                size = min(draw.choice((1, 3, 10, 40)), checkpoint - done)
+                burst = [(draw.random(), draw.random(), draw.choice((0, 0, 4, 16))) for _ in range(size)]
+                tab.page.evaluate(_BURST, burst)
+                done += size
+            assert not tab.settle().alert(), tab.alert()
+            assert not tab.problems, tab.problems
+
+            link = tab.link()
+            fresh = Explorable(tab.page.context, tab.address).load(link[link.index("#") :])
+            assert fresh.report() == tab.report(), link
+            for view in ("globe", "map"):
+                assert np.array_equal(fresh.picture(view), tab.picture(view)), link
+            fresh.page.close()
+
+            # Both are measured on the default scene, so that only what has leaked can differ.
+            tab.follow("#v=1")
+            tools.send("HeapProfiler.collectGarbage")
+            python.append(tab.page.evaluate("tokenfields.memory()") / 1e6)
+            script.append(tools.send("Runtime.getHeapUsage")["usedSize"] / 1e6)
+    return [
+        row("Python's heap after 5,000 changes, against 2,500", python[1], python[0], "MB", "level"),
+        row("JavaScript's heap, likewise", script[1], script[0], "MB", "level"),
+    ]
