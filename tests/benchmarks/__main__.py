@@ -1,4 +1,4 @@
-"""`make bench`: every figure beside its baseline, in one run. `make bench ONLY="starting cells"` runs some."""
+"""`make bench`: every figure beside its baseline. `make bench ONLY="starting cells"` runs some."""
 
 import importlib
 import os

@@ -1,4 +1,4 @@
-"""Whether the page follows the hand: turning the globe and moving controls, against the idle frame interval."""
+"""Turning the globe and moving controls, against the idle frame interval."""
 
 import numpy as np
 from benchmarks.harness import fresh_tab, row

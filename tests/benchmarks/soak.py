@@ -1,4 +1,4 @@
-"""5,000 random control changes, in bursts. Fails on any error, or if the last picture is not the last settings'."""
+"""5,000 random control changes, in bursts. Fails on an error, or on a picture that is out of date."""
 
 import random
 
@@ -10,7 +10,7 @@ CHANGES = 5000
 
 # Moves real controls. Within a burst the next change comes at once, or a few milliseconds later.
 _BURST = """async (changes) => {
-  const inputs = [...document.querySelectorAll(".panel :is([type=range], select, [type=checkbox], [type=radio])[data-setting]")];
+  const inputs = [...document.querySelectorAll(".panel [data-setting]:not([type=number])")];
   for (const [which, share, pause] of changes) {
     const input = inputs[Math.floor(which * 1.1 * inputs.length)];
     if (!input) tokenfields.set({ probe: [360 * share - 180, 900 * which - 860], view: [300 * share, 10] });

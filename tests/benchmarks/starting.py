@@ -49,7 +49,8 @@ def marks(address):
         tab.page.goto(tab.address, wait_until="commit")
         return tab.page.evaluate(
             """new Promise((resolve) => new PerformanceObserver(() => {
-              const marks = Object.fromEntries(performance.getEntriesByType("mark").map((m) => [m.name, m.startTime]));
+              const entries = performance.getEntriesByType("mark");
+              const marks = Object.fromEntries(entries.map((mark) => [mark.name, mark.startTime]));
               if (marks["engine-ready"]) resolve(marks);
             }).observe({ type: "mark", buffered: true }))"""
         )

@@ -65,7 +65,8 @@ def test_the_theme_follows_the_system_until_the_reader_chooses(new_tab):
 def test_reduced_motion_stops_all_motion(tab):
     assert not tab.page.evaluate(
         """[...document.querySelectorAll("*")].map((node) => getComputedStyle(node)).some((style) =>
-          parseFloat(style.transitionDuration) || style.animationName !== "none" || style.scrollBehavior !== "auto")"""
+          parseFloat(style.transitionDuration) || style.animationName !== "none" ||
+          style.scrollBehavior !== "auto")"""
     )
 
 

@@ -4,7 +4,6 @@ import gzip
 import re
 
 import numpy as np
-import pytest
 from drivers import open_tab
 from support.page import degrees_between, points_of, vector
 

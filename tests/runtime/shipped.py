@@ -1,16 +1,16 @@
 """The page's own Python, unpacked from the runtime's archives and run under Node."""
 
 import json
-import lzma
 from pathlib import Path
 
 from tokenfields.page import checkout
 from tokenfields.page.runtime import downloads, layers
+from tokenfields.page.runtime.guest.archive import zstd
 from tokenfields.page.runtime.pyodide import run_in_pyodide
 
 
 def read_archive(path: Path) -> dict[str, bytes]:
-    index, _, content = lzma.decompress(path.read_bytes()).partition(b"\n")
+    index, _, content = zstd.decompress(path.read_bytes()).partition(b"\n")
     files, offset = {}, 0
     for name, size in json.loads(index):
         files[name] = content[offset : offset + size]

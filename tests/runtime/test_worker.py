@@ -39,7 +39,7 @@ def with_block(html, name, change):
 
 
 def with_archive(html, name, files):
-    return with_block(html, name, lambda _: base64.b64encode(pack(files)).decode())
+    return with_block(html, name, lambda _: base64.b64encode(pack(files, level=1)).decode())
 
 
 def with_bridge(html, source):

@@ -67,7 +67,7 @@ def column(report, name):
 
 
 class Explorable:
-    """One tab. `problems` collects script errors and console errors, and `requests` every address asked for."""
+    """One tab. `problems` collects script and console errors, and `requests` every address asked for."""
 
     def __init__(self, context, address):
         self.page, self.problems, self.requests = context.new_page(), [], []

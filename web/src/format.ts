@@ -3,7 +3,9 @@
 const NONE = "–";
 const minus = (text: string) => text.replace(/^-(?=[0.]*$)/, "").replace(/-/g, "−");
 
-export const count = (value: number): string => value.toLocaleString("en-US");
+/** With commas between thousands. The first `toLocaleString` would hold up the first view by a frame. */
+export const count = (value: number): string =>
+  String(value).replace(/^\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ","));
 
 export function plural(value: number, noun: string): string {
   return `${count(value)} ${noun}${value === 1 ? "" : "s"}`;

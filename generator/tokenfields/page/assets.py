@@ -36,7 +36,7 @@ def sources_digest() -> str:
     """A hash of all the code, data and lock files that the page is built from."""
     if PREBUILT.is_dir():
         return cache.digest(checkout.PACKAGE)
-    web = [checkout.WEB / "templates", checkout.WEB / "licenses", *bundles.SOURCES]
+    web = [checkout.WEB / "templates", *bundles.SOURCES]
     return cache.digest(checkout.PACKAGE, checkout.WHEEL_LOCKS, *web)
 
 

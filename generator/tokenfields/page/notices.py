@@ -46,10 +46,9 @@ def _npm_notices(packages: list[str]) -> list[Notice]:
     notices = []
     for package in packages:
         name = package.rpartition("node_modules/")[2]
-        ours = checkout.WEB / "licenses" / f"{name}.txt"
-        files = sorted((checkout.WEB / package).glob("[Ll][Ii][Cc][Ee][Nn][CcSs][Ee]*")) or [ours]
-        if not files[0].exists():
-            raise TokenfieldsError(f"The npm package {name} has no licence file. Put its notice in {ours}.")
+        files = sorted((checkout.WEB / package).glob("[Ll][Ii][Cc][Ee][Nn][CcSs][Ee]*"))
+        if not files:
+            raise TokenfieldsError(f"The npm package {name} has no licence file for the page to carry.")
         notices.append((f"{name} {locked[package]['version']}", _read(files[0])))
     return notices
 

@@ -12,16 +12,17 @@ EXPORT_COLUMNS = (
 # A spreadsheet set to another locale starts a new cell after ; or a tab, and a new row after a line end,
 # even inside our quotes. Apostrophes that are already there count too, which makes the guard reversible.
 _FORMULA = r"""(?:[^\S\t\r\n]|['"])*+[-=+@＝＋－＠]"""
-_UNGUARDED = re.compile(rf"\A(?='*+[\t\r])|(?:\A|(?<=[;\t\r\n]))(?={_FORMULA})")
-_GUARD = re.compile(rf"\A'(?='*+[\t\r])|(?:\A|(?<=[;\t\r\n]))'(?={_FORMULA})")
+# These compile on first use, because this module is imported while the page starts.
+_UNGUARDED = rf"\A(?='*+[\t\r])|(?:\A|(?<=[;\t\r\n]))(?={_FORMULA})"
+_GUARD = rf"\A'(?='*+[\t\r])|(?:\A|(?<=[;\t\r\n]))'(?={_FORMULA})"
 
 # UTF-8 cannot hold a lone surrogate. It is written as \udxxx, and backslashes before that form are doubled.
-_SURROGATE = re.compile(r"(?<!\\)(\\*+)(?:([\ud800-\udfff])|(?<=\\)(?=ud[89a-f][0-9a-f]{2}))")
-_WRITTEN_SURROGATE = re.compile(r"(?<!\\)(\\++)u(d[89a-f][0-9a-f]{2})")
+_SURROGATE = r"(?<!\\)(\\*+)(?:([\ud800-\udfff])|(?<=\\)(?=ud[89a-f][0-9a-f]{2}))"
+_WRITTEN_SURROGATE = r"(?<!\\)(\\++)u(d[89a-f][0-9a-f]{2})"
 
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_BLANK = re.compile(r"[\xa0\xad\u2000-\u200b\u202f\u205f\u2060\u3000\ufeff]")
-_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]|\A\s|\s\Z')
+_CONTROL = r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+_BLANK = r"[\xa0\xad\u2000-\u200b\u202f\u205f\u2060\u3000\ufeff]"
+_NEEDS_QUOTES = r'[",;\t\r\n]|\A\s|\s\Z'
 
 
 def spreadsheet_safe(label: str) -> str:
@@ -30,7 +31,7 @@ def spreadsheet_safe(label: str) -> str:
     def write(match: re.Match[str]) -> str:
         return match[1] * 2 + (f"\\u{ord(match[2]):04x}" if match[2] else "")
 
-    return _UNGUARDED.sub("'", _SURROGATE.sub(write, label))
+    return re.sub(_UNGUARDED, "'", re.sub(_SURROGATE, write, label))
 
 
 def from_spreadsheet_safe(cell: str) -> str:
@@ -40,12 +41,12 @@ def from_spreadsheet_safe(cell: str) -> str:
         pairs, escaped = divmod(len(match[1]), 2)
         return "\\" * pairs + (chr(int(match[2], 16)) if escaped else f"u{match[2]}")
 
-    return _WRITTEN_SURROGATE.sub(read, _GUARD.sub("", cell))
+    return re.sub(_WRITTEN_SURROGATE, read, re.sub(_GUARD, "", cell))
 
 
 def terminal_safe(label: str) -> str:
     """The label with control, escape and bidirectional characters written as Python escapes."""
-    return _CONTROL.sub(_escape, label)
+    return re.sub(_CONTROL, _escape, label)
 
 
 def visible(label: str) -> str:
@@ -55,7 +56,7 @@ def visible(label: str) -> str:
     rest = label.lstrip(" ")
     core = rest.rstrip(" ")
     marked = "␣" * (len(label) - len(rest)) + core + "␣" * (len(rest) - len(core))
-    return _BLANK.sub(_escape, terminal_safe(marked.replace("\n", "↵").replace("\t", "⇥")))
+    return re.sub(_BLANK, _escape, terminal_safe(marked.replace("\n", "↵").replace("\t", "⇥")))
 
 
 def excerpt(value: object, limit: int = 40) -> str:
@@ -72,7 +73,7 @@ def write_csv(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
 def _cell(value: object) -> str:
     if isinstance(value, str):
         safe = spreadsheet_safe(value)
-        return '"' + safe.replace('"', '""') + '"' if _NEEDS_QUOTES.search(safe) else safe
+        return '"' + safe.replace('"', '""') + '"' if re.search(_NEEDS_QUOTES, safe) else safe
     return "" if value is None else str(value).lower()
 
 

@@ -3,7 +3,7 @@
 import { type ScaleContinuousNumeric, scaleLinear, scaleLog } from "d3-scale";
 import { line, type Painter, together } from "../draw/painter";
 import type { Theme } from "../draw/theme";
-import { significant } from "../format";
+import { count, significant } from "../format";
 
 export type Scale = ScaleContinuousNumeric<number, number>;
 
@@ -26,8 +26,7 @@ const SIZE = 11;
 const SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹";
 
 export function tickNumber(value: number): string {
-  if (value === 0 || (value >= 1e-3 && value < 1e6))
-    return significant(value, 6).toLocaleString("en-US", { maximumFractionDigits: 6 });
+  if (value === 0 || (value >= 1e-3 && value < 1e6)) return count(significant(value, 6));
   const [digits, power] = value.toExponential(1).replace(".0", "").split("e");
   const raised = power
     .replace("+", "")
@@ -44,9 +43,9 @@ export function linearAxis(
   title: string,
   format = tickNumber,
 ): Axis {
-  const count = Math.max(2, Math.abs(range[1] - range[0]) / (range[1] > range[0] ? 70 : 40));
-  const scale = scaleLinear(domain, range).nice(count);
-  return { scale, ticks: scale.ticks(count), format, title };
+  const wanted = Math.max(2, Math.abs(range[1] - range[0]) / (range[1] > range[0] ? 70 : 40));
+  const scale = scaleLinear(domain, range).nice(wanted);
+  return { scale, ticks: scale.ticks(wanted), format, title };
 }
 
 /** Ticks at powers of ten, thinned to fit, with 2 and 5 between them where the range is short. */

@@ -8,7 +8,7 @@ import type { ArchiveName, FromWorker, Question, ToWorker } from "./messages";
 
 // Returns an exception's message in place of raising it, so that no traceback keeps its frames alive.
 const ENTRY_POINT = `
-import gc, traceback
+import gc
 
 # Importing makes no garbage, and what it does make never needs to be looked at again.
 gc.disable()
@@ -21,6 +21,7 @@ def call(request, payload=None):
         return handle(request, None if payload is None else payload.to_bytes())
     except Exception as error:
         if not isinstance(error, ValueError):
+            import traceback
             traceback.print_exc()
         return str(error) or type(error).__name__
 

@@ -11,7 +11,7 @@ from tokenfields.page.runtime.guest.imports import find_module
 from tokenfields.page.runtime.pyodide import run_in_pyodide
 from tokenfields.progress import step
 
-ARCHIVE = "archive.xz"
+ARCHIVE = "archive.zst"
 _HERE = Path(__file__).parent
 _GUEST = _HERE / "guest"
 

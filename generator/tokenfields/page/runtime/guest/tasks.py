@@ -9,7 +9,7 @@ from .archive import pack
 from .imports import module_name
 from .trim import reachable_files
 
-_OUTPUT = Path("/out/archive.xz")
+_OUTPUT = Path("/out/archive.zst")
 
 
 def interpreter() -> None:
