@@ -13,7 +13,7 @@ DEV_ENV := .venv/dev.stamp
 MODELS_ENV := .venv/models.stamp
 WEB_ENV := web/node_modules/dev.stamp
 
-.PHONY: site serve lint test test-models bench bundled-model browsers lock
+.PHONY: site serve lint test test-models test-webkit bench bundled-model browsers lock
 .NOTPARALLEL:
 
 # make site [MODEL=id-or-folder [TEXT=file]]
@@ -43,6 +43,10 @@ test: lint browsers site
 
 test-models: $(DEV_ENV) $(MODELS_ENV) $(WEB_ENV) browsers
 	$(BIN)/pytest tests/models
+
+test-webkit: $(DEV_ENV) $(WEB_ENV)
+	$(BIN)/python tests/browsers.py --webkit
+	OTHER_BROWSER=webkit $(BIN)/pytest tests/browser -k another_browser
 
 bench: $(DEV_ENV) $(WEB_ENV) browsers site
 	PYTHONPATH=tests $(BIN)/python -m benchmarks $(ONLY)

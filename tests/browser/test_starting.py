@@ -1,6 +1,7 @@
 """The page before Python is ready, when Python fails, and without JavaScript."""
 
 import gzip
+import os
 import re
 
 import numpy as np
@@ -124,8 +125,8 @@ def test_the_file_asks_for_nothing_and_says_so_at_its_top(tab, site):
         tab.page.wait_for_selector(f"[data-out=notices]:has-text('{name}')")
 
 
-def test_from_start_to_probe_in_firefox(site):
-    with open_tab("firefox") as tab:
+def test_from_start_to_probe_in_another_browser(site):
+    with open_tab(os.environ.get("OTHER_BROWSER", "firefox")) as tab:
         tab.open(site.as_uri() + "#v=1&n=40")
         tab.evaluate("await tokenfields.set({sigma: 0.05, shade: 'blend'})")
         box = tab.evaluate("document.querySelector('[data-view=map]').getBoundingClientRect()")

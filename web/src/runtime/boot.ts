@@ -6,15 +6,17 @@ import createPyodideModule from "pyodide/pyodide.asm.mjs";
 import type { Files } from "./archive";
 import { cannotRun } from "./messages";
 
-/** Never fetched: `serveFromMemory` answers for everything below it. */
+/** Never fetched: `answerFetches` answers for everything below it. */
 const ORIGIN = "inline://pyodide/";
 const LIBRARY = "/library";
 
 /** The WebAssembly compiles while `modules`, which come later in the file, are still on their way. */
 export function boot(interpreter: Files, modules: Promise<Files>[]): Promise<PyodideAPI> {
-  serveFromMemory(interpreter);
+  answerFetches();
   return new Promise((resolve, reject) => {
-    onInstantiationFailure((error) => reject(cannotRun(error)));
+    instantiateFrom(interpreter.get("pyodide.asm.wasm") ?? new Uint8Array(), (error) =>
+      reject(cannotRun(error)),
+    );
     loadPyodide({
       indexURL: ORIGIN,
       createPyodideModule,
@@ -36,18 +38,24 @@ async function install(FS: PyodideAPI["FS"], modules: Promise<Files>[]): Promise
   }
 }
 
-/** Pyodide fetches its WebAssembly and a zipped standard library. Ours is unzipped, so that one is empty. */
-function serveFromMemory(files: Files): void {
-  const headers = { "Content-Type": "application/wasm" };
-  globalThis.fetch = async (url) => new Response(files.get(String(url).replace(ORIGIN, "")), { headers });
+/** Pyodide fetches its WebAssembly and a zipped standard library. It needs neither from there. */
+function answerFetches(): void {
+  globalThis.fetch = async () => new Response();
 }
 
-/** When its WebAssembly fails to instantiate, Pyodide only logs it and its promise never settles. */
-function onInstantiationFailure(report: (error: unknown) => void): void {
-  const instantiate = WebAssembly.instantiateStreaming;
-  WebAssembly.instantiateStreaming = (source, imports) => {
-    const result = instantiate(source, imports);
-    result.catch(report);
+/**
+ * Has Pyodide instantiate a module that is already compiling in the background. If that fails, Pyodide only
+ * logs it and its promise never settles.
+ */
+function instantiateFrom(wasm: BufferSource, onFailure: (error: unknown) => void): void {
+  const compiled = WebAssembly.compile(wasm);
+  compiled.catch(onFailure);
+  WebAssembly.instantiateStreaming = (_, imports) => {
+    const result = compiled.then(async (module) => ({
+      module,
+      instance: await WebAssembly.instantiate(module, imports),
+    }));
+    result.catch(onFailure);
     return result;
   };
 }

@@ -32,6 +32,7 @@ NOT_FOLLOWED = (
     *("_pydatetime", "_pydecimal", "_pyrepl", "argparse", "bz2", "compression", "ctypes", "doctest"),
     *("email", "gzip", "hashlib", "http", "importlib.metadata", "importlib.readers", "importlib.resources"),
     *("logging", "lzma", "pdb", "py_compile", "pydoc", "socket", "ssl", "subprocess", "sysconfig"),
+    *("_ast_unparse", "difflib", "pprint"),
     *("plistlib", "rlcompleter", "tarfile", "tempfile", "tracemalloc", "unittest", "urllib"),
     *("numpy.char", "numpy.core", "numpy.ctypeslib", "numpy.f2py", "numpy.matlib", "numpy.testing"),
     "numpy._core._multiarray_tests",
@@ -41,6 +42,12 @@ NOT_FOLLOWED = (
 Such an import is not followed when it is optional: inside a function or a `try`.
 """
 
+UNUSED = (
+    *("numpy.lib._format_impl", "numpy.lib._npyio_impl", "numpy.lib._polynomial_impl"),
+    "numpy.lib._scimath_impl",
+)
+"""NumPy's file functions, old polynomials and complex-valued mathematics."""
+
 _STAND_INS = Path(__file__).parent / "stand_ins"
 STAND_INS = {
     "_colorize": _STAND_INS / "colorize.py",
@@ -48,6 +55,7 @@ STAND_INS = {
     "asyncio": _STAND_INS / "asyncio.py",
     "numpy._core._add_newdocs": _STAND_INS / "docstrings.py",
     "numpy._core._add_newdocs_scalars": _STAND_INS / "docstrings.py",
+    **dict.fromkeys(UNUSED, _STAND_INS / "unused.py"),
     "numpy.linalg": _STAND_INS / "linalg.py",
     "pyodide._package_loader": _STAND_INS / "package_loader.py",
     "pyodide.webloop": _STAND_INS / "webloop.py",
