@@ -7,7 +7,7 @@ import pytest
 AXE = Path(__file__).parents[2] / "web" / "node_modules" / "axe-core" / "axe.min.js"
 STATES = [
     "#v=1",
-    "#v=1&step=9&states=clusters&prune=0.5&token=9&shade=entropy&sigma=7",
+    "#v=1&step=9&states=clusters&prune=0.5&bias=0.1&token=9&shade=entropy&sigma=7",
     "#v=1&vocab=smollm2/prompts&step=10",
     "#v=1&embed=globe&controls=sigma,dots",
 ]

@@ -27,11 +27,11 @@ def test_the_wheel_zooms_about_the_pointer_and_then_lets_the_page_scroll(tab):
     under = tab.state_under("globe", pixel)
     tab.page.mouse.move(*pixel)
     tab.page.mouse.wheel(0, -400)
-    tab.page.wait_for_function("tokenfields.settings().zoom > 2")
+    tab.until("tokenfields.settings().zoom > 2")
     assert np.linalg.norm(tab.pixel_of("globe", under) - pixel) < 1
     tab.press("Reset the view").page.mouse.move(*pixel)
     tab.page.mouse.wheel(0, 300)
-    tab.page.wait_for_function("scrollY > 0")
+    tab.until("scrollY > 0")
 
 
 @pytest.mark.parametrize("view", ["globe", "map"])

@@ -43,7 +43,7 @@ def served(site, tmp_path):
 
 def test_a_copied_link_gives_the_same_picture_and_numbers_under_a_sub_path(tab, new_tab, served):
     link = tab.set(**BUSY).press("Copy link").page.evaluate("navigator.clipboard.readText()")
-    tab.page.wait_for_function("(link) => location.href === link", arg=link)
+    tab.until(f"location.href === {json.dumps(link)}")
     fragment = link[link.index("#") :]
     assert len(f"https://someone.github.io/tokenfields/{fragment}") < 300
     other = new_tab(served).load(fragment)
@@ -115,3 +115,11 @@ def test_dragging_rewrites_the_address_no_faster_than_safari_allows(new_tab):
     )
     tab.page.clock.run_for(30_000)
     assert 30 < calls.evaluate("(calls) => calls.length") < 100
+
+
+def test_a_link_with_too_many_fields_loses_only_its_size(tab):
+    settings = tab.follow("#v=1&n=30000&sigma=0&seed=7&beta=9").settings()
+    assert "20,000" in tab.alert()
+    assert "Not applied: n." in tab.alert()
+    assert [settings[name] for name in ("n", "sigma", "seed", "beta")] == [64, 0, 7, 9]
+    assert not tab.set(n=100).alert()

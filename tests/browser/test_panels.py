@@ -1,13 +1,11 @@
 """Every control, moved as a reader would, and the numbers that come back."""
 
-import re
-
 import numpy as np
 import pytest
 from scipy.spatial import ConvexHull
 from scipy.special import entr, softmax
 from scipy.stats import spearmanr
-from support.page import column, points_of
+from support.page import column, number, points_of
 
 from tokenfields.explorer.report import report as native_report
 from tokenfields.explorer.scene import Scene
@@ -25,10 +23,6 @@ EFFECTS = {
     "calib": ("map", {"states": "clusters"}),
     "axis": ("chart", {}),
 }
-
-
-def number(text):
-    return float(re.search(r"-?[\d.]+(e-?\d+)?", text.replace("−", "-").replace(",", ""))[0])
 
 
 def changes_the_picture(tab, name, act):
@@ -152,30 +146,6 @@ def test_the_readouts_agree_with_scipy(tab):
         assert number(tab.out(name)) == pytest.approx(value, abs=rounding), name
     shown = tab.page.locator("[data-out=top-tokens] .bar").all_text_contents()
     assert list(map(number, shown)) == pytest.approx(100 * np.sort(softmax(logits))[:-9:-1], abs=0.05)
-
-
-def test_the_inspector_names_what_encloses_a_token_and_surfaces_it(tab):
-    report = tab.set(token=9).report()
-    assert not report["tokens"][9]["reachable"]
-    parts = tab.page.locator("[data-out=token-verdict] .weighted")
-    ids = [int(chip.get_attribute("data-token")) for chip in parts.locator("[data-token]").all()]
-    weights = [number(part.evaluate("(part) => part.lastChild.data")) / 100 for part in parts.all()]
-    points = points_of(report)[0]
-    assert len(ids) <= 4
-    assert np.allclose(weights @ points[ids], points[9], atol=0.003)
-    assert tab.press("Raise it past that").report()["tokens"][9]["reachable"]
-
-
-def test_a_token_is_scaled_removed_restored_and_added(tab):
-    before = tab.set(token=63).report()["tokens"][63]
-    tab.page.locator("#token-slider").press("End")
-    assert tab.report()["tokens"][63]["area"] > before["area"]
-    tab.page.fill("#token-scale", "0.25")
-    tab.page.keyboard.press("Enter")
-    assert tab.report()["tokens"][63]["scale"] == pytest.approx(0.25)
-    assert tab.press("Reset").press("Remove").report()["tokens"][63]["kept_area"] == 0
-    assert tab.press("Restore").report()["tokens"][63] == before
-    assert tab.press("Add a token at the probe").report()["probe"]["winner"] == 64
 
 
 def test_the_token_table_sorts_and_pages(tab):

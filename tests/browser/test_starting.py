@@ -80,7 +80,7 @@ def test_a_python_that_hangs_is_given_up_on(new_tab):
     assert tab.page.get_attribute("html", "data-engine") == "failed"
     assert "did not answer" in tab.alert()
     tab.page.select_option("#demo", "demo:equal")
-    tab.page.wait_for_function("document.querySelector('[data-out=reachable]').textContent === '64'")
+    tab.until("document.querySelector('[data-out=reachable]').textContent === '64'")
 
 
 def test_every_shading_draws_without_webgl_and_after_a_lost_context(new_tab):

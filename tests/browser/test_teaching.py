@@ -33,7 +33,7 @@ def test_the_tour_runs_by_keyboard_beside_the_figure_and_ends_on_the_model(tab):
 
 
 def test_every_phrase_in_the_prose_sets_up_its_figure(tab):
-    phrases = tab.page.locator("#essay .try").all()
+    phrases = tab.page.locator("#essay [data-action=try]").all()
     assert len(phrases) > 20
     for phrase in phrases:
         phrase.click()
@@ -76,3 +76,10 @@ def test_the_real_models_section_shows_the_analysis(tab, analysis):
     tab.page.select_option("#model-metric", "kl")
     assert not np.array_equal(tab.settle().picture("model-pruning"), before)
     tab.page.select_option("#model-metric", "agreement")
+
+
+def test_back_undoes_a_phrase_and_a_demo_ends_the_tour(tab):
+    tab.follow("#v=1&n=20&sigma=0.7").press("Lengthen one row").page.go_back()
+    tab.until("tokenfields.settings().sigma === 0.7")
+    tab.follow(tour.links["unreachable"]).page.select_option("#demo", "demo:equal")
+    assert tab.settle().settings()["step"] == -1

@@ -2,6 +2,8 @@
 
 import base64
 import json
+import re
+import time
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +25,10 @@ _DECODE = """async (text) => {
   await new Promise((resolve) => { reader.onload = resolve; });
   return [image.height, image.width, reader.result.split(",")[1]];
 }"""
+
+
+def number(text):
+    return float(re.search(r"-?[\d.]+(e-?\d+)?", text.replace("−", "-").replace(",", ""))[0])
 
 
 def vector(longitude, latitude):
@@ -79,7 +85,9 @@ class Explorable:
     def load(self, fragment="", engine="ready"):
         self.page.goto("about:blank")
         self.page.goto(self.address + fragment)
-        self.page.wait_for_selector(f"html[data-engine={engine}]", state="attached", timeout=120_000)
+        if engine != "loading":
+            self.page.wait_for_selector("html:not([data-engine=loading])", state="attached", timeout=120_000)
+        assert self.page.get_attribute("html", "data-engine") == engine, self.alert()
         return self.settle() if engine == "ready" else self
 
     def follow(self, fragment):
@@ -102,6 +110,13 @@ class Explorable:
     def settle(self):
         self.page.evaluate("tokenfields.settled()")
         return self
+
+    def until(self, condition):
+        """Wait for a JavaScript condition. Playwright's own way needs `eval`, which the page forbids."""
+        deadline = time.monotonic() + 30
+        while not self.page.evaluate(condition):
+            assert time.monotonic() < deadline, condition
+            time.sleep(0.02)
 
     def settings(self):
         return self.page.evaluate("tokenfields.settings()")

@@ -55,3 +55,16 @@ export function closest(event: Event, selector: string): HTMLElement | null {
 export function enable(action: string, enabled: boolean): void {
   for (const button of all<HTMLButtonElement>(`[data-action="${action}"]`)) button.disabled = !enabled;
 }
+
+/** If `work` removes, hides or disables the focused button, the keyboard carries on from its section. */
+export function keepingFocus(work: () => void): void {
+  const held = document.activeElement;
+  const section = held instanceof HTMLButtonElement && held.closest("section");
+  work();
+  if (!section || (document.activeElement !== held && document.activeElement !== document.body)) return;
+  if (held.isConnected && !held.disabled && held.checkVisibility?.() !== false) return;
+  section.tabIndex = -1;
+  const twin =
+    held.dataset.token && section.querySelector<HTMLElement>(`[data-token="${held.dataset.token}"]`);
+  (twin || section).focus({ preventScroll: true });
+}

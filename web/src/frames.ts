@@ -1,5 +1,7 @@
 /** One drawing pass per frame. Each painter runs only when one of its inputs has changed. */
 
+import { keepingFocus } from "./dom";
+
 export class Frames {
   readonly #painters: (() => void)[] = [];
   #waiting: (() => void)[] | undefined;
@@ -33,7 +35,9 @@ export class Frames {
     const waiting = this.#waiting ?? [];
     this.#waiting = undefined;
     try {
-      for (const painter of this.#painters) painter();
+      keepingFocus(() => {
+        for (const painter of this.#painters) painter();
+      });
     } finally {
       for (const resolve of waiting) resolve();
     }

@@ -32,7 +32,7 @@ def test_docstrings(module):
     assert attempted > failed == 0
 
 
-@pytest.mark.parametrize("page", ["api.md", "file-formats.md"])
+@pytest.mark.parametrize("page", ["api.md", "file-formats.md", "../README.md"])
 def test_python_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run_python(page)

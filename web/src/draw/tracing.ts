@@ -66,10 +66,13 @@ export class Tracing {
 
     let [outer, least] = [everywhere, 0];
     for (const [region, rings] of this.#rings) {
-      let [area, winding, inSight] = [0, 0, 0];
+      let area = 0;
+      let winding = 0;
+      let inSight = 0;
       for (const ring of rings) {
         for (const arc of ring) {
-          const [index, sign] = arc < count ? [arc, 1] : [arc - count, -1];
+          const index = arc < count ? arc : arc - count;
+          const sign = arc < count ? 1 : -1;
           area += sign * areas[index];
           winding += sign * windings[index];
           inSight |= this.#inSight[index];
@@ -139,7 +142,22 @@ export class Tracing {
   }
 
   #flatten(arc: number): void {
-    const { axis, offset, start, end, sweep } = this.outline;
+    const { start, end, sweep } = this.outline;
+    const { projection } = this;
+    const k = 3 * arc;
+    projection.project(start[k], start[k + 1], start[k + 2]);
+    const { x, y, depth } = projection;
+    this.#points.push(x, y);
+    projection.project(end[k], end[k + 1], end[k + 2]);
+    // In a crowded picture, most arcs are too short to bend or are out of sight.
+    const bulge = (projection.unit * sweep[arc] * sweep[arc]) / 8;
+    const straight = (depth > 0 && bulge < TOLERANCE) || this.#isHidden(x, y, projection.x, projection.y);
+    if (straight && sweep[arc] < LONGEST_STEP) this.#points.push(projection.x, projection.y);
+    else this.#subdivide(arc, x, y, projection.x, projection.y);
+  }
+
+  #subdivide(arc: number, fromX: number, fromY: number, toX: number, toY: number): void {
+    const { axis, offset, start, sweep } = this.outline;
     const [projection, points, k] = [this.projection, this.#points, 3 * arc];
     const [ax, ay, az] = [axis[k], axis[k + 1], axis[k + 2]];
     const [cx, cy, cz] = [ax * offset[arc], ay * offset[arc], az * offset[arc]];
@@ -162,18 +180,16 @@ export class Tracing {
       points.push(x1, y1);
     };
 
-    projection.project(start[k], start[k + 1], start[k + 2]);
-    const { x, y } = projection;
-    points.push(x, y);
-    projection.project(end[k], end[k + 1], end[k + 2]);
-    bend(0, x, y, sweep[arc], projection.x, projection.y, 0);
+    bend(0, fromX, fromY, sweep[arc], toX, toY, 0);
   }
 
   /** An arc's signed area about the centre, its crossings of a ray from there, and whether it shows. */
   #measure(arc: number, areas: Float64Array, windings: Int32Array): void {
-    const [points, { centre }] = [this.#points, this.projection];
+    const points = this.#points;
+    const { centre } = this.projection;
     for (let k = this.#starts[arc]; k < this.#starts[arc + 1] - 2; k += 2) {
-      const [y0, y1] = [centre - points[k + 1], centre - points[k + 3]];
+      const y0 = centre - points[k + 1];
+      const y1 = centre - points[k + 3];
       const turn = (points[k] - centre) * y1 - (points[k + 2] - centre) * y0;
       areas[arc] += turn;
       if (y0 <= 0 && y1 > 0 && turn > 0) windings[arc] += 1;

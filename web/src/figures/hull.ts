@@ -101,8 +101,10 @@ function paint(painter: Painter, app: App): void {
   for (const token of new Set([...(probe ? [probe.winner] : []), ...highlighted(app)])) {
     const [[x, y], colour] = [place(token), token === probe?.winner ? theme.probe : theme.ink];
     painter.draw(circle(x, y, 6), { stroke: colour, width: 1.5 });
-    const align = x > painter.width * 0.7 ? "right" : "left";
-    painter.text(shortened(labelOf(app, token), 14), x + (align === "left" ? 9 : -9), y, {
+    const text = shortened(labelOf(app, token), 14);
+    const fits = x + 9 + 1.1 * painter.measure(text, 12) < painter.width;
+    const align = x > painter.width * (fits ? 0.7 : 0.5) ? "right" : "left";
+    painter.text(text, x + (align === "left" ? 9 : -9), y, {
       fill: colour,
       size: 12,
       bold: true,

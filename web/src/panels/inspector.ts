@@ -5,7 +5,7 @@ import { type Child, element, enable, onAction, one, show } from "../dom";
 import { decimal, percent, plural, rounded, significant, vector } from "../format";
 import { warn } from "../messages";
 import type { Parts } from "../scene/parts";
-import { added, editCount, moved, toggled } from "../state/edits";
+import { added, editCount, marked, moved } from "../state/edits";
 import type { Place } from "../state/schema";
 import { chip, some, weighted } from "./tokens";
 
@@ -41,13 +41,16 @@ export function bindInspector(app: App): void {
     input.addEventListener("change", () => place(scale.valueAsNumber));
   onAction("surface", () => place((scene.get("inspection")?.surfacing_scale ?? 0) * 1.08));
   onAction("toggle-token", () => {
-    const { token, edits } = store.settings;
-    store.set({ edits: toggled(edits, token, !scene.get("fields")?.pruned[token]) });
+    const { token, edits, prune, cull } = store.settings;
+    const wasPruned = scene.get("fields")?.pruned[token];
+    store.set({ edits: marked(edits, token, !wasPruned ? "r" : prune || cull ? "k" : undefined) });
   });
   onAction("add-token", () => {
     const [{ edits, probe }, tokens, reading] = [store.settings, scene.get("tokens"), scene.get("probe")];
-    if (tokens && reading)
-      store.set({ edits: added(edits, probe, 1.05 * reading.top[0].scale || 1), token: tokens.scale.length });
+    if (!tokens || !reading) return;
+    // Long enough to win at the probe, given that it gets the mean bias.
+    const rival = tokens.scale[reading.winner] + Math.max(tokens.bias?.[reading.winner] ?? 0, 0);
+    store.set({ edits: added(edits, probe, 1.05 * rival || 1), token: tokens.scale.length });
   });
   onAction("deselect", () => store.set({ token: -1 }));
 
@@ -57,6 +60,9 @@ export function bindInspector(app: App): void {
     one("#inspector").dataset.selected = String(Boolean(inspection));
     if (!inspection) return;
     const { id } = inspection;
+    // A point at the mean has no direction, so the boxes keep the one that it had.
+    if (sliderFor !== id || tokens.scale[id] > 1e-9 * Number(slider.max))
+      [longitude.value, latitude.value] = inspection.place.map((angle) => String(rounded(angle, 2)));
     if (sliderFor !== id || document.activeElement !== slider) {
       const top = significant(
         1.5 * Math.max(tokens.scale[tokens.order[0]], tokens.scale[id], inspection.surfacing_scale ?? 0) || 1,
@@ -65,8 +71,12 @@ export function bindInspector(app: App): void {
       Object.assign(slider, { max: top, step: significant(top / 200, 1), value: tokens.scale[id] });
       sliderFor = id;
     }
-    scale.value = String(significant(tokens.scale[id], 4));
-    [longitude.value, latitude.value] = inspection.place.map((angle) => String(rounded(angle, 2)));
+    scale.value = tokens.scale[id].toPrecision(4).replace("+", "");
+    show("token-bias", decimal(tokens.bias?.[id] ?? null, 3));
+    enable(
+      "toggle-token",
+      Boolean(fields.pruned[id]) || fields.pruned.some((gone, other) => !gone && other !== id),
+    );
     show("token-name", chip(app, id), element("span", { class: "note" }, `id ${id}`));
     show("token-verdict", ...verdict(app, inspection, fields));
     show(

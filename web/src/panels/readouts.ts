@@ -40,6 +40,8 @@ export function showReadouts(app: App): void {
     );
   }
 
+  follow("tokens", ({ bias }) => document.documentElement.toggleAttribute("data-biased", Boolean(bias)));
+
   follow("summary", (summary) => {
     show("reachable", count(summary.reachable));
     show("unreachable", count(summary.unreachable));
@@ -73,7 +75,11 @@ export function showReadouts(app: App): void {
     show("mean-entropy", `${decimal(loss.mean_entropy)} nats`);
     show(
       "scored-on",
-      loss.held_out_states ? `${count(loss.held_out_states)} held-out states` : "the whole sphere",
+      loss.held_out_states
+        ? `${count(loss.held_out_states)} held-out states`
+        : scene.get("source")?.kind === "slice"
+          ? "the whole slice"
+          : "the whole sphere",
     );
   });
 
@@ -87,6 +93,7 @@ export function showReadouts(app: App): void {
 }
 
 function showProbe(app: App, probe: Parts["probe"]): void {
+  const bias = app.scene.get("tokens")?.bias;
   const successor = () => probe.flip_to !== null && chip(app, probe.flip_to);
   show("hidden-state", vector(app.scene.get("source")?.kind === "slice" ? probe.point : probe.hidden_state));
   show("margin", probe.margin === null ? "–" : `${decimal(probe.margin)} logits`);
@@ -121,7 +128,14 @@ function showProbe(app: App, probe: Parts["probe"]): void {
       const rest = [decimal(row.logit), decimal(row.scale), degrees(row.angle_deg)].map((text) =>
         element("td", {}, text),
       );
-      return element("tr", {}, element("th", { scope: "row" }, chip(app, row.id)), probability, ...rest);
+      return element(
+        "tr",
+        {},
+        element("th", { scope: "row" }, chip(app, row.id)),
+        probability,
+        ...rest,
+        bias && element("td", {}, decimal(bias[row.id])),
+      );
     }),
   );
 }

@@ -34,7 +34,7 @@ export function bindStage(app: App): void {
   // The fragment holds the state, so links within the page cannot use it.
   onAction("jump", (button) => {
     const target = one(button.dataset.target ?? "");
-    target.scrollIntoView();
+    target.scrollIntoView({ block: target.matches("figure") ? "nearest" : "start" });
     target.focus({ preventScroll: true });
   });
 

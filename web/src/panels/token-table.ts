@@ -54,6 +54,7 @@ export function bindTokenTable(app: App): void {
       const columns: Record<string, ArrayLike<number | string> | undefined> = {
         label: labels,
         scale: tokens.scale,
+        bias: tokens.bias ?? undefined,
         naive,
         area: fields.area,
         mass,
@@ -66,6 +67,7 @@ export function bindTokenTable(app: App): void {
         const cells = [
           String(id),
           decimal(tokens.scale[id]),
+          ...(tokens.bias ? [decimal(tokens.bias[id])] : []),
           decimal(naive?.[id] ?? null),
           area,
           mass ? percent(mass[id]) : "…",

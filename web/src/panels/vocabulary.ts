@@ -4,16 +4,17 @@ import type { App } from "../app";
 import { config, type Demo } from "../blocks";
 import { all, element, fill, onAction, one, show } from "../dom";
 import { precision, toPlace } from "../draw/vectors";
+import { keepForBack } from "../state/address";
 import { DEFAULTS, type Name, type Settings, same } from "../state/schema";
 
 const DEFINING: Name[] = ["vocab", "n", "sigma", "layout", "seed", "bias", "edits"];
 
-/** Starts afresh from the defaults, but leaves the page's own arrangement alone. */
+/** Starts afresh from the defaults, but leaves the page's own arrangement alone. It ends a tour. */
 export function present({ store, library }: App, settings: Partial<Settings>): void {
   const { step, embed, controls, axis } = store.settings;
   store.set({
     ...library.defaultsFor(settings.vocab ?? DEFAULTS.vocab),
-    step,
+    step: step > 0 ? -1 : step,
     embed,
     controls,
     axis,
@@ -41,7 +42,10 @@ export function bindVocabulary(app: App): void {
     const demo = config.demos.find(({ name }) => `demo:${name}` === select.value);
     present(app, demo?.settings ?? library.choice(select.value));
   });
-  onAction("try", (button) => present(app, JSON.parse(button.dataset.settings ?? "{}")));
+  onAction("try", (button) => {
+    keepForBack();
+    present(app, JSON.parse(button.dataset.settings ?? "{}"));
+  });
   onAction("set", (button) => store.set(JSON.parse(button.dataset.settings ?? "{}")));
   onAction("resample", () => store.set({ seed: (store.settings.seed + 1) % 2 ** 32 }));
   onAction("visit-state", (button) => {

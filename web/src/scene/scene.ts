@@ -7,7 +7,7 @@
  */
 
 import { blockNames, blockText } from "../blocks";
-import { reason, warn } from "../messages";
+import { reason, warn, withdraw } from "../messages";
 import { fromBase64 } from "../runtime/base64";
 import { DEFAULTS, NAMES, type Name, type Settings, same } from "../state/schema";
 import type { Store } from "../state/store";
@@ -42,6 +42,8 @@ export class Scene {
   #busy = false;
   #changedAt = 0;
   #timer: number | undefined;
+  /** The settings that the last refusal left. Its message stays until the reader moves on from them. */
+  #warnedAt: Settings | undefined;
   /** Following parts that failed, so that they are not asked for again until the settings change. */
   readonly #failed = new Set<PartName>();
 
@@ -121,6 +123,7 @@ export class Scene {
       if (answer.parts) {
         Object.assign(this.#parts, answer.parts);
         if (isPicture) this.#shown = settings;
+        if (isPicture && settings !== this.#warnedAt) withdraw("scene");
       }
     } catch (error) {
       if (settings === this.store.settings && this.engine.state === "ready")
@@ -130,23 +133,32 @@ export class Scene {
     this.update();
   }
 
-  /** A message that starts with a setting's name is about that setting alone, and the others still apply. */
   #refused(error: unknown, names: PartName[], isPicture: boolean): void {
-    warn("scene", reason(error));
     for (const { reject } of this.#waiters.splice(0)) reject(error);
-    if (!isPicture) {
-      this.#failed.add(names[0]);
-      return;
-    }
-    const now = this.store.settings;
-    const blamed = NAMES.find(
-      (name) => reason(error).startsWith(`${name}: `) && !same(now[name], DEFAULTS[name]),
-    );
+    const fallback = isPicture ? this.#fallback(reason(error)) : {};
+    const listed = Object.keys(fallback).join(", ");
+    warn("scene", reason(error) + (listed && ` Not applied: ${listed}.`));
+    this.store.restore(fallback);
+    if (!isPicture) this.#failed.add(names[0]);
+    this.#warnedAt = this.store.settings;
+  }
+
+  /** As few settings as may be put back after a refusal, so that the others still apply. */
+  #fallback(message: string): Partial<Settings> {
+    const [now, shown] = [this.store.settings, this.#shown];
+    const from = (source: Settings, names: Name[]) =>
+      Object.fromEntries(
+        names.filter((name) => !same(now[name], source[name])).map((name) => [name, source[name]]),
+      );
+    // A message that starts with a setting's name is about that setting alone.
+    const blamed = NAMES.filter((name) => message.startsWith(`${name}: `));
     const used = PICTURE.flatMap((name) => Object.keys(this.#parts[name]?.depends ?? {})) as Name[];
-    if (blamed === "data") this.store.restore({ vocab: DEFAULTS.vocab, data: "" });
-    else if (blamed) this.store.restore({ [blamed]: DEFAULTS[blamed] });
-    else this.store.restore(Object.fromEntries(used.map((name) => [name, this.#shown[name]])));
-    if (this.store.settings === now) this.store.restore(DEFAULTS);
+    const choices = [
+      from(DEFAULTS, blamed.includes("data") ? ["data", "vocab"] : blamed),
+      from(shown, now.vocab === DEFAULTS.vocab && now.n > shown.n ? ["n"] : []),
+      from(shown, used),
+    ];
+    return choices.find((choice) => Object.keys(choice).length) ?? from(DEFAULTS, NAMES);
   }
 
   #settle(): void {

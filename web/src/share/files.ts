@@ -31,8 +31,7 @@ export async function openFile(app: App, file: Blob, name: string): Promise<void
         Boolean(settings.data),
       );
     }
-    const { step, embed } = app.store.settings;
-    present(app, { step: step > 0 ? -1 : step, ...settings, embed });
+    present(app, { ...settings, embed: app.store.settings.embed });
     inform(`Read ${summary}.`);
   } catch (error) {
     inform("");

@@ -19,12 +19,10 @@ export function added(edits: string, place: Place, scale: number): string {
   return [...split(edits), `a:${point(place, scale)}`].join(";");
 }
 
-/** Removing and restoring cancel out. On its own, restoring overrules the pruning criterion. */
-export function toggled(edits: string, token: number, remove: boolean): string {
-  const [wanted, opposite] = remove ? [`r${token}`, `k${token}`] : [`k${token}`, `r${token}`];
-  const list = split(edits);
-  const others = list.filter((edit) => edit !== wanted && edit !== opposite);
-  return (list.includes(opposite) ? others : [...others, wanted]).join(";");
+/** Removes a token (r), keeps it whatever the criterion says (k), or leaves that to the criterion. */
+export function marked(edits: string, token: number, mark: "r" | "k" | undefined): string {
+  const others = split(edits).filter((edit) => edit !== `r${token}` && edit !== `k${token}`);
+  return (mark ? [...others, mark + token] : others).join(";");
 }
 
 /** Added tokens are numbered after the toy's N, so their edits follow when N changes. */

@@ -38,9 +38,14 @@ export class Store {
 
   /** Changes some settings and whatever must follow. Changes that share a `gesture` undo as one. */
   set(changes: Changes, gesture?: unknown): void {
-    const before = this.#apply({ ...this.#consequences(changes), ...changes });
-    if (!("edits" in before || "vocab" in before)) return;
     const continues = gesture !== undefined && gesture === this.#gesture;
+    // Measured from where the gesture began, a slider dragged down and back up loses no edit.
+    const origin = { ...this.#settings, ...(continues ? this.#past.at(-1) : {}) };
+    const before = this.#apply({ ...this.#consequences(changes, origin), ...changes });
+    // Edits name tokens by id, so once there are any, whatever renumbers tokens is part of the history.
+    const edited = origin.edits || this.canUndo || this.canRedo;
+    if (!["edits", "vocab", ...(edited ? ["n", "seed", "layout"] : [])].some((name) => name in before))
+      return;
     this.#past.push({ ...before, ...(continues ? this.#past.pop() : {}) });
     this.#future.length = 0;
     this.#gesture = gesture;
@@ -65,7 +70,7 @@ export class Store {
     if (changes) to.push(this.#apply(changes));
   }
 
-  #consequences(changes: Changes): Changes {
+  #consequences(changes: Changes, origin: Settings): Changes {
     const now = this.#settings;
     const changing = (name: Name) => name in changes && !same(changes[name], now[name]);
     const result: Changes = "view" in changes ? { roll: 0 } : {};
@@ -81,7 +86,7 @@ export class Store {
     if (changing("seed") || changing("layout")) return { ...result, edits: "" };
     if (changes.n === undefined) return result;
     const token = now.token >= Math.min(now.n, changes.n) && changing("n") ? -1 : now.token;
-    return { ...result, token, edits: resized(now.edits, now.n, changes.n) };
+    return { ...result, token, edits: resized(origin.edits, origin.n, changes.n) };
   }
 
   /** Returns the values that were replaced. Unchanged ones keep their identity, which painters compare. */

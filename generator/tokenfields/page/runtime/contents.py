@@ -17,7 +17,7 @@ CODECS = (
 IMPORTED_BY_THE_INTERPRETER = (
     *("_pyodide._core_docs", "_pyodide._future_helper", "_pyodide.docstring", "_pyodide.jsbind"),
     *("pyodide._package_loader", "pyodide.code", "pyodide.ffi"),
-    *("asyncio", "copyreg", "warnings"),
+    *("asyncio", "copyreg", "datetime", "warnings"),
     *(f"encodings.{codec}" for codec in CODECS),
 )
 """Imported from C or JavaScript, where no reading of Python source would find them."""
@@ -32,7 +32,7 @@ NOT_FOLLOWED = (
     *("_pydatetime", "_pydecimal", "_pyrepl", "argparse", "bz2", "compression", "ctypes", "doctest"),
     *("email", "gzip", "hashlib", "http", "importlib.metadata", "importlib.readers", "importlib.resources"),
     *("logging", "lzma", "pdb", "py_compile", "pydoc", "socket", "ssl", "subprocess", "sysconfig"),
-    *("_ast_unparse", "difflib", "pprint"),
+    *("_ast_unparse", "difflib", "locale", "pprint"),
     *("plistlib", "rlcompleter", "tarfile", "tempfile", "tracemalloc", "unittest", "urllib"),
     *("numpy.char", "numpy.core", "numpy.ctypeslib", "numpy.f2py", "numpy.matlib", "numpy.testing"),
     "numpy._core._multiarray_tests",
@@ -44,9 +44,9 @@ Such an import is not followed when it is optional: inside a function or a `try`
 
 UNUSED = (
     *("numpy.lib._format_impl", "numpy.lib._npyio_impl", "numpy.lib._polynomial_impl"),
-    "numpy.lib._scimath_impl",
+    *("numpy.lib._scimath_impl", "ipaddress"),
 )
-"""NumPy's file functions, old polynomials and complex-valued mathematics."""
+"""NumPy's file functions, old polynomials and complex-valued mathematics, and `urllib`'s IPv6 check."""
 
 _STAND_INS = Path(__file__).parent / "stand_ins"
 STAND_INS = {

@@ -1,4 +1,4 @@
-"""For a module that `import numpy` takes names from, and that the page never calls."""
+"""For a module that others import, and that the page never calls."""
 
 from typing import Any, NoReturn
 
