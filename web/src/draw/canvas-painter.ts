@@ -67,6 +67,12 @@ export class CanvasPainter implements Painter {
     if (style.stroke) context.stroke();
   }
 
+  speck(x: number, y: number, radius: number, fill: string, alpha = 1): void {
+    this.#context.globalAlpha = alpha;
+    this.#context.fillStyle = fill;
+    this.#context.fillRect(x - radius, y - radius, 2 * radius, 2 * radius);
+  }
+
   text(text: string, x: number, y: number, style: TextStyle): void {
     const context = this.#context;
     this.#setFont(style.size, style.bold);

@@ -38,6 +38,8 @@ export interface Painter {
   /** Device pixels for each unit. */
   readonly density: number;
   draw(shape: Shape, style: Style): void;
+  /** A small square about a point. Thousands of these cost less than as many shapes. */
+  speck(x: number, y: number, radius: number, fill: string, alpha?: number): void;
   /** `y` is the middle of the line. */
   text(text: string, x: number, y: number, style: TextStyle): void;
   measure(text: string, size: number): number;

@@ -1,5 +1,13 @@
 import { CanvasPainter } from "./canvas-painter";
-import { HATCH_SPACING, hatching, type Painter, type Shape, type Style, type TextStyle } from "./painter";
+import {
+  circle,
+  HATCH_SPACING,
+  hatching,
+  type Painter,
+  type Shape,
+  type Style,
+  type TextStyle,
+} from "./painter";
 
 const SVG = "http://www.w3.org/2000/svg";
 const ANCHORS = { left: "start", center: "middle", right: "end" };
@@ -61,6 +69,10 @@ export class SvgPainter implements Painter {
       opacity: style.alpha,
     });
     if (style.title) this.#add("title", {}, path).textContent = writable(style.title);
+  }
+
+  speck(x: number, y: number, radius: number, fill: string, alpha?: number): void {
+    this.draw(circle(x, y, 1.1 * radius), { fill, alpha });
   }
 
   text(text: string, x: number, y: number, style: TextStyle): void {

@@ -28,4 +28,10 @@ export const rgb = (hex: string): Rgb =>
   [1, 3, 5].map((k) => Number.parseInt(hex.slice(k, k + 2), 16)) as Rgb;
 
 export const darkened = (hex: string, share: number): string =>
-  `rgb(${rgb(hex).map((channel) => Math.round(channel * share))})`;
+  `#${rgb(hex)
+    .map((channel) =>
+      Math.round(channel * share)
+        .toString(16)
+        .padStart(2, "0"),
+    )
+    .join("")}`;

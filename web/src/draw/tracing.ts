@@ -91,7 +91,8 @@ export class Tracing {
       const { side } = this.projection;
       if (region === this.#outer) box(-side, -side, 3 * side, 3 * side)(pen);
       const count = this.#inSight.length;
-      const [points, starts] = [this.#points, this.#starts];
+      const points = this.#points;
+      const starts = this.#starts;
       for (const ring of this.#rings.get(region) ?? []) {
         const begin = ring[0] < count ? starts[ring[0]] : starts[ring[0] - count + 1] - 2;
         pen.moveTo(points[begin], points[begin + 1]);

@@ -1,7 +1,7 @@
 /** A dot for each token at its direction, sized by its scale. */
 
 import { config } from "../blocks";
-import { box, circle, diamond, type Painter, type Shape, saltire, together } from "../draw/painter";
+import { circle, diamond, type Painter, type Shape, saltire, together } from "../draw/painter";
 import type { Projection } from "../draw/projection";
 import { darkened, ON_FIELDS } from "../draw/theme";
 import { clamp } from "../format";
@@ -55,7 +55,8 @@ export class Dots {
 
   /** A token at the mean has no direction, and so no dot. */
   of(token: number): Dot | undefined {
-    const [{ points, lengths }, projection] = [this.positions, this.projection];
+    const { points, lengths } = this.positions;
+    const { projection } = this;
     const length = lengths[token];
     if (
       !length ||
@@ -84,23 +85,15 @@ export class Dots {
     const { naive } = this.positions;
     const [crosses, hollow]: Shape[][] = [[], []];
     for (const { token, x, y, radius } of this.list) {
-      const tiny = radius * painter.density < 1.6;
-      const shape = tiny
-        ? box(x - radius, y - radius, 2 * radius, 2 * radius)
-        : naive
-          ? diamond(x, y, 1.3 * radius)
-          : circle(x, y, radius);
+      const ink = naive ? ON_FIELDS.naive : INKS[colour[token]];
       if (pruned[token]) crosses.push(saltire(x, y, 0.85 * radius));
-      else if (!area[token] && tiny) painter.draw(shape, { fill: ON_FIELDS.halo, alpha: 0.75 });
-      else if (!area[token]) hollow.push(shape);
-      else if (naive)
-        painter.draw(shape, { fill: ON_FIELDS.naive, stroke: tiny ? undefined : ON_FIELDS.ink, width: 0.8 });
-      else
-        painter.draw(shape, {
-          fill: INKS[colour[token]],
-          stroke: tiny ? undefined : ON_FIELDS.halo,
-          width: 0.8,
-        });
+      else if (radius * painter.density < 1.6)
+        painter.speck(x, y, radius, area[token] ? ink : ON_FIELDS.halo, area[token] ? 1 : 0.75);
+      else {
+        const shape = naive ? diamond(x, y, 1.3 * radius) : circle(x, y, radius);
+        if (!area[token]) hollow.push(shape);
+        else painter.draw(shape, { fill: ink, stroke: naive ? ON_FIELDS.ink : ON_FIELDS.halo, width: 0.8 });
+      }
     }
     for (const shape of hollow) {
       painter.draw(shape, { fill: "#ffffff8c", stroke: naive ? "#a84300" : "#3c4250", width: 0.9 });

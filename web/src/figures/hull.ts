@@ -2,7 +2,7 @@
 
 import { type App, highlighted, labelOf } from "../app";
 import { config } from "../blocks";
-import { box, circle, line, type Painter, polygon, type Shape, saltire, together } from "../draw/painter";
+import { circle, line, type Painter, polygon, type Shape, saltire, together } from "../draw/painter";
 import { axesOf, Projection, rotationOf } from "../draw/projection";
 import { ON_FIELDS } from "../draw/theme";
 import { cross, dot, scaled, sum, unit } from "../draw/vectors";
@@ -87,7 +87,11 @@ function paint(painter: Painter, app: App): void {
     painter.width / 2 + stretch * dot(point, right),
     painter.height / 2 - stretch * dot(point, up),
   ];
-  const place = (token: number) => screen(at(tokens.points, token));
+  const places = new Array<[number, number]>(tokens.scale.length);
+  const place = (token: number) => {
+    places[token] ??= screen(at(tokens.points, token));
+    return places[token];
+  };
 
   if (hull) paintSolid(painter, app, hull, toward, sum(toward, scaled(up, 0.8), scaled(right, -0.6)), place);
   paintPoints(painter, app, tokens, fields, toward, place);
@@ -140,8 +144,10 @@ function paintSolid(
     (pen) => {
       for (let edge = 0; edge < hull.first.length; edge++) {
         if ((faces(hull.before, 3 * edge) || faces(hull.after, 3 * edge)) !== front) continue;
-        pen.moveTo(...place(hull.first[edge]));
-        pen.lineTo(...place(hull.second[edge]));
+        const from = place(hull.first[edge]);
+        const to = place(hull.second[edge]);
+        pen.moveTo(from[0], from[1]);
+        pen.lineTo(to[0], to[1]);
       }
     };
   if (detailed) painter.draw(edges(false), { stroke: theme.muted, width: 0.5, alpha: 0.3 });
@@ -162,7 +168,7 @@ function paintPoints(
     if (fields.area[token]) continue;
     const [x, y] = place(token);
     if (fields.pruned[token]) painter.draw(saltire(x, y, 0.6 * radius), { stroke: theme.pruned });
-    else if (count > 200) painter.draw(box(x - 0.7, y - 0.7, 1.4, 1.4), { fill: theme.muted, alpha: 0.7 });
+    else if (count > 200) painter.speck(x, y, 0.7, theme.muted, 0.7);
     else painter.draw(circle(x, y, 0.75 * radius), { fill: theme.paper, stroke: theme.ink, width: 0.8 });
   }
   for (const token of fields.owners.length > MOST_POINTS ? [] : fields.owners) {

@@ -45,9 +45,9 @@ interface Spot {
 /** Each cell's anchor, where Python found the most room. */
 function anchored(projection: Projection, fields: Parts["fields"]): Spot[] {
   const spots: Spot[] = [];
-  for (const [index, token] of fields.owners.entries()) {
+  for (let index = 0; index < fields.owners.length; index++) {
     const room = Math.min(fields.room[index], 1);
-    if (room * projection.unit < 3) continue;
+    if (room * projection.unit < (projection.kind === "globe" ? 9 : 3)) continue;
     const anchor = at(fields.anchor, index);
     if (!projection.project(...anchor)) continue;
     const { x, y, centre } = projection;
@@ -55,7 +55,7 @@ function anchored(projection: Projection, fields: Parts["fields"]): Spot[] {
     const angle = Math.atan2(y - centre, x - centre);
     const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
     spots.push({
-      token,
+      token: fields.owners[index],
       x,
       y,
       across: room / Math.hypot(cos / radial, sin / around),

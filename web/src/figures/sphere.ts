@@ -3,7 +3,7 @@
 import { geoGraticule } from "d3-geo";
 import type { App } from "../app";
 import { config } from "../blocks";
-import { box, type Painter } from "../draw/painter";
+import type { Painter } from "../draw/painter";
 import { Projection, rotationOf } from "../draw/projection";
 import { ON_FIELDS } from "../draw/theme";
 import { Tracing } from "../draw/tracing";
@@ -207,9 +207,6 @@ function paintStates(painter: Painter, projection: Projection, points: Float32Ar
   const half = (points.length > 6000 ? 0.5 : 0.85) * Math.min(projection.side / 350, 1.2);
   for (let k = 0; k < points.length; k += 3) {
     if (!projection.project(points[k], points[k + 1], points[k + 2])) continue;
-    painter.draw(box(projection.x - half, projection.y - half, 2 * half, 2 * half), {
-      fill: ON_FIELDS.ink,
-      alpha: 0.6,
-    });
+    painter.speck(projection.x, projection.y, half, ON_FIELDS.ink, 0.6);
   }
 }
