@@ -7,6 +7,7 @@ import pytest
 from scipy.special import softmax
 from support.page import degrees_between, vector
 
+from tokenfields.explorer.link import parse_link
 from tokenfields.page import tour
 from tokenfields.page.additions import BUNDLED_MODEL
 from tokenfields.tables.analysis import ARRAYS_FILE, MANIFEST_FILE, read_analysis
@@ -33,11 +34,15 @@ def test_the_tour_runs_by_keyboard_beside_the_figure_and_ends_on_the_model(tab):
 
 
 def test_every_phrase_in_the_prose_sets_up_its_figure(tab):
-    phrases = tab.page.locator("#essay [data-action=try]").all()
+    phrases = tab.page.locator("#essay a.try").all()
     assert len(phrases) > 20
     for phrase in phrases:
         phrase.click()
-        assert tab.settle().settings().items() >= json.loads(phrase.get_attribute("data-settings")).items()
+        wanted = json.dumps(parse_link(phrase.get_attribute("href")))
+        tab.until(
+            f"Object.entries({wanted}).every(([k, v]) => `${{tokenfields.settings()[k]}}` === `${{v}}`)"
+        )
+        assert tab.settle().page.evaluate("scrollY") > 2000
     assert not tab.alert()
 
 
@@ -72,6 +77,8 @@ def test_search_zoom_gauge_pruning_and_links_work_on_a_slice(tab, analysis):
 def test_the_real_models_section_shows_the_analysis(tab, analysis):
     assert tab.out("model-reachable") == f"{analysis.summary['verdicts']['reachable']:,}"
     assert analysis.summary["model"]["revision"][:7] in tab.out("model-name")
+    tab.page.locator("[data-out=model-slices] a").last.click()
+    tab.until("tokenfields.settings().vocab === 'smollm2/borders'")
     before = tab.picture("model-pruning")
     tab.page.select_option("#model-metric", "kl")
     assert not np.array_equal(tab.settle().picture("model-pruning"), before)
@@ -79,7 +86,9 @@ def test_the_real_models_section_shows_the_analysis(tab, analysis):
 
 
 def test_back_undoes_a_phrase_and_a_demo_ends_the_tour(tab):
-    tab.follow("#v=1&n=20&sigma=0.7").press("Lengthen one row").page.go_back()
+    tab.follow("#v=1&n=20&sigma=0.7").page.click("text=Lengthen one row")
+    tab.until("tokenfields.settings().sigma === 0")
+    tab.page.go_back()
     tab.until("tokenfields.settings().sigma === 0.7")
     tab.follow(tour.links["unreachable"]).page.select_option("#demo", "demo:equal")
     assert tab.settle().settings()["step"] == -1

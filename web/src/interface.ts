@@ -16,6 +16,10 @@ export function pageInterface(app: App, spheres: Sphere[]) {
     await engine.ready();
     await scene.until(PICTURE);
     await frames.request();
+    const versions = () => spheres.map(({ shader }) => shader.version).join();
+    const painted = versions();
+    await Promise.all(spheres.map(({ shader }) => shader.drafted));
+    if (versions() !== painted) await frames.request();
   }
 
   return {

@@ -55,6 +55,7 @@ def render(assets: Assets, scenes: list[Scene], additions: Additions, inputs: st
         formula=partial(mathml, display="block"),
         log10=lambda value: round(math.log10(value), 4),
         checked=lambda values: {name: getattr(Settings().changed(values), name) for name in values},
+        link=write_link,
         schema=SCHEMA,
         sliders=SLIDERS,
         tour=tour,

@@ -18,7 +18,7 @@ import {
 } from "./axes";
 import { type Figure, pointerIn } from "./figure";
 import { shortened } from "./labels";
-import { paintTag } from "./marks";
+import { paintTag, tagAt } from "./tags";
 
 /** Past this many tokens, ranks go on a log axis, so that the few with area keep a visible width. */
 const EVEN_RANKS = 150;
@@ -189,6 +189,6 @@ function paintHighlights(painter: Painter, app: App, plot: Plot | undefined): vo
     painter.draw(box(left, frame.bottom - height, width, height), { stroke: app.theme.ink, width: 1.5 });
     if (token !== app.hovered) continue;
     const text = `${shortened(labelOf(app, token), 20)} · ${percent(tokens.area[token])} · scale ${decimal(tokens.scale[token])}`;
-    paintTag(painter, text, (left + right) / 2, frame.top + 8, true);
+    paintTag(painter, tagAt(painter, text, (left + right) / 2, frame.top + 8, true));
   }
 }

@@ -6,9 +6,10 @@ import { ON_FIELDS } from "../draw/theme";
 import { clamp } from "../format";
 import { at, type Parts, type Vector } from "../scene/parts";
 import type { Dots } from "./dots";
+import type { Tag } from "./tags";
 
-/** How far a label may move up or down to clear the dots. */
-const OFFSETS = [0, 5, -5, 10, -10, 15, -15];
+/** How far a label may move up or down to clear the dots and tags. */
+const OFFSETS = [0, 5, -5, 10, -10, 15, -15, 22, -22, 30, -30];
 
 export const shortened = (label: string, length: number): string => {
   const characters = [...label];
@@ -98,6 +99,7 @@ export function paintLabels(
   tokens: Parts["tokens"],
   labels: string[],
   halo: boolean,
+  tags: Tag[],
 ): void {
   const { projection, fields } = dots;
   const placed = new Set<number>();
@@ -117,7 +119,13 @@ export function paintLabels(
       dots.list.every(
         (dot) => Math.abs(dot.x - x) > half + dot.radius || Math.abs(dot.y - y - dy) > size / 2 + dot.radius,
       );
-    const offsets = OFFSETS.filter((dy) => Math.abs(dy) + size / 3 < down && inside(dy));
+    const covered = (dy: number) =>
+      tags.some(
+        ({ left, top, width, height }) =>
+          Math.abs(left + width / 2 - x) < width / 2 + half &&
+          Math.abs(top + height / 2 - y - dy) < (height + size) / 2,
+      );
+    const offsets = OFFSETS.filter((dy) => Math.abs(dy) + size / 3 < down && inside(dy) && !covered(dy));
     if (!offsets.length) return;
     placed.add(token);
     painter.text(text, x, y + (offsets.find(clear) ?? offsets[0]), {

@@ -2,15 +2,16 @@
 
 import { geoCircle } from "d3-geo";
 import { type App, highlighted, labelOf } from "../app";
-import { box, circle, line, outlined, type Painter, plus, polygon } from "../draw/painter";
+import { circle, line, outlined, type Painter, plus, polygon } from "../draw/painter";
 import type { Projection } from "../draw/projection";
 import { ON_FIELDS } from "../draw/theme";
 import { DEGREE, toPlace, toVector } from "../draw/vectors";
-import { clamp, percent, significant } from "../format";
+import { percent, significant } from "../format";
 import { at, type Vector } from "../scene/parts";
 import type { Place } from "../state/schema";
 import { shortened } from "./labels";
 import type { Layout } from "./sphere";
+import { paintTag, promptTags, tagAt } from "./tags";
 
 const { ink, halo } = ON_FIELDS;
 
@@ -98,27 +99,11 @@ function paintEnclosure(painter: Painter, app: App, { projection, tokens, dots }
   }
 }
 
-/** Text in a box beside a point, kept inside the figure. */
-export function paintTag(painter: Painter, text: string, x: number, y: number, below = false): void {
-  const size = painter.width > 300 ? 12 : 10;
-  const [width, height] = [painter.measure(text, size) + 10, size + 8];
-  const left = clamp(x - width / 2, 0, Math.max(painter.width - width, 0));
-  const top = clamp(below || y < height + 10 ? y + 10 : y - height - 10, 0, painter.height - height);
-  painter.draw(box(left, top, width, height), { fill: ink, stroke: halo, width: 0.6, alpha: 0.92 });
-  painter.text(text, left + 5, top + height / 2 + 0.5, { fill: halo, size });
-}
-
 function paintRealStates(painter: Painter, app: App, projection: Projection): void {
-  const marks = (app.scene.get("source")?.marks ?? []).flatMap(({ prompt, point }, index) => {
-    const spot = projection.locate(point);
-    return spot ? [{ prompt, letter: "ABC"[index] ?? "", x: spot[0], y: spot[1] }] : [];
-  });
-  const roomy = projection.kind === "globe" && painter.width > 300;
-  const middle = marks.reduce((total, { y }) => total + y, 0) / marks.length;
-  for (const { prompt, letter, x, y } of marks) {
+  for (const tag of promptTags(painter, app, projection)) {
+    const { x, y } = tag;
     outlined(painter, polygon([x, y - 8], [x + 7, y + 5], [x - 7, y + 5]), { stroke: ink, width: 1.5 }, halo);
-    const ending = prompt.length > 30 ? `…${[...prompt].slice(-28).join("")}` : prompt;
-    paintTag(painter, roomy ? `${letter}  ${ending}` : letter, x, y, y > middle);
+    paintTag(painter, tag);
   }
 }
 
@@ -141,5 +126,6 @@ function paintHoverTag(painter: Painter, app: App, { projection, fields, dots }:
   const spot = dot ? [dot.x, dot.y - dot.radius] : index >= 0 && projection.locate(at(fields.anchor, index));
   const none = app.scene.get("source")?.kind === "slice" ? "no field on this slice" : "unreachable";
   const status = fields.pruned[token] ? "pruned" : index < 0 ? none : percent(fields.area[token]);
-  if (spot) paintTag(painter, `${shortened(labelOf(app, token), 24)} · ${status}`, spot[0], spot[1]);
+  if (spot)
+    paintTag(painter, tagAt(painter, `${shortened(labelOf(app, token), 24)} · ${status}`, spot[0], spot[1]));
 }

@@ -15,6 +15,7 @@ import { Dots } from "./dots";
 import { type Figure, type Layer, remembered } from "./figure";
 import { paintLabels } from "./labels";
 import { paintMarks } from "./marks";
+import { promptTags } from "./tags";
 
 const GRATICULE = geoGraticule().step([30, 30]).precision(6)();
 const BAND = -1;
@@ -169,6 +170,7 @@ export class Sphere implements Figure {
         tokens,
         labels,
         (!!image && store.settings.shade !== "blend") || !!scene.get("states"),
+        promptTags(painter, this.app, projection),
       );
     });
   }

@@ -17,6 +17,7 @@ import {
 import { CRITERIA, paintCurves } from "../figures/curves";
 import type { Figure } from "../figures/figure";
 import { count, decimal, degrees, percent } from "../format";
+import { writeFragment } from "../state/link";
 
 type Metric = "agreement" | "lost_mass" | "kl";
 
@@ -105,8 +106,11 @@ function describe({ library }: App, name: string, manifest: Manifest): void {
   const slices = library.entries.filter((entry) => entry.model === name);
   const open = ({ name, title }: { name: string; title: string }): Child =>
     element(
-      "button",
-      { type: "button", "data-action": "try", "data-settings": JSON.stringify({ vocab: name }) },
+      "a",
+      {
+        class: "button",
+        href: writeFragment({ ...library.defaultsFor(name), step: -1 }, library.defaultsFor),
+      },
       title.slice(title.indexOf(": ") + 2),
     );
   show("model-slices", ...slices.map(open));

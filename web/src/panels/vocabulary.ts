@@ -1,10 +1,9 @@
-/** Choosing what is shown: a demo, a built-in vocabulary, or a state that the prose points to. */
+/** Choosing what is shown: a demo, a vocabulary, or a setting that the prose points to. */
 
 import type { App } from "../app";
 import { config, type Demo } from "../blocks";
 import { all, element, fill, onAction, one, show } from "../dom";
 import { precision, toPlace } from "../draw/vectors";
-import { keepForBack } from "../state/address";
 import { DEFAULTS, type Name, type Settings, same } from "../state/schema";
 
 const DEFINING: Name[] = ["vocab", "n", "sigma", "layout", "seed", "bias", "edits"];
@@ -41,10 +40,6 @@ export function bindVocabulary(app: App): void {
   select.addEventListener("change", () => {
     const demo = config.demos.find(({ name }) => `demo:${name}` === select.value);
     present(app, demo?.settings ?? library.choice(select.value));
-  });
-  onAction("try", (button) => {
-    keepForBack();
-    present(app, JSON.parse(button.dataset.settings ?? "{}"));
   });
   onAction("set", (button) => store.set(JSON.parse(button.dataset.settings ?? "{}")));
   onAction("resample", () => store.set({ seed: (store.settings.seed + 1) % 2 ** 32 }));

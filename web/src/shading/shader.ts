@@ -64,13 +64,20 @@ export async function exactImage(
   return image && toCanvas(image);
 }
 
+interface Asked {
+  field: Field;
+  projection: Projection;
+  width: number;
+}
+
 export class Shader {
   /** Goes up whenever a better image is ready. */
   version = 0;
-  /** Resolves once the latest image asked for is exact. */
+  /** These resolve once there is an image for the latest request, and once it is exact. */
+  drafted: Promise<void> = Promise.resolve();
   finished: Promise<void> = Promise.resolve();
   readonly #canvas = document.createElement("canvas");
-  #asked: { field: Field; projection: Projection; width: number } | undefined;
+  #asked: Asked | undefined;
   #drawn: Projection | undefined;
   #texture: { field: Field; texels?: Uint32Array } | undefined;
 
@@ -80,8 +87,10 @@ export class Shader {
   image(field: Field, projection: Projection, width: number): HTMLCanvasElement | undefined {
     const asked = this.#asked;
     if (asked?.field !== field || asked.projection !== projection || asked.width !== width) {
-      this.#asked = { field, projection, width };
-      this.finished = this.#work(this.#asked);
+      const next = { field, projection, width };
+      this.#asked = next;
+      this.drafted = this.#draft(next);
+      this.finished = this.drafted.then(() => this.#refine(next));
     }
     return this.#drawn === projection ? this.#canvas : undefined;
   }
@@ -90,36 +99,45 @@ export class Shader {
     this.#asked = this.#texture = this.#drawn = undefined;
   }
 
-  async #work(asked: { field: Field; projection: Projection; width: number }): Promise<void> {
-    const { field, projection, width } = asked;
-    const wanted = () => this.#asked === asked;
-    const show = (image: ImageData | undefined, late: boolean) => {
-      if (!image) return;
-      toCanvas(image, this.#canvas);
-      this.#drawn = projection;
-      if (!late) return;
-      this.version++;
-      this.onImproved();
-    };
-
+  /** Looks the colours up if the field has been baked, and otherwise shades it coarsely. */
+  async #draft(asked: Asked): Promise<void> {
+    const { field, projection } = asked;
     const texels = this.#texture?.field === field && projection.zoom <= TEXTURE_ZOOM && this.#texture.texels;
     if (texels) {
       const image = new ImageData(TURNING_SIDE, TURNING_SIDE);
       lookUp(texels, projection, image);
-      show(image, false);
-    } else {
-      const draft = shaded(
-        field,
-        projection,
-        Math.round(clamp(Math.sqrt(5e5 / field.everyone.ids.length), 17, 97)),
-      );
-      const progress = advance(draft);
-      if (progress.done) show(progress.value, false);
-      else show(await breathe().then(() => complete(draft, wanted)), true);
+      this.#show(image, projection);
+      return;
     }
+    const draft = shaded(
+      field,
+      projection,
+      Math.round(clamp(Math.sqrt(3e5 / field.everyone.ids.length), 17, 97)),
+    );
+    const progress = advance(draft);
+    if (progress.done) this.#show(progress.value, projection);
+    else await breathe().then(() => this.#improve(draft, asked));
+  }
+
+  async #refine(asked: Asked): Promise<void> {
+    const { field, projection, width } = asked;
+    if (this.#asked !== asked) return;
     if (projection.kind === "globe" && this.#texture?.field !== field) this.#bake(field);
     await new Promise((resolve) => setTimeout(resolve, REST_MS));
-    show(await complete(shaded(field, projection, width), wanted), true);
+    await this.#improve(shaded(field, projection, width), asked);
+  }
+
+  async #improve(job: Generator<void, ImageData>, asked: Asked): Promise<void> {
+    const image = await complete(job, () => this.#asked === asked);
+    if (!image || this.#asked !== asked) return;
+    this.#show(image, asked.projection);
+    this.version++;
+    this.onImproved();
+  }
+
+  #show(image: ImageData, projection: Projection): void {
+    toCanvas(image, this.#canvas);
+    this.#drawn = projection;
   }
 
   async #bake(field: Field): Promise<void> {

@@ -49,12 +49,3 @@ export function followAddress(store: Store, defaultsFor: DefaultsFor): void {
   addEventListener("hashchange", () => store.set(addressed(defaultsFor)));
   if (!location.hash) write();
 }
-
-/** Makes a history entry, so that Back returns to what the reader had before the next change. */
-export function keepForBack(): void {
-  try {
-    history.pushState(null, "", location.href);
-  } catch {
-    // A sandboxed frame has no history of its own.
-  }
-}
