@@ -19,16 +19,6 @@ MASS_ERROR = 1e-3
 _NODE_COUNTS = [4**k for k in range(4, 10)]
 
 
-def finish(steps: Steps[T]) -> T:
-    """Run a stepwise computation to its end."""
-    while True:
-        try:
-            next(steps)
-        except StopIteration as stop:
-            result: T = stop.value
-            return result
-
-
 @dataclass(frozen=True, eq=False)
 class Readout:
     """The logits β · (points @ x + bias).

@@ -80,3 +80,18 @@ def test_areas_are_the_shares_that_argmax_wins(count, sigma, spread, seed):
     diagram, sampled = cells(points, bias), sampled_shares(points, bias, grid(100))
     assert np.abs(diagram.area - sampled).max() < 2e-3
     assert diagram.reachable[sampled > 0].all()
+
+
+def test_a_slice_of_256_000_rows_with_a_few_hundred_cells():
+    points, bias = cloud(1, 256_000, 0.01), gaussian(2, 256_000) * 0.03
+    diagram = find_cells(points, bias)
+    assert 200 < len(diagram.owners) < 1000
+    assert diagram.area.sum() == pytest.approx(1, abs=1e-9)
+    assert all(diagram.reachable[(points @ state + bias).argmax()] for state in cloud(3, 300, 0))
+    assert (
+        np.abs(
+            diagram.area[diagram.owners]
+            - sampled_shares(points[diagram.owners], bias[diagram.owners], grid(300))
+        ).max()
+        < 2e-3
+    )

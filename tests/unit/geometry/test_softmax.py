@@ -5,8 +5,17 @@ from support.geometry import cloud, directions, gaussian, grid
 from tokenfields.geometry.cells import find_cells
 from tokenfields.geometry.gauge import largest_probability_change
 from tokenfields.geometry.pruning import loss_curve, pruning_loss, removal_order, removed
-from tokenfields.geometry.softmax import MASS_ERROR, Readout, average, finish, sphere_average
+from tokenfields.geometry.softmax import MASS_ERROR, Readout, average, sphere_average
 from tokenfields.geometry.vocabulary import Vocabulary
+
+
+def finish(steps):
+    """Run a stepwise computation to its end."""
+    while True:
+        try:
+            next(steps)
+        except StopIteration as stop:
+            return stop.value
 
 
 def plain_softmax(logits):
