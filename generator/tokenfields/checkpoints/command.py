@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from tokenfields.checkpoints.families import Norm
-from tokenfields.checkpoints.options import CRITERIA, DEFAULT_BUDGET, ModelOptions
+from tokenfields.checkpoints.options import DEFAULT_BUDGET, ModelOptions
 from tokenfields.checkpoints.summary import print_summary
 from tokenfields.tables import Table
 
@@ -21,7 +21,7 @@ def _by_hand(name: str, metavar: str, text: str) -> Any:
     return _option(name, metavar, text, "Real models: describe the head by hand")
 
 
-# One alias for each field of ModelOptions, whose default it takes.
+# One alias for each field of ModelOptions, except those that share their name with a setting of the page.
 TextOption = Annotated[
     list[Path] | None,
     _option("--text", "FILE", "Calibrate on this text; repeatable. Default: text that the model samples."),
@@ -34,20 +34,12 @@ CalibrateOption = Annotated[
     bool,
     _option("--calibrate/--no-calibrate", None, "With --no-calibrate, read only the head and run nothing."),
 ]
-StatesOption = Annotated[
-    int | None,
-    _option("--states", "N", "Hidden states to use, half held out. Default: 20480, or all of --hidden."),
-]
 AreaSamplesOption = Annotated[
     int | None, _option("--area-samples", "N", "Uniform states that estimate area. Default: up to 61440.")
 ]
-SeedOption = Annotated[int, _option("--seed", "N", "Seed of all sampling. Default: 0.")]
 KeepOption = Annotated[
     str | None,
     _option("--keep", "SIZE", "Write the ids to keep: a share such as 25%, or a count such as 32000."),
-]
-ByOption = Annotated[
-    str | None, _option("--by", "NAME", f"The ranking for --keep: {', '.join(CRITERIA)}. Default: mass.")
 ]
 ProtectOption = Annotated[
     bool, _option("--protect/--no-protect", None, "Always keep special and byte-level tokens. Default: on.")

@@ -14,6 +14,7 @@ from tokenfields.checkpoints.proofs import PROOFS_FILE
 from tokenfields.checkpoints.saved_states import STATES_FILE
 from tokenfields.checkpoints.study import Study
 from tokenfields.checkpoints.vocabulary import Vocabulary, plain_vocabulary, read_vocabulary
+from tokenfields.folders import write_files
 from tokenfields.geometry.errors import TokenfieldsError
 from tokenfields.progress import step
 from tokenfields.tables import Table
@@ -118,7 +119,10 @@ def _write(out: Path, checkpoint: Checkpoint, study: Study, summary: dict[str, A
     table = write_csv(list(study.columns), zip(*study.columns.values(), strict=True))
     for name in KEPT_FILES:
         (out / name).unlink(missing_ok=True)
-    (out / "source.json").write_text(json.dumps(origin, indent=1) + "\n")
-    (out / "tokens.csv").write_text(table, encoding="utf-8", newline="")
-    (out / ARRAYS_FILE).write_bytes(arrays)
-    (out / MANIFEST_FILE).write_text(json.dumps(summary, separators=(",", ":"), allow_nan=False) + "\n")
+    files = {
+        "source.json": (json.dumps(origin, indent=1) + "\n").encode(),
+        "tokens.csv": table.encode(),
+        ARRAYS_FILE: arrays,
+        MANIFEST_FILE: (json.dumps(summary, separators=(",", ":"), allow_nan=False) + "\n").encode(),
+    }
+    write_files(out, files)

@@ -32,7 +32,7 @@ def analyze_options() -> list[Parameter]:
         _about_source("add", list[Path], "SOURCE", "The file or folder that holds a link's vocabulary."),
         *map(_setting, SCHEMA),
         *(
-            _parameter(f.name, _model_option(f.name, f.type), f.default)
+            _parameter(f.name, _model_option(f.name), f.default)
             for f in fields(models.ModelOptions)
             if f.name not in _FOR_MODELS
         ),
@@ -69,7 +69,6 @@ def _setting(name: str) -> Parameter:
     return _parameter(name, Annotated[str | None, option])
 
 
-def _model_option(name: str, kind: Any) -> Any:
-    """The field's alias in `checkpoints.command`, which has its help, or else a plain option of its type."""
-    plain = Annotated[kind, typer.Option(rich_help_panel="Real models", show_default=False)]
-    return getattr(models, name.title().replace("_", "") + "Option", plain)
+def _model_option(name: str) -> Any:
+    """The field's alias in `checkpoints.command`, which has its help."""
+    return getattr(models, name.title().replace("_", "") + "Option")

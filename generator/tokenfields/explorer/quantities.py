@@ -8,7 +8,7 @@ from ..geometry import colouring, portable, pruning, toy
 from ..geometry.arrays import Bools, Floats, Ints
 from ..geometry.diagram import Diagram
 from ..geometry.errors import TokenfieldsError
-from ..geometry.scores import winners
+from ..geometry.scores import owners_at
 from ..geometry.softmax import Average, Readout, average, sphere_average
 from ..geometry.sphere import from_degrees
 from ..geometry.states import clustered_states, uniform_states
@@ -84,8 +84,7 @@ def _states(scene: Scene, stream: str, count: int) -> Floats:
 
 def _sample(scene: Scene, states: Floats) -> Sample:
     v = scene.get(vocabulary)
-    owners = v.cells.owners
-    won = owners[winners(v.points[owners], v.bias[owners], states)]
+    won = owners_at(v.points, v.bias, v.cells, states)
     return Sample(states, np.bincount(won, minlength=len(v)) / len(states))
 
 

@@ -8,7 +8,7 @@ from .arcs import Arcs, Caps, cut_circles
 from .arrays import Floats, cross, norm, totals
 from .biased import triples
 from .diagram import Diagram
-from .scores import beats, winners
+from .scores import beats, owners_at
 from .sphere import SPHERE, TAU, frames
 
 _TURNS = np.array([[-TAU], [0], [TAU]])
@@ -41,7 +41,6 @@ def flip(points: Floats, bias: Floats, diagram: Diagram, state: Floats) -> Flip:
 
 def cone_shares(points: Floats, bias: Floats, diagram: Diagram, state: Floats, angle: float) -> Floats:
     """Each token's share of the states within `angle` radians (at most π/4) of `state`."""
-    owners = diagram.owners
     if angle < 1e-6:
         return totals(np.array([flip(points, bias, diagram, state).winner]), np.ones(1), len(points))
     angle *= 1 - 1e-7  # so that the cone's rim never runs along a circular border
@@ -69,7 +68,7 @@ def cone_shares(points: Floats, bias: Floats, diagram: Diagram, state: Floats, a
     span = np.diff(azimuth, append=azimuth[0] + TAU)
     middle = (azimuth + span / 2)[:, None]
     on_rim = rim * state + np.sin(angle) * (np.cos(middle) * first + np.sin(middle) * second)
-    owner = owners[winners(points[owners], bias[owners], on_rim)]
+    owner = owners_at(points, bias, diagram, on_rim)
     depth = 2 * np.sin(angle / 2) ** 2
     area = np.maximum(area + totals(owner, span * depth, len(area)), 0)
     result: Floats = area / area.sum()
@@ -102,10 +101,7 @@ def brittle_band(points: Floats, bias: Floats, diagram: Diagram, angle: float) -
         walls = Caps(walls.axis, np.where(same, np.where(third < right[pair], 2.0, -2.0), walls.offset))
         parts.append(cut_circles(left, np.full(len(left), -1), circles, pair, walls))
     cores = Arcs.join(parts)
-    owners = diagram.owners
     if bias.any():  # a stray piece can lie where a token that is no neighbour wins
-        cores = cores.take(
-            owners[winners(points[owners], bias[owners], cores.at(cores.sweep / 2))] == cores.left
-        )
+        cores = cores.take(owners_at(points, bias, diagram, cores.at(cores.sweep / 2)) == cores.left)
     safe = np.clip(cores.enclosed(len(points)), 0, diagram.area)
     return Band(float(max(1 - safe.sum(), 0)), cores)

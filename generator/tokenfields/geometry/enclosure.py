@@ -4,7 +4,7 @@ import numpy as np
 
 from .arrays import Floats, Ints, dot, norm, unit
 from .diagram import Diagram
-from .scores import winners
+from .scores import owners_at
 
 
 def enclosing(points: Floats, target: Floats) -> tuple[Ints, Floats] | None:
@@ -63,11 +63,8 @@ def surfacing_length(points: Floats, bias: Floats, diagram: Diagram, token: int)
         gap = dot(points[owner], states) + bias[owner] - bias[token]
         return float((gap[along > 1e-9] / along[along > 1e-9]).min(initial=np.inf))
 
-    def owner_at(states: Floats) -> Ints:
-        return owners[winners(points[owners], bias[owners], states)]
-
     length = min(
-        least_ratio(direction, owner_at(direction)),
+        least_ratio(direction, owners_at(points, bias, diagram, direction)),
         least_ratio(borders.start, borders.left),
         least_ratio(borders.end, borders.left),
         least_ratio(borders.at(borders.sweep / 2), borders.left),
@@ -78,7 +75,7 @@ def surfacing_length(points: Floats, bias: Floats, diagram: Diagram, token: int)
         inside = inside[inside.any(axis=1)]
         shorter = min(
             least_ratio(borders.at(np.minimum(peak, borders.sweep)), borders.left),
-            least_ratio(inside, owner_at(inside)),
+            least_ratio(inside, owners_at(points, bias, diagram, inside)),
         )
         if shorter >= length - 1e-13 * abs(length):
             break

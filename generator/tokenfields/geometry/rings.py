@@ -10,11 +10,6 @@ from .arrays import Bools, Floats, Ints, ranges
 _FINEST = 1e-12
 
 
-def rings(arcs: Arcs, too_far: Callable[[Floats, Floats], Bools]) -> dict[int, list[Floats]]:
-    """`refined_rings`, where a step is too coarse when `too_far` says so of its two ends."""
-    return refined_rings(arcs, lambda _arc, first, _middle, last: too_far(first, last))
-
-
 def refined_rings(
     arcs: Arcs, too_coarse: Callable[[Ints, Floats, Floats, Floats], Bools]
 ) -> dict[int, list[Floats]]:

@@ -4,6 +4,7 @@ import numpy as np
 
 from .arcs import Caps
 from .arrays import Floats, Ints, norm
+from .diagram import Diagram
 from .patches import contenders, nearby_blocks
 
 _DENSE = 30_000  # up to this many scores, ruling tokens out costs more than scoring them
@@ -20,6 +21,12 @@ def winners(points: Floats, bias: Floats, states: Floats) -> Ints:
         for part in np.array_split(block, 1 + len(block) * len(ids) // 500_000):
             result[part] = ids[_best(points[ids], bias[ids], states[part])]
     return result
+
+
+def owners_at(points: Floats, bias: Floats, diagram: Diagram, states: Floats) -> Ints:
+    """The token whose cell in `diagram` holds each of the (m, 3) unit states."""
+    owners = diagram.owners
+    return owners[winners(points[owners], bias[owners], states)]
 
 
 def _best(points: Floats, bias: Floats, states: Floats) -> Ints:

@@ -96,7 +96,7 @@ def _add_table(found: Additions, path: Path) -> dict[str, Any]:
             # The page holds the vocabulary, so its links need not.
             opened = opened._replace(settings=opened.settings | {"data": ""})
         found.scenes.append(scene_of(opened))
-        found.scenes[-1].get(quantities.kept_cells)
+        found.scenes[-1].get(quantities.kept_cells)  # what the page would refuse stops the build
     except TokenfieldsError as error:
         raise TokenfieldsError(f"{path}: {error}") from None
     return opened.settings

@@ -134,7 +134,6 @@ def _config(additions: Additions) -> dict[str, Any]:
 def _added_blocks(additions: Additions) -> list[tuple[str, str]]:
     blocks = []
     for number, scene in enumerate(additions.scenes):
-        scene.get(quantities.kept_cells)  # a vocabulary that the page would refuse stops the build
         if len(scene.get(quantities.vocabulary)) <= _MOST_PRECOMPUTED:
             blocks.append((f"scene:added-{number}", parts.precomputed(scene)))
     blocks += [(f"vocabulary:{name}", packed) for name, (_, packed) in additions.tables.items()]

@@ -6,7 +6,7 @@ from ..explorer import quantities
 from ..explorer.scene import Scene
 from ..geometry.anchors import anchors
 from ..geometry.arrays import Floats
-from ..geometry.rings import rings, signed_area
+from ..geometry.rings import refined_rings, signed_area
 from .palette import PALETTE
 
 _RADIUS = 400
@@ -16,8 +16,8 @@ def static_map(scene: Scene) -> str:
     vocabulary, colours = scene.get(quantities.vocabulary), scene.get(quantities.colours)
     cells = vocabulary.cells
     shapes: list[str] = []
-    for token, outlines in rings(
-        cells.borders, lambda a, b: np.hypot(*(_lambert(a) - _lambert(b)).T) > 25
+    for token, outlines in refined_rings(
+        cells.borders, lambda _arc, a, _middle, b: np.hypot(*(_lambert(a) - _lambert(b)).T) > 25
     ).items():
         flat = [_lambert(outline) for outline in outlines]
         path = "".join("M" + " ".join(f"{x:.0f},{-y:.0f}" for x, y in ring) + "Z" for ring in flat)

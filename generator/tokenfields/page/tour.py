@@ -8,7 +8,7 @@ from .demos import DEMOS
 _DEMO = {demo.name: demo.settings for demo in DEMOS}
 _FEW = {"n": 24, "sigma": 0, "layout": "even", "probe": [-30, 25], "view": [-10, 10]}
 
-featured = 63  # a large field in the middle of the default view
+featured = 63  # a large field in the default view
 upset = {"probe": [2, -14], "view": [0, 0]}  # the nearest border here is not the runner-up's
 
 

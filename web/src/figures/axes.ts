@@ -111,6 +111,23 @@ export function margin(painter: Painter, axis: Axis): number {
   return 22 + Math.max(0, ...axis.ticks.map((value) => painter.measure(axis.format(value), SIZE)));
 }
 
+/** Paints a left and a bottom axis around all the room below `top`, and returns their scales. */
+export function paintFrame(
+  painter: Painter,
+  theme: Theme,
+  top: number,
+  across: (range: [number, number]) => Axis,
+  up: (range: [number, number]) => Axis,
+): { frame: Frame; x: Scale; y: Scale } {
+  const bottom = painter.height - 36;
+  const y = up([bottom, top]);
+  const frame = { left: margin(painter, y), right: painter.width - 6, top, bottom };
+  const x = across([frame.left, frame.right]);
+  paintAxis(painter, theme, frame, "left", y);
+  paintAxis(painter, theme, frame, "bottom", x);
+  return { frame, x: x.scale, y: y.scale };
+}
+
 export interface Key {
   text: string;
   bold?: boolean;

@@ -2,7 +2,7 @@
 
 import { line, type Painter } from "../draw/painter";
 import type { Theme } from "../draw/theme";
-import { type Axis, type Frame, margin, paintAxis, paintLegend } from "./axes";
+import { type Axis, paintFrame, paintLegend } from "./axes";
 
 export const CRITERIA: Record<string, { name: string; dash?: number[] }> = {
   area: { name: "area" },
@@ -23,11 +23,7 @@ export interface Curves {
   up(range: [number, number]): Axis;
 }
 
-export function paintCurves(
-  painter: Painter,
-  theme: Theme,
-  curves: Curves,
-): { frame: Frame; x: Axis; y: Axis } {
+export function paintCurves(painter: Painter, theme: Theme, curves: Curves): ReturnType<typeof paintFrame> {
   const names = Object.keys(CRITERIA).filter((name) => name in curves.series);
   const style = (name: string) => ({
     stroke: theme.series[name],
@@ -40,15 +36,11 @@ export function paintCurves(
     symbol: (x: number, y: number) => painter.draw(line([x - 8, y], [x + 8, y]), style(name)),
   }));
   const top = paintLegend(painter, theme, keys);
-  const y = curves.up([painter.height - 36, top]);
-  const frame = { left: margin(painter, y), right: painter.width - 6, top, bottom: painter.height - 36 };
-  const x = curves.across([frame.left, frame.right]);
-  paintAxis(painter, theme, frame, "left", y);
-  paintAxis(painter, theme, frame, "bottom", x);
+  const { frame, x, y } = paintFrame(painter, theme, top, curves.across, curves.up);
   for (const name of names.toSorted((a, b) => Number(a === curves.chosen) - Number(b === curves.chosen))) {
     const points = Array.from(curves.series[name], (value, k): [number, number] => [
-      x.scale(curves.xs[k]),
-      y.scale(value),
+      x(curves.xs[k]),
+      y(value),
     ]);
     painter.draw(line(...points), { ...style(name), title: CRITERIA[name].name });
   }

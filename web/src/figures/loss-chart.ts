@@ -34,7 +34,7 @@ export function lossChart(app: App, host: HTMLElement): Figure {
             up: (range) => linearAxis([0, 1], range, "states whose token changes", tickPercent),
           });
           if (prune)
-            painter.draw(line([x.scale(prune), frame.top], [x.scale(prune), frame.bottom]), {
+            painter.draw(line([x(prune), frame.top], [x(prune), frame.bottom]), {
               stroke: app.theme.ink,
               alpha: 0.6,
             });

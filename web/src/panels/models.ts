@@ -4,16 +4,7 @@ import type { App } from "../app";
 import { awaitBlock, config } from "../blocks";
 import { type Child, element, fill, one, show } from "../dom";
 import { box, circle, line, type Painter } from "../draw/painter";
-import {
-  type Axis,
-  type Frame,
-  linearAxis,
-  logAxis,
-  margin,
-  paintAxis,
-  tickNumber,
-  tickPercent,
-} from "../figures/axes";
+import { linearAxis, logAxis, paintFrame, tickNumber, tickPercent } from "../figures/axes";
 import { CRITERIA, paintCurves } from "../figures/curves";
 import type { Figure } from "../figures/figure";
 import { count, decimal, degrees, percent } from "../format";
@@ -158,32 +149,14 @@ function paintPruning(painter: Painter, { theme }: App, { pruning }: Manifest, m
   });
 }
 
-function paintFrame(
-  painter: Painter,
-  { theme }: App,
-  across: (range: [number, number]) => Axis,
-  up: (range: [number, number]) => Axis,
-) {
-  const y = up([painter.height - 36, 18]);
-  const frame: Frame = {
-    left: margin(painter, y),
-    right: painter.width - 6,
-    top: 18,
-    bottom: painter.height - 36,
-  };
-  const x = across([frame.left, frame.right]);
-  paintAxis(painter, theme, frame, "left", y);
-  paintAxis(painter, theme, frame, "bottom", x);
-  return { frame, x: x.scale, y: y.scale };
-}
-
 function paintMass(painter: Painter, app: App, { scale_mass }: Manifest): void {
   const points = scale_mass?.points.filter(([, mass]) => mass > 0).sort((a, b) => b[1] - a[1]);
   if (!points?.length) return;
   const scales = points.map(([scale]) => scale);
   const { x, y } = paintFrame(
     painter,
-    app,
+    app.theme,
+    18,
     (range) => linearAxis([Math.min(...scales), Math.max(...scales)], range, "gauge-fixed scale"),
     (range) =>
       logAxis(
@@ -216,7 +189,8 @@ function paintFlips(painter: Painter, app: App, { flip_angles }: Manifest): void
   const { edges_deg: edges, counts, p50 } = flip_angles;
   const { frame, x, y } = paintFrame(
     painter,
-    app,
+    app.theme,
+    18,
     (range) =>
       logAxis(
         [edges[counts.findIndex(Boolean)], edges[counts.findLastIndex(Boolean) + 1]],

@@ -4,9 +4,6 @@ import { reason, warn } from "../messages";
 import { type Python, PythonStopped, startPython } from "../runtime/python";
 import { unpack } from "./wire";
 
-/** Python understood the request and turned it down, with a message for the reader. */
-export class Refusal extends Error {}
-
 const PATIENCE_SECONDS = 120;
 
 export class Engine {
@@ -49,7 +46,7 @@ export class Engine {
       const answer = unpack<Answer & { error?: string }>(
         await python.call(JSON.stringify({ op, ...details }), payload),
       );
-      if (answer.error !== undefined) throw new Refusal(answer.error);
+      if (answer.error !== undefined) throw new Error(answer.error);
       return answer;
     } catch (error) {
       if (error instanceof PythonStopped) this.#fail(error.message);
