@@ -1,7 +1,7 @@
 """The Python interface for heads of 3 or 4 dimensions: fold, cells, probe and prune. See docs/api.md."""
 
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,26 +10,38 @@ from tokenfields.errors import TokenfieldsError
 from tokenfields.explorer import readings
 from tokenfields.formats.settings import Settings, checked
 from tokenfields.geometry import pruning
-from tokenfields.geometry.arrays import Floats, Ints
+from tokenfields.geometry.arrays import Floats, Ints, norm
 from tokenfields.geometry.cells.diagram import Diagram
 from tokenfields.geometry.criteria import Criterion, Measures, scores
 from tokenfields.geometry.softmax import average, finish, softmax, sphere_average
 from tokenfields.geometry.sphere import from_degrees
 from tokenfields.geometry.toy.states import uniform_states
 from tokenfields.geometry.vocabulary import Vocabulary
+from tokenfields.head.borders import flips
+from tokenfields.head.head import Head
 from tokenfields.tables import Table, from_arrays
 from tokenfields.tables.table import checked_vector
 
-HeadLike: TypeAlias = Vocabulary | Table | ArrayLike
-"""What `fold` or `read_file` returned, or rows as `fold` takes them."""
+HeadLike: TypeAlias = Vocabulary | Table | Head | ArrayLike
+"""What `fold`, `read_file` or `load_head` returned, or rows as `fold` takes them."""
 
 
-def fold(rows: Table | ArrayLike, gain: ArrayLike | None = None, bias: ArrayLike | None = None) -> Vocabulary:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _FoldedHead(Vocabulary):
+    """It remembers its head, whose sharpness and norm give the model's own probabilities."""
+
+    head: Head
+
+
+def fold(
+    rows: Table | Head | ArrayLike, gain: ArrayLike | None = None, bias: ArrayLike | None = None
+) -> Vocabulary:
     """Bring a head onto the sphere. The arrays are copied.
 
     Args:
         rows: shape (n, 4), the rows of a head after a LayerNorm, or (n, 3), points in the sphere's space.
             A table from `read_file` brings its own gain and bias, unless others are given.
+            A head from `load_head` needs d = 4 behind a LayerNorm, or d = 3 behind an RMSNorm.
         gain: shape (4,), the LayerNorm's gain.
         bias: shape (n,), a constant for each token's logit.
 
@@ -42,10 +54,34 @@ def fold(rows: Table | ArrayLike, gain: ArrayLike | None = None, bias: ArrayLike
     >>> fold([[1, 1, 0, 0], [0, 0, 1, 1]]).points.tolist()
     [[1.0, 0.0, 0.0], [-1.0, 0.0, 0.0]]
     """
+    if isinstance(rows, Head):
+        if gain is not None or bias is not None:
+            raise TokenfieldsError("A loaded head has its own gain and bias, so it takes no others.")
+        return _fold_head(rows)
     if isinstance(rows, Table):
         return fold(rows.rows, rows.gain if gain is None else gain, rows.bias if bias is None else bias)
     table = from_arrays(rows, gain=gain, bias=bias)
     return Vocabulary.from_rows(table.rows, table.gain, table.bias)
+
+
+def _fold_head(head: Head) -> _FoldedHead:
+    if (head.dimension, head.norm) not in ((4, "layernorm"), (3, "rmsnorm")):
+        raise TokenfieldsError(
+            f"This head has d = {head.dimension:,} and its norm is {head.norm}. A whole sphere can be drawn "
+            "only at d = 4 behind a LayerNorm, or at d = 3 behind an RMSNorm. At any width, "
+            "head.flip_angles(hidden) gives each state's nearest border, and "
+            "tokenfields.explain(model, text) draws a slice at each token."
+        )
+    rows = head.unfolded()
+    plain = fold(rows if head.gain is None else rows * head.gain)
+    return _FoldedHead(plain.raw, head.bias.copy(), plain.magnitude, head.softcap, head=head)
+
+
+def _sharpness(vocabulary: Vocabulary, beta: float | None) -> float:
+    if beta is None:
+        return vocabulary.head.beta if isinstance(vocabulary, _FoldedHead) else Settings.beta
+    sharpness: float = checked("beta", beta)
+    return sharpness
 
 
 def _vocabulary(head: HeadLike) -> Vocabulary:
@@ -87,7 +123,8 @@ class Probe:
         flip_angle_deg: the least turn of the state that changes the winner. None if it wins everywhere.
         flip_to: the token that then takes over, which need not be the runner-up.
         point: shape (3,), the state as a unit vector.
-        hidden_state: shape (4,), the state as the LayerNorm's output, before the gain.
+        hidden_state: shape (4,), the state as the LayerNorm's output, before the gain. For a head
+            behind an RMSNorm it is that norm's output, of shape (3,).
     """
 
     winner: int
@@ -99,12 +136,14 @@ class Probe:
     hidden_state: Floats
 
 
-def probe(head: HeadLike, state: ArrayLike, beta: float = Settings.beta) -> Probe:
+def probe(head: HeadLike, state: ArrayLike, beta: float | None = None) -> Probe:
     """Read the head at one state.
 
     Args:
         state: (longitude, latitude) in degrees, a 3-vector, or a hidden state in ℝ⁴ from before the norm.
-        beta: the sharpness. 2, which is √d, gives the probabilities of a d = 4 head as it stands.
+            For a loaded head behind an RMSNorm, a 3-vector is a hidden state.
+        beta: the sharpness. By default it is a loaded head's own, and otherwise that of the page's toy.
+            2, which is √d, gives the probabilities of d = 4 rows as they stand.
 
     Raises:
         TokenfieldsError: as `cells` does, for a state with no direction, or for `beta` out of range.
@@ -113,9 +152,12 @@ def probe(head: HeadLike, state: ArrayLike, beta: float = Settings.beta) -> Prob
     >>> reading.winner, round(reading.flip_angle_deg, 9), reading.flip_to
     (0, 30.0, 1)
     """
-    vocabulary, point, beta = _vocabulary(head), _unit_state(state), checked("beta", beta)
+    if hasattr(state, "detach"):  # a torch tensor, perhaps with a gradient or on another device
+        state = cast(Any, state).tolist()
+    vocabulary, point = _vocabulary(head), _unit_state(state)
+    beta = _sharpness(vocabulary, beta)
     reading = readings.read_state(vocabulary, vocabulary.cells, np.arange(len(vocabulary)), point, beta, 0)
-    return Probe(
+    result = Probe(
         winner=reading["winner"],
         probabilities=softmax(vocabulary.readout(beta).logits(point[None])).probabilities[0],
         entropy=reading["entropy"],
@@ -123,6 +165,32 @@ def probe(head: HeadLike, state: ArrayLike, beta: float = Settings.beta) -> Prob
         flip_to=reading["flip_to"],
         point=point,
         hidden_state=np.array(reading["hidden_state"]),
+    )
+    if not isinstance(vocabulary, _FoldedHead):
+        return result
+    return _as_the_model_has_it(result, vocabulary, np.array(state, np.float64), beta)
+
+
+def _as_the_model_has_it(result: Probe, vocabulary: _FoldedHead, state: Floats, beta: float) -> Probe:
+    """The norm's epsilon leaves a hidden state inside the sphere, where the biases count for more."""
+    head = vocabulary.head
+    if head.norm == "rmsnorm":
+        result = replace(result, hidden_state=np.sqrt(3) * result.point)
+    if len(state) > head.dimension:
+        raise TokenfieldsError("A hidden state of this head has 3 numbers, not 4.")
+    if len(state) < head.dimension or not head.epsilon:
+        return result
+    inside = head.normalise(state[None])
+    (winner,), (rival,), (degrees,) = flips(head.points, inside)
+    distribution = softmax(vocabulary.readout(beta).logits(norm(inside)[:, None] * result.point))
+    return replace(
+        result,
+        winner=int(winner),
+        probabilities=distribution.probabilities[0],
+        entropy=max(float(distribution.entropy[0]), 0.0),
+        flip_angle_deg=None if rival < 0 else float(degrees),
+        flip_to=None if rival < 0 else int(rival),
+        hidden_state=np.sqrt(head.dimension) * inside[0],
     )
 
 
@@ -165,7 +233,7 @@ def prune(
     head: HeadLike,
     share: float,
     by: Criterion | ArrayLike = "area",
-    beta: float = Settings.beta,
+    beta: float | None = None,
     seed: int = Settings.seed,
 ) -> Pruning:
     """Remove the tokens that rank lowest, as the page does. One token always stays.
@@ -184,7 +252,7 @@ def prune(
     ([0, 2], 0.0)
     """
     vocabulary, share = _vocabulary(head), checked("prune", share, called="share")
-    readout, seed = vocabulary.readout(checked("beta", beta)), checked("seed", seed)
+    readout, seed = vocabulary.readout(_sharpness(vocabulary, beta)), checked("seed", seed)
     if isinstance(by, str):
         states = uniform_states(seed, "calibration", Settings.calib)
         measures = Measures(

@@ -1,6 +1,7 @@
 """The nearest borders of a state's cell, in full dimension."""
 
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,11 +10,23 @@ from tokenfields.head.points import Points
 from tokenfields.head.stored import Singles, Stored, blocks
 
 
+class Flips(NamedTuple):
+    """For each of n states: the greedy token, who takes over at the nearest border, and how far that is.
+
+    Where no turn changes the winner, the rival is -1 and the angle is infinite.
+    """
+
+    winners: Ints
+    rivals: Ints
+    degrees: Floats
+
+
 def nearest_borders(points: Points, states: Floats, count: int) -> Iterator[tuple[int, Ints, Floats]]:
     """For each unit state (k coordinates): its winner, and up to `count` rivals with their angles.
 
     The border with a rival is the circle g·x + c = 0, at the angle asin(g·x / ‖g‖) + asin(c / ‖g‖).
     That is never less than lead / ‖g‖, which picks out the few rivals worth computing exactly.
+    A state that the norm's epsilon leaves inside the sphere keeps its length as it turns.
     """
     lengths = ((points.head.scales / points.unit) ** 2).astype(np.float32)
     for block in blocks(len(states), points.count):
@@ -30,6 +43,16 @@ def nearest_borders(points: Points, states: Floats, count: int) -> Iterator[tupl
             angles = _angles(points, winner, rivals, state)
             order = np.argsort(angles, kind="stable")[: min(count, int(np.isfinite(angles).sum()))]
             yield winner, rivals[order], angles[order]
+
+
+def flips(points: Points, states: Floats) -> Flips:
+    """At normalised states, (n, d)."""
+    found = Flips(np.zeros(len(states), np.intp), np.full(len(states), -1), np.full(len(states), np.inf))
+    for at, (winner, rivals, angles) in enumerate(nearest_borders(points, points.reduce(states), 1)):
+        found.winners[at] = winner
+        if len(rivals):
+            found.rivals[at], found.degrees[at] = rivals[0], np.degrees(angles[0])
+    return found
 
 
 def flip_angles(points: Points, hidden: Stored, report: Callable[[int], None] = lambda done: None) -> Floats:
@@ -53,7 +76,7 @@ def _exact_winner(points: Points, state: Floats, scores: Singles) -> int:
 def _angles(points: Points, winner: int, rivals: Ints, state: Floats) -> Floats:
     """Infinite for a rival that beats the winner nowhere."""
     gaps, offsets = points.gaps(winner, rivals)
-    distance = norm(gaps)
-    meets = distance > np.maximum(offsets, points.tolerance)
+    distance = norm(gaps) * np.sqrt(state @ state)
+    meets = distance > np.maximum(offsets, points.tolerance * np.sqrt(state @ state))
     sines = np.stack([gaps @ state, offsets]) / np.where(meets, distance, 1)
     return np.where(meets, np.maximum(np.arcsin(np.clip(sines, -1, 1)).sum(axis=0), 0), np.inf)

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +13,8 @@ from numpy.typing import ArrayLike
 from tokenfields.errors import TokenfieldsError
 from tokenfields.geometry.arrays import Floats, Ints, norm
 from tokenfields.head.after_norm import AfterNorm
+from tokenfields.head.borders import Flips, flips
+from tokenfields.head.points import Points
 from tokenfields.head.stored import Stored, blocks, widen
 
 Norm = Literal["layernorm", "rmsnorm"]
@@ -131,8 +133,9 @@ class Head:
         """The length of each row as it is stored, with no gain and no gauge: (rows,)."""
         return np.concatenate([norm(widen(self.weight[block])) for block in self.blocks()])
 
-    def _states(self, hidden: ArrayLike) -> Stored:
-        states = np.asarray(hidden)
+    def _states(self, hidden: Any) -> Stored:
+        # A torch tensor may need a gradient, lie on another device, or be of a type that NumPy lacks.
+        states = np.asarray(hidden.detach().cpu().double() if hasattr(hidden, "detach") else hidden)
         if states.ndim != 2 or states.shape[1] != self.dimension:
             raise TokenfieldsError(f"Hidden states need the shape (n, {self.dimension}), not {states.shape}.")
         return states
@@ -163,13 +166,30 @@ class Head:
 
         It warns if the states are plainly from after the norm, as transformers' `last_hidden_state` is.
         """
+        states = self._unspoilt(hidden)
+        scores = np.concatenate([states @ self.fold(block).T for block in self.blocks()], axis=1)
+        return log_softmax(self.cap(self.beta * (scores + self.bias)))
+
+    def flip_angles(self, hidden: ArrayLike) -> Flips:
+        """The least turn that changes the greedy token, at hidden states (n, d) from before the final norm.
+
+        It warns as `log_probs` does. The first call makes a float32 copy of the rows, which the head keeps.
+        """
+        states = self._unspoilt(hidden)
+        return flips(self.points, states)
+
+    @cached_property
+    def points(self) -> Points:
+        """The rows in the sphere's own coordinates, with a float32 copy of them."""
+        return Points(self)
+
+    def _unspoilt(self, hidden: ArrayLike) -> Floats:
         states = self.normalise(hidden)
         if self.before_the_norm(hidden) is not None:
             warnings.warn(
                 "These hidden states have already been through the final norm, as transformers' "
                 "last_hidden_state has, so its gain and bias are applied twice and the result is wrong. "
                 "Pass the norm's input, or head.before_the_norm(hidden).",
-                stacklevel=2,
+                stacklevel=3,
             )
-        scores = np.concatenate([states @ self.fold(block).T for block in self.blocks()], axis=1)
-        return log_softmax(self.cap(self.beta * (scores + self.bias)))
+        return states

@@ -1,15 +1,20 @@
 """A head as gauge-fixed points in the sphere's own space: fast in float32, exact on request."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tokenfields.errors import TokenfieldsError
 from tokenfields.geometry.arrays import Floats, Ints, norm, unit
 from tokenfields.geometry.toy import streams
-from tokenfields.head.head import Head
 from tokenfields.head.stored import Singles, Stored
+
+if TYPE_CHECKING:
+    from tokenfields.head.head import Head
 
 _SINGLE, _DOUBLE = 2.0**-24, 2.0**-53
 
