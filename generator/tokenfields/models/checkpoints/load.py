@@ -1,11 +1,12 @@
 """Open a checkpoint and read its head."""
 
+import os
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -24,6 +25,10 @@ from tokenfields.models.checkpoints.layout import (
     refuse_unknown,
     unchecked,
 )
+from tokenfields.models.checkpoints.live.borrowing import borrowed
+from tokenfields.models.checkpoints.live.tap import CannotRunError, Tap, cannot_run
+from tokenfields.models.checkpoints.live.weights import LiveFiles
+from tokenfields.models.checkpoints.live.wrappers import LiveModel
 from tokenfields.models.checkpoints.locate import open_files, pasted_address
 from tokenfields.models.checkpoints.origin import Origin
 from tokenfields.models.checkpoints.shards import Shards
@@ -42,7 +47,8 @@ class Checkpoint:
     Attributes:
         layout: the head's tensors and constants: the architecture's own, overridden by `by_hand`.
         notes: what was odd about the files, and what was done about it.
-        shards: None for a bare matrix in a table.
+        location: what opens it again. Empty for a model in memory, which the checkpoint does not keep alive.
+        shards: None for a bare matrix in a table, and for a model in memory.
         config: None for a lone file, or a folder without one.
         is_bare: whether it is one file by itself, with no tokenizer.
     """
@@ -58,18 +64,33 @@ class Checkpoint:
     is_bare: bool = True
     labels: tuple[str, ...] | None = None
 
+    @property
+    def is_in_memory(self) -> bool:
+        """Such a head has been checked against the model's own output already."""
+        return not self.location
+
     def tokens(self) -> Tokens:
+        if self.is_in_memory:
+            raise TokenfieldsError(
+                f"{self.name} is in memory, and this needs its files. Give a folder in which "
+                "save_pretrained() has put the model and its tokenizer."
+            )
         if self.shards is None or self.is_bare:
             return plain_tokens(self.head.rows, self.labels)
-        if mapped := id_map(self.shards, self.config, self.head.rows):
+        self.refuse_id_map()
+        return read_tokens(self.shards.files, self.config, self.head.rows)
+
+    def refuse_id_map(self) -> None:
+        if self.shards and (mapped := id_map(self.shards, self.config, self.head.rows)):
             raise TokenfieldsError(
                 f"The rows of {self.name} are not its tokenizer's ids: {mapped} shows that they are mapped, "
                 "as in a draft head. Id maps are not applied, so labels and kept ids would be wrong. "
                 "Give the model that has the whole vocabulary."
             )
-        return read_tokens(self.shards.files, self.config, self.head.rows)
 
     def origin(self) -> Origin:
+        if self.is_in_memory and self.config:
+            return Origin(self.name, family=self.config.model_type, by_hand=self.by_hand)
         origin = Origin(self.name, location=self.location, by_hand=self.by_hand)
         if self.shards is None:
             gain = self.head.gain
@@ -80,11 +101,13 @@ class Checkpoint:
         return replace(origin, revision=files.revision, licence=files.licence(), family=family)
 
 
-def load_head(source: str | Path, *, revision: str | None = None, **by_hand: Any) -> Head:
-    """The folded head of a checkpoint folder, a Hub id or address, or a file with a bare matrix.
+def load_head(source: object, *, revision: str | None = None, **by_hand: Any) -> Head:
+    """The folded head of a checkpoint folder, a Hub id or address, a bare matrix's file, or a model.
 
     Of safetensors on the Hub, only the bytes of the head and the final norm are fetched. No code from the
     checkpoint is run. `by_hand` takes the fields of `Layout`, such as `head_tensor` and `norm`.
+    A transformers model in memory is run on a few tokens to check the head, and is left as it was.
+    Its head is a copy, with any active PEFT adapter applied.
     Raises `TokenfieldsError` with the cause if the head cannot be read for certain.
 
     >>> head = load_head("distilbert/distilgpt2")
@@ -92,14 +115,23 @@ def load_head(source: str | Path, *, revision: str | None = None, **by_hand: Any
     (50257, 768)
     """
     checkpoint = open_checkpoint(source, revision, Layout(**by_hand))
-    for note in (*checkpoint.notes, *unchecked(checkpoint.by_hand)):
+    doubts = [] if checkpoint.is_in_memory else unchecked(checkpoint.by_hand)
+    for note in (*checkpoint.notes, *doubts):
         warnings.warn(str(note), stacklevel=2)
     return checkpoint.head
 
 
+def is_name(model: object) -> TypeGuard[str | Path]:
+    """Whether it names a model's files, as opposed to being a model."""
+    return isinstance(model, str | os.PathLike)
+
+
 def open_checkpoint(
-    source: str | Path, revision: str | None, by_hand: Layout, will_run: WillRun | None = None
+    source: object, revision: str | None, by_hand: Layout, will_run: WillRun | None = None
 ) -> Checkpoint:
+    if not is_name(source):
+        with borrowed(source) as model:
+            return open_live(model, revision, by_hand)[0]
     path, address = Path(source).expanduser(), pasted_address(source)
     if path.suffix in (".npy", ".npz", ".json") and not (address or path.is_dir()):
         return matrix_checkpoint(path, read_file(path, wide=True), by_hand)
@@ -131,6 +163,27 @@ def open_checkpoint(
     if address and address.file.endswith(".safetensors") and address.file not in shards.homes.values():
         shards.notes.append(f"The address shows {address.file}, but the weights in {shards.entry} were read.")
     return Checkpoint(files.name, files.location, head, by_hand, layout, shards.notes, shards, config, False)
+
+
+def open_live(model: LiveModel, revision: str | None, by_hand: Layout) -> tuple[Checkpoint, Tap]:
+    """The checked head of a model that is `borrowed`, and the means to run that model."""
+    files = LiveFiles(model.core)
+    if revision is not None:
+        refusal = "{revision} applies to Hub models, and {name} is in memory."
+        raise TokenfieldsError(Message(refusal, name=files.name))
+    config = ModelConfig(files.json(CONFIG_FILE) or {})
+    refuse_unknown(files.name, config, by_hand)
+    shards = Shards(files)
+    layout = find_layout(config, shards, by_hand)
+    head = _read_head(shards, layout)
+    try:
+        tap = Tap(model, head, layout)
+        tap.check(by_hand, Message("Check for hooks, or changed layers or settings, from the final norm on."))
+        tap.require_causal()
+    except CannotRunError as error:
+        raise cannot_run(files.name, error) from None
+    notes = [*shards.notes, *_mapped_rows(shards, config, head)]
+    return Checkpoint(files.name, "", head, by_hand, layout, notes, None, config, False), tap
 
 
 def matrix_checkpoint(path: str | Path, matrix: Table, by_hand: Layout) -> Checkpoint:

@@ -12,6 +12,7 @@ from tokenfields.models.checkpoints.files import Folder, ModelFiles
 from tokenfields.models.checkpoints.hub import HubModel
 from tokenfields.models.checkpoints.shards import has_weights
 
+HUB_ID = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 _TORCH_SUFFIXES = (".bin", ".pt", ".pth", ".ckpt")
 
 
@@ -71,7 +72,7 @@ def _open_name(source: str | Path, revision: str | None) -> ModelFiles:
         )
     if isinstance(source, str) and "://" in source:
         raise TokenfieldsError(f"{source} is not the address of a model on the Hugging Face Hub.")
-    if isinstance(source, Path) or not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", source):
+    if isinstance(source, Path) or not HUB_ID.fullmatch(source):
         raise TokenfieldsError(f"{source} was not found: there is no such file or folder.")
     return HubModel(source, revision)
 

@@ -10,8 +10,8 @@ from typing import Any
 from packaging.version import Version
 
 from tokenfields.errors import TokenfieldsError
-from tokenfields.head.stored import BFLOAT16, Stored
-from tokenfields.models.checkpoints.tensors import WeightFile, quantised
+from tokenfields.head.stored import Stored
+from tokenfields.models.checkpoints.tensors import WeightFile, from_torch
 
 SAFE_TORCH = "2.10"
 """Before this, a crafted file could run code in spite of `weights_only` (CVE-2025-32434, CVE-2026-24747)."""
@@ -57,14 +57,7 @@ class PickleFile(WeightFile):
             raise TokenfieldsError(f"{path.name} does not hold a state dict, which maps names to tensors.")
 
     def tensor(self, name: str) -> Stored:
-        torch, tensor = self._torch, self._tensors[name].detach()
-        if tensor.dtype not in (torch.bfloat16, torch.float16, torch.float32, torch.float64):
-            raise quantised(name, str(tensor.dtype).removeprefix("torch."))
-        if tensor.is_meta or tensor.layout != torch.strided or not tensor.ndim or not tensor.numel():
-            raise TokenfieldsError(f"{name} is empty or sparse: its shape is {tuple(tensor.shape)}.")
-        is_bfloat16 = tensor.dtype == torch.bfloat16
-        values: Stored = tensor.view(torch.int16).numpy().view(BFLOAT16) if is_bfloat16 else tensor.numpy()
-        return values
+        return from_torch(name, self._tensors[name].detach())
 
     def for_torch(self) -> dict[str, object]:
         return dict(self._tensors)

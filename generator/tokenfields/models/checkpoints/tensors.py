@@ -1,11 +1,12 @@
 """Map tensors of a safetensors file into memory, bfloat16 included, without reading them."""
 
+import importlib
 import json
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Collection
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -66,6 +67,18 @@ def read_header(header: bytes) -> dict[str, TensorPlace]:
         for name, entry in json.loads(header).items()
         if name != "__metadata__"
     }
+
+
+def from_torch(name: str, tensor: Any) -> Stored:
+    """A tensor on the CPU as an array that shares its memory."""
+    torch: Any = importlib.import_module("torch")
+    if tensor.dtype not in (torch.bfloat16, torch.float16, torch.float32, torch.float64):
+        raise quantised(name, str(tensor.dtype).removeprefix("torch."))
+    if tensor.is_meta or tensor.layout != torch.strided or not tensor.ndim or not tensor.numel():
+        raise TokenfieldsError(f"{name} is empty or sparse: its shape is {tuple(tensor.shape)}.")
+    is_bfloat16 = tensor.dtype == torch.bfloat16
+    values: Stored = tensor.view(torch.int16).numpy().view(BFLOAT16) if is_bfloat16 else tensor.numpy()
+    return values
 
 
 def quantised(name: str, dtype: str) -> TokenfieldsError:

@@ -51,9 +51,9 @@ def read_tokens(files: ModelFiles, config: ModelConfig | None, rows: int) -> Tok
     if beyond:
         notes.append(f"The tokenizer has {beyond:,} tokens beyond the head's last row.")
     # A model may stop at a row that its tokenizer does not know.
-    for token in _stop_ids(configs) if vocabulary.ids else range(rows):
+    for token in stop_ids(configs) if vocabulary.ids else range(rows):
         tokens.setdefault(token, (f"#{token}", "text"))
-    entries = [tokens.get(token, (f"<padding {token}>", "padding")) for token in range(rows)]
+    entries = [tokens.get(token, (padding_label(token), "padding")) for token in range(rows)]
     kinds: list[Kind] = [
         "special" if token in special and token in tokens else kind for token, (_, kind) in enumerate(entries)
     ]
@@ -63,14 +63,18 @@ def read_tokens(files: ModelFiles, config: ModelConfig | None, rows: int) -> Tok
     return Tokens([label for label, _ in entries], kinds, tuple(notes))
 
 
-def _stop_ids(configs: list[ModelConfig]) -> set[int]:
+def padding_label(token: int) -> str:
+    return f"<padding {token}>"
+
+
+def stop_ids(configs: list[ModelConfig]) -> set[int]:
     named = [each.values.get("eos_token_id") for config in configs for each in (config, config.text)]
     return set().union(*(ModelConfig({"eos_token_id": ids}).token_ids() for ids in named))
 
 
 def _tokens(vocabulary: Pieces) -> Iterator[tuple[int, tuple[str, Kind]]]:
     for piece, token in vocabulary.ids.items():
-        yield token, _read_piece(piece, vocabulary.byte_level)
+        yield token, read_piece(piece, vocabulary.byte_level)
     if not vocabulary.byte_level and "<0x80>" in vocabulary.ids:
         for byte in range(0x80):  # a character may stand in for its byte, as the tab does in Gemma
             if f"<0x{byte:02X}>" not in vocabulary.ids and chr(byte) in vocabulary.ids:
@@ -89,7 +93,8 @@ def _byte_alphabet() -> dict[str, int]:
 _BYTES = _byte_alphabet()
 
 
-def _read_piece(piece: str, byte_level: bool) -> tuple[str, Kind]:
+def read_piece(piece: str, byte_level: bool) -> tuple[str, Kind]:
+    """The text of a token, from the tokenizer's own spelling of it."""
     if byte_level and all(character in _BYTES for character in piece):
         return _text(bytes(map(_BYTES.__getitem__, piece))), "byte" if len(piece) == 1 else "text"
     if re.fullmatch(r"<0x[0-9A-F]{2}>", piece):  # SentencePiece's byte fallback

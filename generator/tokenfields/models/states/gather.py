@@ -7,10 +7,10 @@ import numpy as np
 
 from tokenfields.errors import Message, TokenfieldsError
 from tokenfields.geometry.arrays import Floats
+from tokenfields.models.checkpoints.live.tap import CannotRunError
 from tokenfields.models.checkpoints.load import Checkpoint
 from tokenfields.models.states import hidden
 from tokenfields.models.states.hidden import HiddenStates
-from tokenfields.models.states.loading import CannotRunError
 from tokenfields.models.states.options import DEFAULT_PROMPTS, DEFAULT_STATES, StateOptions
 from tokenfields.models.states.runner import Runner
 from tokenfields.models.states.saved import reuse_or_compute

@@ -6,9 +6,10 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
-from tokenfields.errors import TokenfieldsError
 from tokenfields.models.checkpoints.config import ModelConfig
 from tokenfields.models.checkpoints.files import FetchError, ModelFiles
+from tokenfields.models.checkpoints.live.tap import CannotRunError
+from tokenfields.models.checkpoints.live.wrappers import cause_of
 from tokenfields.models.checkpoints.load import Checkpoint, WillRun
 from tokenfields.models.checkpoints.pieces import VOCABULARY_FILES
 from tokenfields.models.checkpoints.shards import Shards
@@ -19,10 +20,6 @@ from tokenfields.models.states.skeleton import build_skeleton, quiet_transformer
 
 _MEMORY_SHARE = 0.75
 _TOKENIZER_FILE = re.compile(r"(tokenizer|vocab|merges|special_tokens|added_tokens|tekken)[^/]*|[^/]*\.model")
-
-
-class CannotRunError(TokenfieldsError):
-    """The model cannot be run here. The analysis can go on without it."""
 
 
 class LoadedModel(NamedTuple):
@@ -44,7 +41,7 @@ def will_run(options: StateOptions) -> WillRun:
         if options.hidden is not None and not options.prompts:
             return False
         try:
-            _runnable_skeleton(config, shards)
+            runnable_skeleton(config, shards)
         except CannotRunError:
             return False
         return True
@@ -53,14 +50,11 @@ def will_run(options: StateOptions) -> WillRun:
 
 
 def load_model(checkpoint: Checkpoint) -> LoadedModel:
-    """transformers is handed the tensors that the head came from, and looks for no weights itself."""
     if checkpoint.config is None or checkpoint.shards is None:
         raise CannotRunError("a bare head has no model to run")
     shards = checkpoint.shards
-    skeleton = _runnable_skeleton(checkpoint.config, shards)
-    with _reported():
-        tokenizer = _tokenizer(shards.files)
-        return LoadedModel(_fill(skeleton, shards, checkpoint), tokenizer, shards.files.version())
+    skeleton, tokenizer = runnable_skeleton(checkpoint.config, shards), load_tokenizer(shards.files)
+    return LoadedModel(load_weights(skeleton, shards, checkpoint), tokenizer, shards.files.version())
 
 
 @contextmanager
@@ -70,8 +64,7 @@ def _reported() -> Iterator[None]:
     except (CannotRunError, FetchError):
         raise
     except Exception as error:  # transformers raises many kinds, for files that the head did not need
-        cause = (str(error).strip() or repr(error)).splitlines()[0].rstrip(".")
-        raise CannotRunError(f"transformers cannot load the model ({cause})") from None
+        raise CannotRunError(f"transformers cannot load the model ({cause_of(error)})") from None
 
 
 def _refuse(fault: str | None) -> None:
@@ -79,7 +72,7 @@ def _refuse(fault: str | None) -> None:
         raise CannotRunError(fault)
 
 
-def _runnable_skeleton(config: ModelConfig, shards: Shards) -> Any:
+def runnable_skeleton(config: ModelConfig, shards: Shards) -> Any:
     """Refuse all that can be refused before any weights are downloaded."""
     if not (find_spec("torch") and find_spec("transformers")):
         raise CannotRunError("torch and transformers are not installed (they are the models extra)")
@@ -95,20 +88,28 @@ def _runnable_skeleton(config: ModelConfig, shards: Shards) -> Any:
     return skeleton
 
 
-def _tokenizer(files: ModelFiles) -> Any:
+def load_tokenizer(files: ModelFiles, chat: bool = False) -> Any:
+    """None if the checkpoint has none. Its chat template is fetched only for a `chat`."""
     if not any(map(files.has, VOCABULARY_FILES)):
         return None
     # They are fetched here, because transformers takes some failures for absent files.
-    usual = (*VOCABULARY_FILES, "merges.txt", "tokenizer_config.json")
+    usual = (*VOCABULARY_FILES, "merges.txt", "tokenizer_config.json", *["chat_template.jinja"] * chat)
     for name in (*usual, *filter(_TOKENIZER_FILE.fullmatch, files.names())):
         files.file(name)
-    return quiet_transformers().AutoTokenizer.from_pretrained(
-        files.root,
-        subfolder=files.subfolder,
-        revision=files.revision or "main",
-        local_files_only=True,
-        trust_remote_code=False,
-    )
+    with _reported():
+        return quiet_transformers().AutoTokenizer.from_pretrained(
+            files.root,
+            subfolder=files.subfolder,
+            revision=files.revision or "main",
+            local_files_only=True,
+            trust_remote_code=False,
+        )
+
+
+def load_weights(skeleton: Any, shards: Shards, checkpoint: Checkpoint) -> Any:
+    """transformers is handed the tensors that the head came from, and looks for no weights itself."""
+    with _reported():
+        return _fill(skeleton, shards, checkpoint)
 
 
 def _fill(skeleton: Any, shards: Shards, checkpoint: Checkpoint) -> Any:

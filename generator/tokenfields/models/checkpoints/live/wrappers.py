@@ -1,0 +1,100 @@
+"""See through what PEFT, `torch.compile` and parallel training wrap around a model and its layers."""
+
+import copy
+import importlib
+import sys
+from typing import Any, NamedTuple
+
+from tokenfields.errors import TokenfieldsError
+
+_PARALLEL = ("DataParallel", "DistributedDataParallel")
+
+
+class LiveModel(NamedTuple):
+    """`core` is transformers' own model. `outer` is what to call: the same, or PEFT's wrapper around it."""
+
+    outer: Any
+    core: Any
+
+
+def unwrap(given: object) -> LiveModel:
+    """Raises `TokenfieldsError` for anything but a transformers model, bare or in wrappers that we know."""
+    # Whoever has such a model has imported this.
+    modelling = sys.modules.get("transformers.modeling_utils")
+    outer, module = None, given
+    while modelling and module is not None:
+        if isinstance(module, modelling.PreTrainedModel):
+            return LiveModel(module if outer is None else outer, module)
+        parts = _parts(module)
+        if any(kind.__module__.startswith("peft.") for kind in type(module).__mro__):
+            outer = module if outer is None else outer
+            module = parts.get("base_model", parts.get("model"))
+        else:
+            module = parts.get("module" if type(module).__name__ in _PARALLEL else "_orig_mod")
+    raise TokenfieldsError(
+        "A model is a Hub id or address, a folder, or a transformers model such as AutoModelForCausalLM "
+        f"gives. This is of the type {type(given).__name__}."
+    )
+
+
+def refuse_odd_adapters(model: LiveModel) -> None:
+    """Those under which running the model would not give one state for each token, or would change it."""
+    settings = getattr(model.outer, "peft_config", None) or {}
+    for name, each in settings.items():
+        if getattr(each, "is_prompt_learning", False) or getattr(each, "alora_invocation_tokens", None):
+            raise TokenfieldsError(
+                f"The adapter {name!r} adds tokens of its own or waits for some, as prompt tuning, prefix "
+                "tuning and activated LoRA do. Such adapters are not supported."
+            )
+    if any(is_adapted(each) and each.merged and each.disable_adapters for each in model.core.modules()):
+        raise TokenfieldsError(
+            "The model's adapter is both merged and disabled, so running it would change its weights. "
+            "Call unmerge_adapter() first."
+        )
+
+
+def acting(module: Any) -> Any:
+    """The layer to which a wrapper hands its input. It may still have adapters."""
+    parts = _parts(module)
+    if "modules_to_save" in parts:
+        saved, active = parts["modules_to_save"], module.active_adapters
+        is_on = active and not module.disable_adapters and all(name in saved for name in active)
+        return acting(saved[active[0]] if is_on else parts["original_module"])
+    inner = parts.get("_orig_mod", parts.get("token_adapter"))
+    return module if inner is None else acting(inner)
+
+
+def is_adapted(layer: Any) -> bool:
+    return "base_layer" in _parts(layer) and hasattr(layer, "merged")
+
+
+def merged(layer: Any, name: str) -> Any:
+    """A plain layer that does what an adapted one does. The merging is done in a copy, on the CPU."""
+    if layer.merged or layer.disable_adapters:
+        return layer.get_base_layer()
+    torch: Any = importlib.import_module("torch")
+    # In half precision the sum would round much of a small update away.
+    wide = {
+        id(each): torch.nn.Parameter(
+            each.detach().to("cpu", torch.promote_types(each.dtype, torch.float32), copy=True), False
+        )
+        for each in layer.parameters()
+    }
+    try:
+        with torch.autocast("cpu", enabled=False):
+            twin = copy.deepcopy(layer, wide).cpu()
+            twin.merge()
+    except Exception as error:  # each kind of adapter fails in its own way
+        raise TokenfieldsError(f"PEFT cannot merge the adapter on {name} ({cause_of(error)}).") from None
+    return twin.get_base_layer()
+
+
+def cause_of(error: Exception) -> str:
+    """Another library's error as a clause."""
+    return (str(error).strip() or repr(error)).splitlines()[0].rstrip(".")
+
+
+def _parts(module: object) -> dict[str, Any]:
+    """A module's children. Wrappers pass on requests for attributes, so asking for one would not tell."""
+    parts: dict[str, Any] = getattr(module, "__dict__", {}).get("_modules", {})
+    return parts
