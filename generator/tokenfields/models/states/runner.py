@@ -11,6 +11,7 @@ from tokenfields.geometry.arrays import Floats
 from tokenfields.head.stored import Singles
 from tokenfields.models.checkpoints.config import ModelConfig
 from tokenfields.models.checkpoints.live.tap import CannotRunError, Tap
+from tokenfields.models.checkpoints.live.tap import is_norm as is_norm
 from tokenfields.models.checkpoints.live.wrappers import LiveModel
 from tokenfields.models.checkpoints.load import Checkpoint
 from tokenfields.models.states.loading import load_model
