@@ -14,7 +14,8 @@ LOCKS = checkout.ROOT / "requirements"
 PROJECT = tomllib.loads((checkout.ROOT / "pyproject.toml").read_text(encoding="utf-8"))
 GROUPS, EXTRAS = PROJECT["dependency-groups"], PROJECT["project"]["optional-dependencies"]
 SITE = [*PROJECT["project"]["dependencies"], *GROUPS["build"]]
-DECLARED = {"site": SITE, "dev": [*SITE, *GROUPS["dev"]], "models": [*SITE, *EXTRAS["models"]]}
+MODELS = [*SITE, *EXTRAS["models"], *GROUPS["model-tests"]]
+DECLARED = {"site": SITE, "dev": [*SITE, *GROUPS["dev"]], "models": MODELS}
 
 
 def pins(text):
