@@ -8,10 +8,10 @@ import { warn, withdraw } from "./messages";
 
 /**
  * Safari throws after 100 calls of `replaceState` in 30 seconds, and in Chromium each costs much of a frame.
- * So a short burst is followed by a slower pace.
+ * So after a short burst the address waits for a pause, and each pause earns one more call.
  */
 const BURST = 3;
-const PACE_MS = 400;
+const PAUSE_MS = 400;
 
 /** The settings that the address asks for, or else `opening`. The reader hears about whatever is not valid. */
 export function addressed(links: Links, opening: string): Settings {
@@ -94,12 +94,12 @@ export class Address {
 
   #follow(): void {
     const now = performance.now();
-    this.#allowance = Math.min(BURST, this.#allowance + (now - this.#refilled) / PACE_MS);
+    this.#allowance = Math.min(BURST, this.#allowance + Math.floor((now - this.#refilled) / PAUSE_MS));
     this.#refilled = now;
     clearTimeout(this.#timer);
     if (!this.#isBehind()) return;
     if (this.#allowance >= 1) this.#record("replaceState", this.store.settings);
-    else this.#timer = setTimeout(() => this.#follow(), PACE_MS * (1 - this.#allowance) + 1);
+    else this.#timer = setTimeout(() => this.#follow(), PAUSE_MS + 1);
   }
 
   #isBehind(): boolean {

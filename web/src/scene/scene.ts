@@ -3,7 +3,7 @@
  *
  * One request is in flight at a time, always for the newest settings, so answers arrive in order and a
  * burst of changes costs one computation. The picture comes first. Slower numbers follow, and wait for a
- * pause if they took long last time. Until Python is ready, parts come from the precomputed demos.
+ * pause unless they were quick last time. Until Python is ready, parts come from the precomputed demos.
  */
 
 import type { Parts, Settings } from "../declarations";
@@ -45,10 +45,12 @@ export class Scene {
   #isBlank = false;
   readonly #parts: Computed = {};
   readonly #demos = new Map<string, Computed>();
-  readonly #slow = new Set<PartName>();
+  readonly #quick = new Set<PartName>();
   #waiters: Waiter[] = [];
   #busy = false;
   #changedAt = 0;
+  /** A pause starts when the picture has caught up, since the reader's next move may have waited for it. */
+  #picturedAt = 0;
   #timer: number | undefined;
   #patience: number | undefined;
   /** The settings that the last refusal left. Its message stays until the reader moves on from them. */
@@ -125,10 +127,10 @@ export class Scene {
       this.#compute(stale);
       return;
     }
-    const wait = this.#changedAt + PAUSE_MS - performance.now();
+    const wait = Math.max(this.#changedAt, this.#picturedAt) + PAUSE_MS - performance.now();
     const due = FOLLOWING.filter((name) => !this.isCurrent(name) && !this.#failed.has(name));
     const wanted = (name: PartName) => this.#waiters.some(({ names }) => names.includes(name));
-    const next = due.find((name) => wait <= 0 || !this.#slow.has(name) || wanted(name));
+    const next = due.find((name) => wait <= 0 || this.#quick.has(name) || wanted(name));
     clearTimeout(this.#timer);
     // Even a quick part waits for a turn of the event loop, in case the next change is about to come.
     if (due.length)
@@ -152,11 +154,11 @@ export class Scene {
     try {
       await this.library.supply(this.engine, settings.vocab);
       const answer = await this.engine.ask("parts", { settings, names });
-      if (!answer.parts || performance.now() - started > QUICK_MS) this.#slow.add(names[0]);
-      else this.#slow.delete(names[0]);
+      if (!answer.parts || performance.now() - started > QUICK_MS) this.#quick.delete(names[0]);
+      else this.#quick.add(names[0]);
       if (answer.parts) {
         Object.assign(this.#parts, answer.parts);
-        if (isPicture) this.#shown = settings;
+        if (isPicture) [this.#shown, this.#picturedAt] = [settings, performance.now()];
         if (isPicture && settings !== this.#warnedAt) this.host.withdraw("scene");
       }
     } catch (error) {

@@ -9,6 +9,8 @@ import { bake, lookUp } from "./texture";
 const SLICE_MS = 5;
 const DRAFT_MS = 8; // a draft that takes longer misses its frame, and the view is painted twice
 const EASY_DRAFT_MS = 2;
+/** A draft's side in pixels. Each has about 0.4 of the pixels of the one before. */
+const DRAFT_SIDES = [97, 65, 41];
 /** The exact image waits for the reader's hand to pause, and longer where changes are drawn slowly. */
 const [SHORTEST_REST_MS, LONGEST_REST_MS] = [90, 300];
 const TEXTURE_ZOOM = 4;
@@ -84,8 +86,8 @@ export class Shader {
   #asked: Asked | undefined;
   #askedAt = Number.NEGATIVE_INFINITY;
   #restMs = SHORTEST_REST_MS;
-  /** Drafts have been slow, so they are made coarser. */
-  #isPressed = false;
+  /** Which of `DRAFT_SIDES` is next. A slow draft makes the next one coarser, and a quick one finer. */
+  #coarseness = 0;
   #drawn: Projection | undefined;
   #texture: { field: Field; texels?: Uint32Array } | undefined;
 
@@ -127,14 +129,16 @@ export class Shader {
       this.#show(image, projection);
       return;
     }
-    const [started, finest] = [performance.now(), this.#isPressed ? 65 : 97];
+    const [started, finest] = [performance.now(), DRAFT_SIDES[this.#coarseness]];
     const draft = shaded(
       field,
       projection,
       Math.round(clamp(Math.sqrt(3e5 / field.everyone.ids.length), 17, finest)),
     );
     const progress = advance(draft, DRAFT_MS);
-    this.#isPressed = performance.now() - started > (this.#isPressed ? 0.4 : 1) * EASY_DRAFT_MS;
+    const effort = (performance.now() - started) / EASY_DRAFT_MS;
+    const step = Number(effort > 1) - Number(effort < 0.4);
+    this.#coarseness = clamp(this.#coarseness + step, 0, DRAFT_SIDES.length - 1);
     if (progress.done) this.#show(progress.value, projection);
     else await breathe().then(() => this.#improve(draft, asked));
   }

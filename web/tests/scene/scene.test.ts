@@ -44,11 +44,17 @@ function loading(settings = {}, demos = ["mild", "equal"]) {
   return page;
 }
 
-/** A page with Python ready and nothing left to compute. */
+/** A page with Python ready, nothing left to compute, and every slower part known to be quick. */
 async function settled(settings = {}) {
   const page = loading(settings);
   await page.start();
-  await page.drain();
+  for (const seed of [2, 1]) {
+    page.store.restore({ seed });
+    await wait(1);
+    await page.drain();
+    await wait(141);
+    await page.drain();
+  }
   page.worker.requests.length = 0;
   return page;
 }
@@ -165,6 +171,7 @@ describe("the picture", () => {
         const shown = ["tokens", "fields", "probe", ...FOLLOWING].map((part) => page.scene.get(part)?.sigma);
         expect(new Set(shown.filter((sigma) => sigma !== undefined)).size).toBe(1);
       }
+      await page.drain();
       await wait(200);
       await page.drain();
       expect([...PICTURE, ...FOLLOWING].filter((name) => !page.scene.isCurrent(name))).toEqual([]);
@@ -206,6 +213,18 @@ describe("the slower parts", () => {
     // The toy writes nothing, whatever its settings.
     const stale = FOLLOWING.filter((name) => !["continuation", "heads"].includes(name));
     expect(page.worker.requests.slice(1).map(({ names }) => names)).toEqual(stale.map((name) => [name]));
+  });
+
+  test("wait for a pause until they are known to be quick, and it starts when the picture is in", async () => {
+    const page = loading();
+    await page.start();
+    await page.set({ sigma: 0.4 });
+    await wait(300);
+    await page.answer();
+    await wait(120);
+    expect(page.asked()).toEqual([]);
+    await wait(30);
+    expect(page.asked()).toEqual([["hull"]]);
   });
 
   test("give way to a new picture", async () => {
