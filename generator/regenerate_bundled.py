@@ -1,5 +1,6 @@
-"""Regenerate the analysis that ships in the page. `make bundled-model` runs this."""
+"""Regenerate the analysis and the explained text that ship in the page. `make bundled-model` runs this."""
 
+import json
 import math
 import shutil
 import sys
@@ -8,15 +9,25 @@ from pathlib import Path
 
 from rich.console import Console
 
-from tokenfields import AnalysisOptions, analyze
+from tokenfields import AnalysisOptions, analyze, explain
 from tokenfields.cli.model_summary import print_summary
-from tokenfields.explorer.library import BUNDLED_MODEL
+from tokenfields.explorer.library import BUNDLED_MODEL, BUNDLED_TEXT
 from tokenfields.formats.analysis import ARRAYS_FILE, MANIFEST_FILE
+from tokenfields.formats.explanation import StoredExplanation
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 REVISION = "12fd25f77366fa6b3b4b768ec3050bf629380bac"
+TEXT = (
+    "The capital of Australia is Canberra, although most people think that it is Sydney. The city was built"
+)
+
+
+def explained_text() -> StoredExplanation:
+    return explain(MODEL, TEXT, continue_by=8, revision=REVISION).stored
+
 
 if __name__ == "__main__":
+    BUNDLED_TEXT.write_text(json.dumps(explained_text(), separators=(",", ":")) + "\n")
     analysis = analyze(MODEL, AnalysisOptions(revision=REVISION, time_budget=math.inf))
     if analysis.left_out:
         sys.exit(" ".join(["The bundled analysis was not replaced.", *map(str, analysis.left_out)]))

@@ -10,6 +10,8 @@ ANALYSIS = 1
 PROOFS = 1
 CHECKSUMS = 1
 LETTERS = 1
+EXPLANATION = 1
+POSITIONS = 1
 
 
 def check_version(what: str, found: object, known: int) -> None:

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.markup import escape
 from rich.table import Table
 
-SUITES = ("starting", "responding", "keystrokes", "cells", "mass", "building", "soak", "models")
+SUITES = ("starting", "responding", "keystrokes", "cells", "mass", "building", "soak", "models", "explaining")
 
 
 def figure(value):

@@ -55,10 +55,21 @@ export function letterHead({ library, store }: App): HeadName | undefined {
   return store.settings.data ? undefined : library.find(store.settings.vocab)?.head;
 }
 
-/** The letter model's probe follows the text until it is given a place of its own. */
+/** Whether the settings name an explained text, of which only the rows near each state are known. */
+export function isExplained({ config, library, store: { settings } }: App): boolean {
+  return Boolean(
+    library.shownBy(settings)?.explained ?? (settings.data && settings.vocab === config.linkedText),
+  );
+}
+
+/** Whether a token can be moved. A wide head's slice shows too little of its row. */
+export const isMovable = (app: App): boolean => letterHead(app) !== "wide" && !isExplained(app);
+
+/** The probe follows a text until it is given a place of its own. */
 export function probePlace(app: App): Place {
   const { probe } = app.store.settings;
-  const reading = letterHead(app) && same(probe, app.schema.defaults.probe) && app.scene.get("probe");
+  const reading =
+    (letterHead(app) || isExplained(app)) && same(probe, app.schema.defaults.probe) && app.scene.get("probe");
   return reading ? placeOf(reading) : probe;
 }
 

@@ -19,6 +19,7 @@ import { bindInspector } from "./panels/inspector";
 import { bindLegend } from "./panels/legend";
 import { bindLetterHeads } from "./panels/letter-heads";
 import { modelFigures } from "./panels/models";
+import { bindPassage } from "./panels/passage";
 import { showReadouts } from "./panels/readouts";
 import { bindSections } from "./panels/sections";
 import { bindStage } from "./panels/stage";
@@ -68,6 +69,7 @@ export function assemble(app: App): Sphere[] {
     bindInspector,
     bindTextBoxes,
     bindTextStrip,
+    bindPassage,
     bindLetterHeads,
     bindTraining,
     bindSearch,

@@ -69,6 +69,10 @@ export interface Config {
   schema: Record<string, Rule>;
   palette: string[];
   ramps: Ramps;
+  /** The ends of a strip's colour scale, weakest first. */
+  tints: Record<string, [number, number]>;
+  /** The `vocab` of a link to one position of an explained text. */
+  linkedText: string;
   /** What each criterion is called in a legend. */
   legends: Record<string, string>;
   /** The criteria, by their names in a real model's analysis. */
@@ -218,6 +222,8 @@ export interface LibraryEntry {
   /** Whether the slice is all of the model's sphere. */
   whole?: boolean;
   head?: HeadName;
+  /** Whether it is an explained text. */
+  explained?: boolean;
   /** What choosing it sets. Unlike `defaults`, links spell these out. */
   opening?: Partial<Settings>;
 }
@@ -292,6 +298,8 @@ export interface OpenedVocabulary {
   defaults: Partial<Settings>;
   /** What choosing it sets. Unlike `defaults`, links spell these out. */
   opening: Partial<Settings>;
+  /** Whether it is an explained text. */
+  explained: boolean;
   packed: string;
   /** Whether links carry `packed`. */
   inLink: boolean;
@@ -322,15 +330,17 @@ export interface Parts {
   /** The hull's edges. Without biases, these are the borders. */
   hull: HullPart | null;
   ranking: RankingPart;
-  mass: MassPart;
-  curves: CurvesPart;
+  mass: MassPart | null;
+  curves: CurvesPart | null;
   probe: StateReading;
   /** The selected token: its row through the fold, its neighbours, and what hides it if it has no cell. */
   inspection: Inspection | null;
   summary: Statistics;
-  gauge: GaugeEffect;
-  loss: PruningLoss;
+  gauge: GaugeEffect | null;
+  loss: PruningLoss | null;
   wins: WinsPart | null;
+  passage: PassagePart | null;
+  position: PositionPart | null;
   typed: TypedPart | null;
   /** What the head on screen writes after the end of the text. */
   continuation: string | null;
@@ -341,6 +351,26 @@ export interface Parts {
 export interface PartsAnswer {
   /** There are none if the time slice ran out. Asking again carries on. */
   parts: Record<string, Tracked> | null;
+}
+
+/** An explained text. Each list has an entry for the state after each token. */
+export interface PassagePart {
+  model: string;
+  /** For a link, which holds one position: its number, and the text before its token. */
+  start: number;
+  before: string;
+  /** As they read in running text, and as labels. A link also has the token that follows. */
+  pieces: string[];
+  tokens: string[];
+  /** The place from which on the model wrote the text itself. */
+  written: number;
+  winners: string[];
+  rivals: (string | null)[];
+  /** Whether the token that follows is the winner. */
+  agrees: boolean[];
+  probabilities: number[];
+  next_probabilities: (number | null)[];
+  flip_angles: (number | null)[];
 }
 
 /** Longitude and latitude, in degrees. */
@@ -370,6 +400,24 @@ export interface Position {
   flip_angle_deg: number | null;
   /** Only on a whole sphere. */
   point?: Vector;
+  /** Only for an explained text: the greedy token's lead over the runner-up in logits, and their texts. */
+  margin?: number | null;
+  winner_token?: string;
+  rival_token?: string | null;
+  /** Only from `explain`. */
+  link?: string;
+}
+
+/** The position of an explained text that is on screen. */
+export interface PositionPart {
+  at: number;
+  /** The winner's lead at the state, and the row across its nearest border. */
+  margin: number | null;
+  rival: number | null;
+  /** If some fields are not stored, the angle from the state within which all are. */
+  reach: number | null;
+  /** To this position alone, for any copy of the page. */
+  link: string;
 }
 
 /** What pruning by one criterion costs on held-out states, at each share kept. */
@@ -425,17 +473,18 @@ export interface Report {
   format: number;
   settings: Partial<Settings>;
   statistics: Statistics;
-  gauge: GaugeEffect;
-  pruning: PruningLoss;
+  /** An explained text has neither of these. */
+  gauge?: GaugeEffect;
+  pruning?: PruningLoss;
   /** Of the sphere or, with real states, of those that are held out. */
   brittle_share: number;
   probe: StateReading;
   tokens: TokenRecord[];
-  /** Of the letter model's text, and what the model writes after it. */
+  /** Of the letter model's text or an explained one, and what the letter model writes next. */
   positions?: Position[];
   continuation?: string;
   /** The rows as they were given. The toy has none, because the settings make it. */
-  source?: StoredSource;
+  source?: StoredSource | StoredExplanation;
 }
 
 export type Rule = RangeRule | ChoiceRule | PlainRule | PlacesRule | TextRule;
@@ -487,6 +536,7 @@ export interface Settings {
   roll: number;
   zoom: number;
   axis: AreaAxis;
+  tint: Tint;
   bare: boolean;
   section: Section;
   step: number;
@@ -537,6 +587,10 @@ export interface SourcePart {
   states: number;
   /** Which head of the letter model it is, if it is one. */
   head: HeadName | null;
+  /** How many tokens the head has. An explained text stores only a few. */
+  size: number;
+  /** For such a text, their ids in the model. */
+  ids: number[] | null;
 }
 
 export type StateKind = "uniform" | "clusters" | "real";
@@ -557,6 +611,8 @@ export interface StateReading {
   /** The share of the cone of angle `eps` around the state that other tokens win. */
   cone_flipped: number;
   cone: ConeShare[];
+  /** Only for an explained text. Away from its state, the probabilities, margin and entropy are estimates. */
+  approximate?: boolean;
 }
 
 export interface StatesPart {
@@ -577,6 +633,54 @@ export interface Statistics {
   effective_tokens: number;
   border_length_rad: number;
   scale_area_correlation: number | null;
+}
+
+/** Format 1. It takes a stored vocabulary's place in links, saved pages and reports. */
+export interface StoredExplanation {
+  explanation: number;
+  model: string;
+  /** Of the whole head. */
+  size: number;
+  dimension: number;
+  beta: number;
+  cap?: number;
+  positions: StoredPosition[];
+  /** The position from which on the model wrote the text itself, if it did. */
+  written?: number;
+  /** In a link: its position's number, the text just before its token, and the token that follows. */
+  start?: number;
+  before?: string;
+  following?: string;
+  /** The address of a hosted page, for the positions' links. */
+  address?: string;
+}
+
+/** The state after one token. Its rows go from the likeliest down, so the first is the winner's. */
+export interface StoredPosition {
+  token: string;
+  id: number;
+  /** The winner's probability, and that of the token that follows. */
+  chances: number[];
+  /** The row across the nearest border, and the angle to it in degrees. Empty if nothing flips. */
+  flip: number[];
+  ids: number[];
+  labels: string[];
+  /** The winner's x, y, z and bias. */
+  winner: number[];
+  /**
+   * Columns of differences from the winner, which keep their digits in a near tie: how far each row's logit
+   * is behind at the state, then its y, its z and, if the head has them, its bias.
+   */
+  rows: number[][];
+  /** The x, y and z of the whole vocabulary's mean row, which fixes the gauge. */
+  mean: number[];
+  /**
+   * All the other rows, if there are any: the log-sum-exp of their logits at the state less the winner's, the
+   * entropy among them, and that log-sum-exp's gradient.
+   */
+  rest: number[];
+  /** If some fields are left out, the angle from the state, in degrees, within which none is. */
+  reach?: number;
 }
 
 /** Format 1 of a stored vocabulary, which links, saved pages and reports hold. It omits what is empty. */
@@ -609,6 +713,8 @@ export interface TextRule extends Described {
   pattern: string;
 }
 
+export type Tint = "flip" | "surprise";
+
 export interface TokenRecord {
   id: number;
   label: string;
@@ -620,12 +726,15 @@ export interface TokenRecord {
   /** Before pruning, as `mass` and `reachable` are. */
   area: number;
   kept_area: number;
-  mass: number;
+  /** An explained text lacks the rows that this needs. */
+  mass?: number;
   reachable: boolean;
   pruned: boolean;
   duplicate_of?: number;
   /** With real states, its share of the wins among those that are held out, before pruning. */
   wins?: number;
+  /** For an explained text, where `id` counts only the rows that are stored. */
+  model_id?: number;
 }
 
 /** The vocabulary before pruning. */

@@ -135,6 +135,7 @@ def analyze(
     roll: _Look = None,
     zoom: _Look = None,
     axis: _Look = None,
+    tint: _Look = None,
     bare: _Look = None,
     section: _Look = None,
     step: _Look = None,

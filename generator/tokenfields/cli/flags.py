@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tokenfields.errors import Option, TokenfieldsError
 
-_IRREGULAR = {"prompts": "--prompt", "resume": "-o DIR"}
+_IRREGULAR = {"prompts": "--prompt", "resume": "-o DIR", "continue_by": "--continue"}
 
 
 def as_flag(option: Option) -> str:

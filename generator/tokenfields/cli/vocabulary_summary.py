@@ -18,7 +18,7 @@ _LISTED = 10
 def print_summary(heading: str, report: Report, source: Source, console: Console) -> None:
     """Labels go through `Text`, so none is ever read as markup or reaches the terminal as a control code."""
     tokens, settings = report["tokens"], Settings().changed(report["settings"])
-    statistics, pruning, probe = report["statistics"], report["pruning"], report["probe"]
+    statistics, pruning, probe = report["statistics"], report.get("pruning"), report["probe"]
 
     def label(token: int) -> str:
         return visible(tokens[token]["label"])
@@ -34,7 +34,7 @@ def print_summary(heading: str, report: Report, source: Source, console: Console
         "Effective tokens": f"{statistics['effective_tokens']:.1f}",
         "Median area": _percent(statistics["median_area"]),
         "Border length": f"{statistics['border_length_rad']:.2f} rad",
-        "Mean entropy": f"{pruning['mean_entropy']:.3f} nats at β = {settings.beta:g}",
+        "Mean entropy": f"{pruning['mean_entropy']:.3f} nats at β = {settings.beta:g}" if pruning else "",
         "Brittle share": f"{report['brittle_share']:.1%}{of_states} within {settings.eps:g}° of a border",
         "Probe": "{:g},{:g}: ".format(*place) + f"{label(probe['winner'])} at {probe['probability']:.1%}",
     }
@@ -44,7 +44,7 @@ def print_summary(heading: str, report: Report, source: Source, console: Console
         lines["Mean entropy"] += f"; --beta {source.own_beta:g} gives the head's own probabilities"
     if probe["flip_to"] is not None:
         lines["Probe"] += f", {probe['flip_angle_deg']:.3g}° from {label(probe['flip_to'])}"
-    if statistics["pruned"]:
+    if pruning and statistics["pruned"]:
         lines["Pruned"] = f"{statistics['pruned']:,}" + (
             f" by {CRITERIA[settings.by].title}" if settings.prune else ""
         )
@@ -53,18 +53,19 @@ def print_summary(heading: str, report: Report, source: Source, console: Console
             f"KL {pruning['kl']:.3g} nats"
         )
     if "positions" in report:
-        lines["Reads"] = "“{}”".format("".join(position["token"] for position in report["positions"]))
+        lines["Reads"] = terminal_safe("“{}”".format("".join(each["token"] for each in report["positions"])))
+    if "continuation" in report:
         lines["Writes next"] = f"“{report['continuation']}”"
-    facts = [Text.assemble((f"{name:18}", "dim"), text) for name, text in lines.items()]
+    facts = [Text.assemble((f"{name:18}", "dim"), text) for name, text in lines.items() if text]
 
     largest = Table(box=None, pad_edge=False)
     for column in ("Largest fields", "id", "area", "mass", "scale"):
         largest.add_column(column, justify="left" if column == "Largest fields" else "right", max_width=40)
     for token in sorted((t for t in tokens if t["kept_area"]), key=lambda t: -t["kept_area"])[:_LISTED]:
         numbers = (
-            str(token["id"]),
+            str(token.get("model_id", token["id"])),
             _percent(token["kept_area"]),
-            _percent(token["mass"]),
+            _percent(token["mass"]) if "mass" in token else "",
             f"{token['scale']:.3g}",
         )
         largest.add_row(Text(label(token["id"])), *numbers)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import zip_longest
 from pathlib import Path
@@ -11,10 +11,11 @@ from typing import Any
 from tokenfields.errors import TokenfieldsError
 from tokenfields.explorer import quantities
 from tokenfields.explorer.letter_sources import LetterSource, letter_sources
-from tokenfields.explorer.opening import open_to_show, scene_of
+from tokenfields.explorer.opening import Opened, first_settings, open_to_show, own_name, scene_of
 from tokenfields.explorer.scene import Scene
 from tokenfields.explorer.slices import slice_sources
 from tokenfields.formats.analysis import ARRAYS_FILE, MANIFEST_FILE, StoredAnalysis, read_analysis
+from tokenfields.formats.explanation import StoredExplanation, checked_explanation
 from tokenfields.formats.report import REPORT_FILE, TOKENS_FILE
 from tokenfields.formats.source import Source
 from tokenfields.letters.record import TrainingRecord
@@ -22,6 +23,8 @@ from tokenfields.letters.stored import MODEL_FILE, RECORD_FILE
 from tokenfields.tables import read_file
 
 BUNDLED_MODEL = Path(__file__).parents[1] / "bundled" / "smollm2"
+BUNDLED_TEXT = BUNDLED_MODEL / "text.json"
+BUNDLED_TEXT_NAME = f"{BUNDLED_MODEL.name}/text"
 BUNDLED_LETTERS = BUNDLED_MODEL.with_name("letters")
 
 
@@ -62,6 +65,7 @@ def bundled_record() -> TrainingRecord:
 
 def read_additions(paths: list[Path]) -> Additions:
     found = Additions([Model(BUNDLED_MODEL.name, *_read_folder(BUNDLED_MODEL))])
+    _add_text(found, checked_explanation(json.loads(BUNDLED_TEXT.read_bytes())), BUNDLED_TEXT_NAME)
     for path, following in zip_longest(paths, paths[1:]):
         if isinstance(path, LabelsPath):
             continue
@@ -72,6 +76,29 @@ def read_additions(paths: list[Path]) -> Additions:
         settings = _add_model(found, path) if path.is_dir() else _add_table(found, path, labels)
         found.opening = found.opening or settings
     return found
+
+
+def explaining(text: StoredExplanation) -> Additions:
+    """For a page that opens on an explained text."""
+    found = read_additions([])
+    opened = _add_text(found, text)
+    found.opening = opened.settings
+    found.scenes.append(scene_of(opened))
+    return found
+
+
+def showing(opened: Opened) -> Additions:
+    """For a page that opens on a vocabulary that comes from no file."""
+    found = read_additions([])
+    found.opening = _add_opened(found, opened)
+    return found
+
+
+def _add_text(found: Additions, text: StoredExplanation, name: str = "") -> Opened:
+    source = Source.explaining(text)
+    name, source = name or own_name(source), replace(source, defaults=first_settings(source))
+    found.tables[name] = source, source.pack()
+    return Opened(source, found.tables[name][1], {"vocab": name} | source.defaults)
 
 
 def report_in(folder: Path) -> Path | None:
@@ -120,13 +147,16 @@ def _add_model(found: Additions, folder: Path) -> dict[str, Any] | None:
 def _add_table(found: Additions, path: Path, labels: Path | None) -> dict[str, Any]:
     table = read_file(path, labels=labels)
     try:
-        opened = open_to_show(table, path.name, bundled_letters())
-        if opened.source is not None:
-            found.tables[opened.settings["vocab"]] = (opened.source, opened.packed)
-            # The page holds the vocabulary, so its links need not.
-            opened = opened._replace(settings=opened.settings | {"data": ""})
-        found.scenes.append(scene_of(opened, bundled_letters()))
-        found.scenes[-1].get(quantities.kept_cells)  # what the page would refuse stops the build
+        return _add_opened(found, open_to_show(table, path.name, bundled_letters()))
     except TokenfieldsError as error:
         raise TokenfieldsError(f"{path}: {error}") from None
+
+
+def _add_opened(found: Additions, opened: Opened) -> dict[str, Any]:
+    if opened.source is not None:
+        found.tables[opened.settings["vocab"]] = (opened.source, opened.packed)
+        # The page holds the vocabulary, so its links need not.
+        opened = opened._replace(settings=opened.settings | {"data": ""})
+    found.scenes.append(scene_of(opened, bundled_letters()))
+    found.scenes[-1].get(quantities.kept_cells)  # what the page would refuse stops the build
     return opened.settings

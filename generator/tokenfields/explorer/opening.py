@@ -11,6 +11,7 @@ from tokenfields.explorer import quantities as q
 from tokenfields.explorer.edits import removals_only
 from tokenfields.explorer.letter_heads import HEADS
 from tokenfields.explorer.scene import Scene
+from tokenfields.formats.position_link import framing
 from tokenfields.formats.report import read_recipe
 from tokenfields.formats.settings import Settings
 from tokenfields.formats.source import Source, as_stored, numbered
@@ -85,6 +86,8 @@ def open_to_show(table: Table, title: str, library: Mapping[str, Source] | None 
 
 def first_settings(source: Source) -> dict[str, Any]:
     """What a vocabulary opens with. They are not its defaults, so a link without them keeps its meaning."""
+    if source.explanation is not None:
+        return framing(source.explanation["positions"])
     return ({} if source.own_beta is None else {"beta": source.own_beta}) | _on_real_states(source)
 
 
@@ -123,6 +126,8 @@ def _gives(opened: Opened, listed: Source, library: Mapping[str, Source] | None 
         v = scene.get(q.vocabulary)
     except TokenfieldsError:
         return False
+    if opened.source is not None and opened.source.explanation is not None:
+        return True  # its rows cannot be edited, and alone they would give wrong probabilities
     if scene.get(q.labels) != list(listed.labels) or v.has_bias != (listed.bias is not None):
         return False
     given = np.column_stack((listed.rows, v.bias if listed.bias is None else listed.bias))

@@ -68,7 +68,7 @@ def _shows_a_table(scene: Scene) -> bool:
         if q.is_toy(scene) or letter_heads.head(scene):
             return False
         source = scene.get(q.source)
-        return not (source.rankings or source.whole)
+        return not (source.is_slice or source.whole)
     except TokenfieldsError:
         return False
 
@@ -104,6 +104,7 @@ def _entry(source: Source, opened: Opened) -> OpenedVocabulary:
         "title": _pasted_title(source) if source.title == _PASTED else source.title or "Untitled",
         "defaults": source.defaults,
         "opening": first_settings(source),
+        "explained": source.explanation is not None,
         "packed": opened.packed,
         "inLink": bool(opened.settings["data"]),
     }

@@ -34,6 +34,8 @@ if TYPE_CHECKING:
         MassPart,
         NaivePart,
         Outline,
+        PassagePart,
+        PositionPart,
         RankingPart,
         SourcePart,
         StatesPart,
@@ -73,20 +75,29 @@ def source(scene: Scene) -> SourcePart:
             "dimension": DIMENSION,
             "states": 0,
             "head": None,
+            "size": len(labels),
+            "ids": None,
         }
-    given = scene.get(q.source)
+    given, text = scene.get(q.source), q.explanation(scene)
     return {
         "kind": "slice" if given.is_slice else "table",
         "title": given.title,
         "summary": given.summary,
-        "labels": [visible(label) for label in labels],
+        "labels": list(map(_standing_alone if text else visible, labels)),
         "marks": [{"prompt": visible(prompt), "point": list(state)} for prompt, state in given.marks],
         "criteria": criteria,
         "ranked": bool(given.rankings),
         "dimension": DIMENSION if given.axes is None else given.axes.shape[1] or None,
         "states": 0 if given.states is None else len(given.states),
         "head": letter_heads.head(scene),
+        "size": text["size"] if text else len(labels),
+        "ids": text["positions"][given.at]["ids"] if text else None,
     }
+
+
+def _standing_alone(label: str) -> str:
+    """Among a real model's words, a lone comma or full stop would pass for a speck."""
+    return f"“{label}”" if label and not label.strip(".,:;'`-") else visible(label)
 
 
 def tokens(scene: Scene) -> TokensPart:
@@ -191,8 +202,8 @@ def ranking(scene: Scene) -> RankingPart:
     return {"regauged": regauged, "winless": winless}
 
 
-def mass(scene: Scene) -> MassPart:
-    return {"mass": scene.run(q.over_sphere).mass}
+def mass(scene: Scene) -> MassPart | None:
+    return None if q.explanation(scene) else {"mass": scene.run(q.over_sphere).mass}
 
 
 def _shares(scene: Scene) -> Floats:
@@ -210,9 +221,27 @@ def _curve(scene: Scene, by: Criterion) -> Floats:
 _CURVES = {by: partial(_curve, by=by) for by in CRITERIA}
 
 
-def curves(scene: Scene) -> CurvesPart:
+def curves(scene: Scene) -> CurvesPart | None:
+    if q.explanation(scene):
+        return None
     names = [by for by in q.criteria(scene) if by != "mass" or not scene.get(q.source).rankings]
     return {"shares": _shares(scene), "losses": {by: scene.step(_CURVES[by]) for by in names}}
+
+
+def passage(scene: Scene) -> PassagePart | None:
+    if not (text := q.explanation(scene)):
+        return None
+    from tokenfields.explorer import explained
+
+    return explained.passage(text)
+
+
+def position(scene: Scene) -> PositionPart | None:
+    if not (text := q.explanation(scene)):
+        return None
+    from tokenfields.explorer import explained
+
+    return explained.position(text, scene.get(q.source).at, scene.get(q.vocabulary).cells.owners)
 
 
 PARTS: dict[str, Callable[[Scene], object]] = {
@@ -221,7 +250,7 @@ PARTS: dict[str, Callable[[Scene], object]] = {
         for part in (source, tokens, fields, naive, states, band, brittle, hull, ranking, mass, curves)
     },
     **{part.__name__: part for part in (readings.probe, readings.inspection, readings.summary)},
-    **{part.__name__: part for part in (readings.gauge, readings.loss, wins)},
+    **{part.__name__: part for part in (readings.gauge, readings.loss, wins, passage, position)},
     **{part.__name__: part for part in (writing.typed, writing.continuation, writing.heads)},
 }
 

@@ -1,6 +1,8 @@
 """What the settings lead to, step by step: rows, cells, hidden states, pruning."""
 
-from typing import NamedTuple
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -22,6 +24,9 @@ from tokenfields.geometry.toy.states import clustered_states, uniform_states
 from tokenfields.geometry.vocabulary import Vocabulary
 from tokenfields.head.stored import spread
 
+if TYPE_CHECKING:
+    from tokenfields.formats.explanation import StoredExplanation
+
 HELD_OUT = 10_000
 
 
@@ -34,6 +39,16 @@ def source(scene: Scene) -> Source:
     if is_toy(scene):
         head = toy.toy_head(s.n, s.sigma, s.layout, s.seed, s.bias)
         return Source("Toy head", "", head.rows, scene.get(_toy_labels), head.gain, head.bias)
+    given = scene.get(_given)
+    if given.explanation is not None:
+        from tokenfields.explorer import explained
+
+        return explained.shown(scene, given.explanation)
+    return letter_heads.shown(scene) if letter_heads.head(scene) else given
+
+
+def _given(scene: Scene) -> Source:
+    s = scene.settings
     if s.data:
         return Source.unpack(s.data)
     if s.vocab not in scene.library:
@@ -42,7 +57,17 @@ def source(scene: Scene) -> Source:
             "travels as a saved page, a report or its own file.",
             setting="vocab",
         )
-    return letter_heads.shown(scene) if letter_heads.head(scene) else scene.library[s.vocab]
+    return scene.library[s.vocab]
+
+
+def explanation(scene: Scene) -> StoredExplanation | None:
+    """The explained text, if the vocabulary is one. Only the rows near each of its states are known."""
+    return None if is_toy(scene) else scene.get(_given).explanation
+
+
+def beta(scene: Scene) -> float:
+    text = explanation(scene)
+    return scene.settings.beta if text is None else text["beta"]
 
 
 def _toy_labels(scene: Scene) -> list[str]:
@@ -64,7 +89,7 @@ def vocabulary(scene: Scene) -> Vocabulary:
 
 
 def readout(scene: Scene) -> Readout:
-    return scene.get(vocabulary).readout(scene.settings.beta)
+    return scene.get(vocabulary).readout(beta(scene))
 
 
 def shift(scene: Scene) -> Floats:
@@ -217,6 +242,8 @@ def _seniority(scene: Scene) -> Floats:
     v, s = scene.get(vocabulary), scene.settings
     if letter_heads.head(scene):
         return letter_heads.source_of(scene).trained.scores["calmass"]
+    if explanation(scene):  # so that the winner has one colour at every position
+        return -np.arange(len(v)) / len(v)
     return toy.scale_draws(len(v), s.seed) if is_toy(scene) else v.cells.area
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from tokenfields.explorer import letter_heads
 from tokenfields.explorer import quantities as q
 from tokenfields.explorer.scene import Scene
+from tokenfields.formats.settings import Settings
 from tokenfields.geometry import statistics
 from tokenfields.geometry.arrays import Floats, Ints
 from tokenfields.geometry.cells import brittleness
@@ -29,22 +30,27 @@ TOP_TOKENS = 8
 
 def summary(scene: Scene) -> Statistics:
     v, cells, kept = scene.get(q.vocabulary), scene.get(q.kept_cells), ~scene.get(q.pruned)
+    text = q.explanation(scene)
+    size = text["size"] if text else len(v)
+    correlation = None if text else statistics.rank_correlation(v.scale[kept], cells.area[kept])
     return {
-        "tokens": len(v),
+        "tokens": size,
         "pruned": int((~kept).sum()),
         "reachable": len(cells.owners),
-        "unreachable": int(kept.sum()) - len(cells.owners),
+        "unreachable": size - int((~kept).sum()) - len(cells.owners),
         "surfaced": (cells.reachable & ~v.cells.reachable).nonzero()[0].tolist(),
         "largest_token": int(cells.area.argmax()),
         "largest_area": float(cells.area.max()),
         "median_area": statistics.median(cells.area[cells.owners]),
         "effective_tokens": statistics.effective_number(cells.area),
         "border_length_rad": cells.border_length,
-        "scale_area_correlation": statistics.rank_correlation(v.scale[kept], cells.area[kept]),
+        "scale_area_correlation": correlation,
     }
 
 
-def gauge(scene: Scene) -> GaugeEffect:
+def gauge(scene: Scene) -> GaugeEffect | None:
+    if q.explanation(scene):
+        return None
     v, shift = scene.get(q.vocabulary), q.shift(scene)
     return {
         "largest_probability_change": largest_probability_change(v, scene.settings.beta, shift),
@@ -52,7 +58,9 @@ def gauge(scene: Scene) -> GaugeEffect:
     }
 
 
-def loss(scene: Scene) -> PruningLoss:
+def loss(scene: Scene) -> PruningLoss | None:
+    if q.explanation(scene):
+        return None
     cost, is_uniform = scene.run(q.loss), scene.settings.states == "uniform"
     return {
         "held_out_states": None if is_uniform else len(scene.get(q.held_out_states)),
@@ -83,8 +91,15 @@ def brittle_share(scene: Scene) -> float:
 def probe(scene: Scene) -> StateReading:
     s, kept = scene.settings, (~scene.get(q.pruned)).nonzero()[0]
     v, cells, axes = scene.get(q.vocabulary), scene.get(q.kept_cells), scene.get(q.source).axes
+    text = q.explanation(scene)
     state = letter_heads.probed(scene) if letter_heads.holds_probe(scene) else from_degrees(*s.probe)
-    reading = read_state(v, cells, kept, state, s.beta, s.eps)
+    if text and s.probe == Settings.probe:
+        state = from_degrees(0, 0)
+    reading = read_state(v, cells, kept, state, q.beta(scene), s.eps)
+    if text:
+        from tokenfields.explorer import explained
+
+        explained.allow_for_the_rest(reading, text, scene.get(q.source).at)
     if axes is not None:
         reading["hidden_state"] = (state @ axes).tolist()
     return reading
@@ -153,7 +168,7 @@ def inspection(scene: Scene) -> Inspection | None:
         "enclosing": [],
         "surfacing_scale": None,
     }
-    if cells.reachable[token] or scene.get(q.pruned)[token]:
+    if cells.reachable[token] or scene.get(q.pruned)[token] or q.explanation(scene):
         return reading
     found = enclosing(v.points[cells.owners], v.points[token]) if not v.has_bias else None
     if found is not None:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from tokenfields import versions
+from tokenfields.explorer import explained, parts, readings, writing
 from tokenfields.explorer import quantities as q
-from tokenfields.explorer import readings, writing
 from tokenfields.explorer.scene import Scene
 from tokenfields.formats import report as stored
 from tokenfields.formats.report import Report, TokenRecord
@@ -15,12 +15,14 @@ def report(scene: Scene) -> Report:
         "format": versions.REPORT,
         "settings": scene.current.as_dict(),
         "statistics": scene.get(readings.summary),
-        "gauge": scene.get(readings.gauge),
-        "pruning": scene.get(readings.loss),
         "brittle_share": scene.get(readings.brittle_share),
         "probe": scene.get(readings.probe),
         "tokens": token_records(scene),
     }
+    if (gauge := scene.get(readings.gauge)) and (loss := scene.get(readings.loss)):
+        document["gauge"], document["pruning"] = gauge, loss
+    if text := q.explanation(scene):
+        document["positions"] = explained.positions(text)
     if (typed := scene.get(writing.positions)) is not None:
         document["positions"], document["continuation"] = typed, scene.get(writing.continuation) or ""
     if not q.is_toy(scene):
@@ -47,7 +49,9 @@ def _records(scene: Scene) -> Iterator[TokenRecord]:
     v = scene.get(q.vocabulary)
     labels, has_bias = scene.get(q.labels), v.has_bias
     points, bias, scale = v.points.tolist(), v.bias.tolist(), v.scale.tolist()
-    naive_norm, mass = v.naive_norm(q.shift(scene)).tolist(), scene.run(q.over_sphere).mass.tolist()
+    ids = scene.get(parts.source)["ids"]
+    naive_norm = v.naive_norm(q.shift(scene)).tolist()
+    mass = [0.0] * len(v) if ids else scene.run(q.over_sphere).mass.tolist()
     area, kept_area = v.cells.area.tolist(), scene.get(q.kept_cells).area.tolist()
     reachable, pruned = v.cells.reachable.tolist(), scene.get(q.pruned).tolist()
     for token, label in enumerate(labels):
@@ -66,4 +70,7 @@ def _records(scene: Scene) -> Iterator[TokenRecord]:
         }
         if not has_bias:
             del record["bias"]
+        if ids:
+            del record["mass"]
+            record["model_id"] = ids[token]
         yield record

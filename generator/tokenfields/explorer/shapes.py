@@ -57,6 +57,10 @@ class SourcePart(TypedDict):
     states: int
     #: Which head of the letter model it is, if it is one.
     head: HeadName | None
+    #: How many tokens the head has. An explained text stores only a few.
+    size: int
+    #: For such a text, their ids in the model.
+    ids: list[int] | None
 
 
 class TokensPart(TypedDict):
@@ -116,6 +120,40 @@ class TypedPart(TypedDict):
     chances: Floats
     #: The state after each letter, on a whole sphere.
     points: Floats | None
+
+
+class PassagePart(TypedDict):
+    """An explained text. Each list has an entry for the state after each token."""
+
+    model: str
+    #: For a link, which holds one position: its number, and the text before its token.
+    start: int
+    before: str
+    #: As they read in running text, and as labels. A link also has the token that follows.
+    pieces: list[str]
+    tokens: list[str]
+    #: The place from which on the model wrote the text itself.
+    written: int
+    winners: list[str]
+    rivals: list[str | None]
+    #: Whether the token that follows is the winner.
+    agrees: list[bool]
+    probabilities: list[float]
+    next_probabilities: list[float | None]
+    flip_angles: list[float | None]
+
+
+class PositionPart(TypedDict):
+    """The position of an explained text that is on screen."""
+
+    at: int
+    #: The winner's lead at the state, and the row across its nearest border.
+    margin: float | None
+    rival: int | None
+    #: If some fields are not stored, the angle from the state within which all are.
+    reach: float | None
+    #: To this position alone, for any copy of the page.
+    link: str
 
 
 class HeadWriting(TypedDict):
@@ -214,6 +252,8 @@ class OpenedVocabulary(TypedDict):
     defaults: SomeSettings
     #: What choosing it sets. Unlike `defaults`, links spell these out.
     opening: SomeSettings
+    #: Whether it is an explained text.
+    explained: bool
     packed: str
     #: Whether links carry `packed`.
     inLink: bool

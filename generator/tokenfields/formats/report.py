@@ -8,6 +8,7 @@ from itertools import chain
 from typing import Annotated, NamedTuple, NotRequired, TypedDict
 
 from tokenfields.errors import TokenfieldsError
+from tokenfields.formats.explanation import StoredExplanation
 from tokenfields.formats.settings import Settings, SomeSettings
 from tokenfields.formats.source import Source, StoredSource
 from tokenfields.text import write_csv
@@ -84,6 +85,8 @@ class StateReading(TypedDict):
     #: The share of the cone of angle `eps` around the state that other tokens win.
     cone_flipped: float
     cone: list[ConeShare]
+    #: Only for an explained text. Away from its state, the probabilities, margin and entropy are estimates.
+    approximate: NotRequired[bool]
 
 
 class Position(TypedDict):
@@ -101,6 +104,12 @@ class Position(TypedDict):
     flip_angle_deg: float | None
     #: Only on a whole sphere.
     point: NotRequired[Vector]
+    #: Only for an explained text: the greedy token's lead over the runner-up in logits, and their texts.
+    margin: NotRequired[float | None]
+    winner_token: NotRequired[str]
+    rival_token: NotRequired[str | None]
+    #: Only from `explain`.
+    link: NotRequired[str]
 
 
 class TokenRecord(TypedDict):
@@ -114,29 +123,33 @@ class TokenRecord(TypedDict):
     #: Before pruning, as `mass` and `reachable` are.
     area: float
     kept_area: float
-    mass: float
+    #: An explained text lacks the rows that this needs.
+    mass: NotRequired[float]
     reachable: bool
     pruned: bool
     duplicate_of: NotRequired[int]
     #: With real states, its share of the wins among those that are held out, before pruning.
     wins: NotRequired[float]
+    #: For an explained text, where `id` counts only the rows that are stored.
+    model_id: NotRequired[int]
 
 
 class Report(TypedDict):
     format: int
     settings: SomeSettings
     statistics: Statistics
-    gauge: GaugeEffect
-    pruning: PruningLoss
+    #: An explained text has neither of these.
+    gauge: NotRequired[GaugeEffect]
+    pruning: NotRequired[PruningLoss]
     #: Of the sphere or, with real states, of those that are held out.
     brittle_share: float
     probe: StateReading
     tokens: list[TokenRecord]
-    #: Of the letter model's text, and what the model writes after it.
+    #: Of the letter model's text or an explained one, and what the letter model writes next.
     positions: NotRequired[list[Position]]
     continuation: NotRequired[str]
     #: The rows as they were given. The toy has none, because the settings make it.
-    source: NotRequired[StoredSource]
+    source: NotRequired[StoredSource | StoredExplanation]
 
 
 def token_table(records: Iterable[TokenRecord]) -> str:

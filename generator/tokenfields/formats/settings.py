@@ -25,6 +25,7 @@ Shading = Literal["argmax", "blend", "entropy", "token"]
 DotKind = Literal["fixed", "naive"]
 StateKind = Literal["uniform", "clusters", "real"]
 WritingMode = Literal["greedy", "sample"]
+Tint = Literal["flip", "surprise"]
 AreaAxis = Literal["linear", "log"]
 Section = Literal["controls", "essay", "models", "type"]
 EmbeddedView = Literal["off", "globe", "map", "hull", "chart"]
@@ -123,6 +124,7 @@ class Settings:
     roll: float = _number(0.0, "Roll", -180, 180)
     zoom: float = _number(1.0, "Zoom", 1, 5000)
     axis: AreaAxis = _choice(AreaAxis, "Area axis")
+    tint: Tint = _choice(Tint, "Colour by", flip="flip angle")
     bare: bool = _flag("Leave out the probe and the +")
     section: Section = _choice(Section, "Section", essay="explanation", models="real models")
     step: int = _number(0, "Tour step", -1, 13)
@@ -140,7 +142,7 @@ class Settings:
 
 
 #: The settings that arrange the page. All the others make the figure.
-ARRANGEMENT = ("axis", "bare", "section", "step", "embed", "controls")
+ARRANGEMENT = ("axis", "tint", "bare", "section", "step", "embed", "controls")
 SCHEMA: dict[SettingName, Rule] = {f.name: f.metadata["rule"] for f in fields(Settings)}
 
 

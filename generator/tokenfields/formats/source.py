@@ -5,7 +5,7 @@ import json
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NotRequired, TypedDict, cast
+from typing import TYPE_CHECKING, Any, NotRequired, TypedDict, cast
 
 import numpy as np
 
@@ -15,6 +15,10 @@ from tokenfields.formats.settings import Settings, SomeSettings
 from tokenfields.geometry.arrays import Floats, Ints
 from tokenfields.geometry.fold import DIMENSION
 from tokenfields.geometry.vocabulary import Vocabulary
+from tokenfields.text import excerpt
+
+if TYPE_CHECKING:
+    from tokenfields.formats.explanation import StoredExplanation
 
 _MAX_UNPACKED = 256 * 2**20
 
@@ -55,6 +59,8 @@ class Source:
         axes: (3, d). The point x is the norm's output `x @ axes`. It has no columns if that is not known,
             and without it the points are those of a d = 4 head.
         whole: whether a slice is the whole of its model's sphere.
+        explanation: if the rows are only those that matter at one position of an explained text, that text.
+        at: that position.
     """
 
     title: str
@@ -70,10 +76,32 @@ class Source:
     states: Floats | None = None
     axes: Floats | None = None
     whole: bool = False
+    explanation: "StoredExplanation | None" = None
+    at: int = 0
+
+    @staticmethod
+    def explaining(explanation: "StoredExplanation", at: int = -1) -> "Source":
+        from tokenfields.formats.explanation import slice_rows
+
+        at %= len(explanation["positions"])
+        position, beta = explanation["positions"][at], explanation["beta"]
+        rows, bias = slice_rows(position)
+        words = explanation.get("before", "") + "".join(each["token"] for each in explanation["positions"])
+        return Source(
+            f"{explanation['model'].split('/')[-1]}: “{excerpt(' '.join(words.split()), 36)}”",
+            f"{explanation['size']:,} tokens in {explanation['dimension']:,} dimensions, sliced by state",
+            rows / beta,
+            position["labels"],
+            bias=bias / beta,
+            cap=explanation.get("cap"),
+            axes=np.zeros((3, 0)),
+            explanation=explanation,
+            at=at,
+        )
 
     @property
     def is_slice(self) -> bool:
-        return bool(self.rankings) and not self.whole
+        return bool(self.rankings or self.explanation) and not self.whole
 
     @property
     def own_beta(self) -> float | None:
@@ -88,9 +116,13 @@ class Source:
 
     def vocabulary(self) -> Vocabulary:
         plain = Vocabulary.from_rows(self.rows, self.gain, self.bias)
-        return Vocabulary(plain.raw, plain.bias, plain.magnitude, self.cap)
+        text = self.explanation
+        centre = None if text is None else np.array(text["positions"][self.at]["mean"]) / text["beta"]
+        return Vocabulary(plain.raw, plain.bias, plain.magnitude, self.cap, centre)
 
-    def as_json(self) -> StoredSource:
+    def as_json(self) -> "StoredSource | StoredExplanation":
+        if self.explanation is not None:
+            return self.explanation
         document: StoredSource = {
             "format": versions.PACKED_VOCABULARY,
             "title": self.title,
@@ -111,6 +143,10 @@ class Source:
 
     @staticmethod
     def from_json(document: Any) -> "Source":
+        if isinstance(document, dict) and "explanation" in document:
+            from tokenfields.formats.explanation import checked_explanation
+
+            return Source.explaining(checked_explanation(document))
         from tokenfields.tables import from_arrays
 
         try:
@@ -156,6 +192,8 @@ class Source:
 
     def checksum(self) -> int:
         """Of the content, and so the same on every platform, which the output of `pack` need not be."""
+        if self.explanation is not None:
+            return zlib.crc32(json.dumps(self.explanation).encode())
         words = [self.title, self.understood, list(self.labels), self.cap, self.marks, self.defaults]
         total = zlib.crc32(json.dumps(words).encode())
         for array in (self.rows, self.gain, self.bias, *self.rankings.values()):
@@ -163,10 +201,8 @@ class Source:
         return total if self.states is None else zlib.crc32(_singles(self.states), total)
 
     def pack(self) -> str:
-        """The stored form as URL-safe text: JSON, deflated, in base64."""
-        text = json.dumps(self.as_json(), separators=(",", ":")).encode()
-        packed = zlib.compress(text, 9 if len(text) < 100_000 else 1)
-        return base64.urlsafe_b64encode(packed).decode().rstrip("=")
+        """The stored form as URL-safe text."""
+        return deflated(self.as_json())
 
     @staticmethod
     def unpack(text: str) -> "Source":
@@ -179,6 +215,13 @@ class Source:
         except (ValueError, zlib.error, RecursionError):
             raise TokenfieldsError("The packed vocabulary is damaged or cut off.", setting="data") from None
         return Source.from_json(document)
+
+
+def deflated(document: object) -> str:
+    """JSON, deflated, in URL-safe base64."""
+    text = json.dumps(document, separators=(",", ":"), ensure_ascii=False).encode(errors="surrogatepass")
+    packed = zlib.compress(text, 9 if len(text) < 100_000 else 1)
+    return base64.urlsafe_b64encode(packed).decode().rstrip("=")
 
 
 def as_stored(states: Floats) -> Floats:

@@ -23,12 +23,14 @@ class Vocabulary:
         bias: shape (n,), in the units of the points, so that β acts purely as an inverse temperature.
         magnitude: the size of the numbers that `raw` was computed from, which sets its rounding.
         cap: a soft cap on the logits, if the model has one.
+        centre: shape (3,), the mean row, if these are only some of a head's rows.
     """
 
     raw: Floats
     bias: Floats
     magnitude: float = 0.0
     cap: float | None = None
+    centre: Floats | None = None
 
     @staticmethod
     def from_rows(rows: Floats, gain: Floats | None = None, bias: Floats | None = None) -> "Vocabulary":
@@ -54,7 +56,7 @@ class Vocabulary:
     @cached_property
     def points(self) -> Floats:
         """Shape (n, 3): the gauge-fixed points pᵢ. One within rounding of the mean is exactly zero."""
-        points = fix_gauge(self.raw)
+        points = fix_gauge(self.raw) if self.centre is None else self.raw - self.centre
         points[norm(points) <= ROUNDING * self.magnitude] = 0
         return points
 

@@ -40,7 +40,7 @@ def through_states(points: Points, prompts: Sequence[str], states: Floats, title
     """The slice through up to three normalised states, (n, d). Fewer leave room for the first's borders."""
     reduced = points.reduce(states)
     directions = unit(reduced)
-    basis = _orthonormal([directions.sum(axis=0), *directions, *_border_normals(points, directions[0])])
+    basis = orthonormal([directions.sum(axis=0), *directions, *_border_normals(points, directions[0])])
     return Cut("prompts", title, tuple(prompts), points.lift(basis), reduced @ basis.T)
 
 
@@ -48,7 +48,7 @@ def through_borders(points: Points, prompt: str, state: Floats, title: str) -> C
     """The slice through a normalised state, (d,), and the nearest points of its two nearest borders."""
     reduced = points.reduce(state[None])
     direction = unit(reduced)[0]
-    basis = _orthonormal([direction, *_border_normals(points, direction)])
+    basis = orthonormal([direction, *_border_normals(points, direction)])
     return Cut("borders", title, (prompt,), points.lift(basis), reduced @ basis.T)
 
 
@@ -57,7 +57,7 @@ def _border_normals(points: Points, state: Floats) -> Floats:
     return -points.gaps(winner, rivals)[0]
 
 
-def _orthonormal(vectors: Sequence[Floats]) -> Floats:
+def orthonormal(vectors: Sequence[Floats]) -> Floats:
     """Gram–Schmidt on the first three independent vectors, made up with axes if there are too few."""
     basis = np.zeros((0, len(vectors[0])))
     for vector in unit(np.vstack([vectors, np.eye(3, len(vectors[0]))])):

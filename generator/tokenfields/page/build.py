@@ -1,13 +1,19 @@
 """`tokenfields build`: from sources to one file."""
 
+from __future__ import annotations
+
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tokenfields.errors import TokenfieldsError
 from tokenfields.folders import check_writable, write_files
 from tokenfields.page import cache, ownership
-from tokenfields.page.address import PREVIEW_FILE, site_address
+from tokenfields.page.address import PREVIEW_FILE, SiteAddress, site_address
 from tokenfields.page.assets import load_assets, sources_digest
 from tokenfields.progress import step
+
+if TYPE_CHECKING:
+    from tokenfields.explorer.library import Additions
 
 PAGE_FILE = "index.html"
 
@@ -28,25 +34,34 @@ def build(folder: Path, additions: list[Path], url: str | None = None) -> tuple[
     check_writable(folder, [path.name for path in outputs])
     ownership.check_replaceable(outputs)
 
-    # These take longer to import than an unchanged build takes in all.
+    # This and the imports below take longer than an unchanged build takes in all.
     from tokenfields.explorer.library import read_additions
+
+    files = _files(read_additions(additions), inputs, address)
+    # A first build takes minutes, in which a file may have been saved there.
+    ownership.check_replaceable(outputs)
+    write_files(folder, files)
+    if address is None and ownership.is_ours(preview):
+        preview.unlink()
+    return page, True
+
+
+def page_with(additions: Additions) -> bytes:
+    """A page with additions that come from no file, so that no later build takes it for up to date."""
+    return _files(additions, "0", None)[PAGE_FILE]
+
+
+def _files(additions: Additions, inputs: str, address: SiteAddress | None) -> dict[str, bytes]:
     from tokenfields.page.demos import DEMOS, checked_scene
     from tokenfields.page.preview import preview_png
     from tokenfields.page.render import render
 
-    added = read_additions(additions)
     assets = load_assets()
     with step(f"Computing {len(DEMOS)} demos and checking them against SciPy"):
         scenes = [checked_scene(demo) for demo in DEMOS]
     with step("Writing the page"):
-        files = {} if address is None else {PREVIEW_FILE: preview_png(scenes[0])}
-        files[PAGE_FILE] = ownership.sealed_page(render(assets, scenes, added, inputs, address).encode())
-        # A first build takes minutes, in which a file may have been saved there.
-        ownership.check_replaceable(outputs)
-        write_files(folder, files)
-    if address is None and ownership.is_ours(preview):
-        preview.unlink()
-    return page, True
+        page = ownership.sealed_page(render(assets, scenes, additions, inputs, address).encode())
+        return ({} if address is None else {PREVIEW_FILE: preview_png(scenes[0])}) | {PAGE_FILE: page}
 
 
 def _identity(path: Path) -> list[Path | str]:

@@ -5,6 +5,7 @@ from typing import NotRequired, TypedDict
 from tokenfields import versions
 from tokenfields.explorer.library import Additions, bundled_letters, bundled_record
 from tokenfields.explorer.opening import first_settings
+from tokenfields.formats.position_link import LINKED_TEXT
 from tokenfields.formats.rules import Rule
 from tokenfields.formats.settings import LONGEST_TEXT, SCHEMA, SomeSettings
 from tokenfields.formats.steps import FIGURES
@@ -13,7 +14,7 @@ from tokenfields.letters.model import HeadName
 from tokenfields.letters.record import SnapshotRecord
 from tokenfields.page import tour
 from tokenfields.page.demos import DEMOS
-from tokenfields.page.palette import PALETTE, RAMPS
+from tokenfields.page.palette import PALETTE, RAMPS, TINTS
 from tokenfields.tables import MAX_PAGE_BYTES
 
 MOST_PRECOMPUTED = 5000
@@ -36,6 +37,8 @@ class LibraryEntry(TypedDict):
     #: Whether the slice is all of the model's sphere.
     whole: NotRequired[bool]
     head: NotRequired[HeadName]
+    #: Whether it is an explained text.
+    explained: NotRequired[bool]
     #: What choosing it sets. Unlike `defaults`, links spell these out.
     opening: NotRequired[SomeSettings]
 
@@ -57,6 +60,10 @@ class Config(TypedDict):
     schema: dict[str, Rule]
     palette: tuple[str, ...]
     ramps: Ramps
+    #: The ends of a strip's colour scale, weakest first.
+    tints: dict[str, tuple[float, float]]
+    #: The `vocab` of a link to one position of an explained text.
+    linkedText: str
     #: What each criterion is called in a legend.
     legends: dict[str, str]
     #: The criteria, by their names in a real model's analysis.
@@ -101,7 +108,13 @@ def page_config(additions: Additions) -> Config:
         for name, source in model.sources.items()
     ]
     tables: list[LibraryEntry] = [
-        {"name": name, "title": source.title, "defaults": source.defaults, "opening": first_settings(source)}
+        {
+            "name": name,
+            "title": source.title,
+            "defaults": source.defaults,
+            "opening": first_settings(source),
+            "explained": source.explanation is not None,
+        }
         for name, (source, _) in additions.tables.items()
     ]
     return {
@@ -109,6 +122,8 @@ def page_config(additions: Additions) -> Config:
         "schema": SCHEMA,
         "palette": PALETTE,
         "ramps": {"entropy": RAMPS["entropy"], "token": RAMPS["token"]},
+        "tints": TINTS,
+        "linkedText": LINKED_TEXT,
         "legends": {by: naming.legend for by, naming in CRITERIA.items()},
         "modelCriteria": MODEL_CRITERIA,
         "demos": [

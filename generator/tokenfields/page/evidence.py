@@ -130,6 +130,7 @@ CONTROLS = {
     "token": shows(
         "globe hull", "selected selected-area selected-mass", "enclosure", "selected selected-area writes"
     ),
+    "tint": PLAIN,
     "head": _TYPING,
     "text": _TYPING,
     "write": _TYPING,

@@ -15,6 +15,9 @@ PALETTE = (
     "#d29cc9",
 )
 
+#: The ends of a strip's colour scale, weakest first: a flip angle in degrees, and a surprise in bits.
+TINTS: dict[str, tuple[float, float]] = {"flip": (2, 0.02), "surprise": (0, 12)}
+
 # From 0 to the greatest value, falling evenly in lightness.
 RAMPS = {
     "entropy": ("#fffbe3", "#bfe6c0", "#6cc3c4", "#4292c9", "#4a55ab"),

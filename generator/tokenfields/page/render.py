@@ -11,7 +11,7 @@ from typing import NamedTuple
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from tokenfields.explorer import parts, quantities
-from tokenfields.explorer.library import BUNDLED_LETTERS, BUNDLED_MODEL, Additions
+from tokenfields.explorer.library import BUNDLED_LETTERS, BUNDLED_MODEL, BUNDLED_TEXT_NAME, Additions
 from tokenfields.explorer.scene import Scene
 from tokenfields.formats.link import write_link
 from tokenfields.formats.settings import LONGEST_TEXT, SCHEMA, Settings
@@ -24,6 +24,7 @@ from tokenfields.page.config import MOST_PRECOMPUTED, Saved, page_config
 from tokenfields.page.demos import DEMOS, check_scene
 from tokenfields.page.formulas import mathml
 from tokenfields.page.letter_facts import LetterFacts
+from tokenfields.page.palette import TINTS
 from tokenfields.page.phrases import PHRASES
 from tokenfields.page.punctuation import keep_with_formulas
 from tokenfields.page.static_map import static_map
@@ -67,6 +68,8 @@ def render(
         link=write_link,
         schema=SCHEMA,
         sliders=SLIDERS,
+        tints=TINTS,
+        bundled_text=BUNDLED_TEXT_NAME,
         tour=tour,
         stretched=stretched,
         phrases=PHRASES,

@@ -46,7 +46,7 @@ def test_a_bare_wide_matrix_takes_labels(command, matrix):
 
 def test_a_page_is_built_with_labels_and_opens_on_the_heads_own_beta():
     added = read_additions(with_labels([Path("vectors.tsv")], [Path("metadata.tsv")]))
-    [(source, _)] = added.tables.values()
+    source, _ = added.tables[added.opening["vocab"]]
     assert (list(source.labels), source.defaults, added.opening["beta"]) == (WORDS, {}, 2)
 
 

@@ -19,7 +19,15 @@ CHANGES = {
     **{"band": False, "bias": 0.2},
 }
 LOOKS = {
-    **{"view": (1, 2), "roll": 30, "zoom": 3, "shade": "entropy", "dots": "naive", "axis": "log"},
+    **{
+        "view": (1, 2),
+        "roll": 30,
+        "zoom": 3,
+        "shade": "entropy",
+        "dots": "naive",
+        "axis": "log",
+        "tint": "surprise",
+    },
     **{"step": 2, "embed": "map", "controls": "beta", "bare": True, "section": "essay"},
 }
 

@@ -6,14 +6,20 @@ from typing import Annotated, Literal, NotRequired, Union, get_args, get_origin,
 import numpy as np
 import pytest
 from unit.explorer.scenes import HEAD, from_file, toy
+from unit.formats.stored import load
 
 from tokenfields.explorer import parts, shapes, wire
 from tokenfields.explorer.report import report
+from tokenfields.explorer.scene import Scene
 from tokenfields.formats import report as report_format
+from tokenfields.formats.settings import Settings
+from tokenfields.formats.source import Source
 
+EXPLAINED = load("explanation-v1.json")["stored"]
 SCENES = {
     "busy": lambda: toy(n=20, sigma=0.3, prune=0.3, by="counts", token=3, band=True, states="clusters"),
     "hidden token": lambda: toy(sigma=0.2, token=5),
+    "explained text": lambda: Scene(Settings(vocab="a"), {"a": Source.from_json(EXPLAINED)}),
     "one token": lambda: toy(n=1, token=0),
     "biased file": lambda: from_file(HEAD, token=2, band=True),
     "flat file": lambda: from_file({"rows": [[1, 0, 0], [1, 0, 0], [0, 1, 0]], "bias": [1, 1, 0]}, token=1),

@@ -43,7 +43,7 @@ def test_a_run_takes_the_place_of_any_earlier_one_and_says_so(command, earlier, 
         before - names,
     )
     added = read_additions([Path("out")])
-    assert (len(added.models) - 1, len(added.tables)) == ((0, 1) if line is VOCABULARY else (1, 0))
+    assert (len(added.models) - 1, len(added.tables) - 1) == ((0, 1) if line is VOCABULARY else (1, 0))
 
 
 @pytest.mark.parametrize(("first", "last"), [("model-v1", "vocabulary-v1"), ("vocabulary-v1", "model-v1")])

@@ -23,8 +23,8 @@ export function warn(topic: string, text: string, ...actions: HTMLElement[]): HT
 }
 
 /** Something to know about what has just worked. It goes by itself, unless the reader is at it. */
-export function advise(topic: string, text: string, action: HTMLElement): void {
-  const message = warn(topic, text, action);
+export function advise(topic: string, text: string, ...actions: HTMLElement[]): void {
+  const message = warn(topic, text, ...actions);
   message.classList.add("advice");
   const timer = setInterval(() => {
     if (message.matches(":hover, :focus-within")) return;

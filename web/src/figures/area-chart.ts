@@ -91,8 +91,9 @@ export function areaChart(app: App, host: HTMLElement): Figure {
   };
 }
 
-/** Beside real wins there is room for the lengths only while the gauge is what matters. */
-const showsLengths = ({ scene }: App): boolean => !scene.get("wins") || scene.shown.shift > 0;
+/** Beside real wins there is room for the lengths only while the gauge is what matters. A text has no gauge. */
+const showsLengths = ({ scene }: App): boolean =>
+  !scene.get("passage") && (!scene.get("wins") || scene.shown.shift > 0);
 
 /** Returns the top of the plot, which is the same with and without pruning. */
 function paintKeys(painter: Painter, app: App, fields: Parts["fields"]): number {
@@ -166,7 +167,8 @@ function paintAxes(
   paintAxis(painter, theme, frame, "left", area);
   if (showsLengths(app)) paintAxis(painter, theme, frame, "right", length);
   const lacking = tokens.area.reduce((sum, share) => sum + Number(!share), 0);
-  const lack = `${count(lacking)} ${slice ? "with no field" : "unreachable"}${fields.pruned.includes(1) ? " before pruning" : ""}`;
+  const unlisted = (app.scene.get("source")?.size ?? 0) - tokens.area.length;
+  const lack = `${count(lacking + Math.max(unlisted, 0))} ${slice ? "with no field" : "unreachable"}${fields.pruned.includes(1) ? " before pruning" : ""}`;
   const titles = [`${ranks.title}; ${lack}, past the dashes`, `${ranks.title}; ${lack}`, `by area; ${lack}`];
   const fitting = titles.find((text) => painter.measure(text, 11) < width + 30) ?? lack;
   const letters = namesBars(app, frame) && {

@@ -1,6 +1,6 @@
 /** Pointer, touch and keyboard input on the globe and the map. */
 
-import { type App, hover, labelOf, letterHead, probePlace } from "../app";
+import { type App, hover, isMovable, labelOf, probePlace } from "../app";
 import type { Place, Vector } from "../declarations";
 import { offerUndo } from "../dom/messages";
 import type { Projection } from "../draw/projection";
@@ -144,7 +144,7 @@ function handleAt(sphere: Sphere, pixel: Pixel, touch: boolean): Drag | undefine
   const isLoose = touch ? tokens.scale.length <= LOOSE_FOR_FINGER : dots.list.length <= LOOSE_DOTS;
   const loose = isLoose ? dots.near(...pixel, touch ? 7 : 1.5) : undefined;
   const dot = selected && within([selected.x, selected.y], selected.radius + 3) ? selected : loose;
-  if (dot && settings.dots === "fixed" && letterHead(sphere.app) !== "wide") {
+  if (dot && settings.dots === "fixed" && isMovable(sphere.app)) {
     const [token, scale, gesture] = [dot.token, tokens.scale[dot.token], {}];
     return (x, y) =>
       store.set(

@@ -84,10 +84,11 @@ export function paintLabels(
   halo: boolean,
   tags: Area[],
   areLetters: boolean,
+  areLarge: boolean,
 ): void {
   const { projection, fields } = dots;
   const placed = new Set<number>();
-  const largest = (projection.side > 300 ? 14 : 11) * (areLetters ? 1.6 : 1);
+  const largest = (projection.side > 300 ? 14 : 11) * (areLarge ? 1.6 : 1);
 
   function place({ token, x, y, across, down }: Spot): void {
     if (down < 5 || placed.has(token)) return;

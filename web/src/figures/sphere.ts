@@ -171,6 +171,7 @@ export class Sphere implements Figure {
         (!!image && store.settings.shade !== "blend") || !!scene.get("states"),
         promptAreas(painter, this.app, projection),
         isLetters,
+        isLetters || (Boolean(scene.get("passage")) && projection.kind === "globe"),
       );
     });
   }

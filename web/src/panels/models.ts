@@ -99,6 +99,7 @@ function describe({ config, library, links }: App, name: string, manifest: Manif
       },
       title.slice(title.indexOf(": ") + 2),
     );
+  one("#model-text").hidden = name !== config.models[0];
   show("model-slices", ...slices.map(open));
   for (const key of ["reachable", "unreachable", "tied", "undecided", "fragile"] as const)
     show(`model-${key}`, count(verdicts[key]));

@@ -1,6 +1,6 @@
 /** The numbers in the panels. Python computes them, and this only words them. */
 
-import type { App } from "../app";
+import { type App, isExplained } from "../app";
 import type { Parts } from "../declarations";
 import { all, element, one, show } from "../dom/elements";
 import { count, decimal, degrees, measured, percent, plural, significant, vector } from "../format";
@@ -162,14 +162,18 @@ function showProbe(app: App, probe: Parts["probe"]): void {
     app.scene.get("source")?.kind === "slice",
     app.scene.get("fields")?.pruned.includes(1),
   ];
+  const about = probe.approximate ? "≈" : "";
+  // At an explained text's own state, the slice holds the nearest border of all.
+  const scope =
+    isExplained(app) && probe.point[0] === 1 ? "In full dimension, a" : slice ? "Within this slice, a" : "A";
   show("hidden-state", vector(slice || !probe.hidden_state.length ? probe.point : probe.hidden_state));
   for (const [name, row] of [
     ["winner", probe.top[0]],
     ["runner-up", probe.top[1]],
   ] as const)
-    show(name, ...(row ? [chip(app, row.id), percent(row.probability)] : ["–"]));
-  show("margin", probe.margin === null ? "–" : `${measured(probe.margin)} logits`);
-  show("entropy", `${measured(probe.entropy)} nats`);
+    show(name, ...(row ? [chip(app, row.id), about + percent(row.probability)] : ["–"]));
+  show("margin", probe.margin === null ? "–" : `${about}${measured(probe.margin)} logits`);
+  show("entropy", `${about}${measured(probe.entropy)} nats`);
   show(
     "flip",
     ...(probe.flip_to === null ? ["never flips"] : [degrees(probe.flip_angle_deg), " to ", successor()]),
@@ -178,12 +182,12 @@ function showProbe(app: App, probe: Parts["probe"]): void {
     "probe-line",
     isPruned && "After pruning, ",
     chip(app, probe.winner),
-    ` wins at the probe${isPruned ? ":" : ", with probability"} ${percent(probe.probability)}.`,
+    ` wins at the probe${isPruned ? ":" : ", with probability"} ${about}${percent(probe.probability)}.`,
     probe.flip_to !== null &&
       element(
         "span",
         { class: "aside" },
-        ` ${slice ? "Within this slice, a" : "A"} turn of ${degrees(probe.flip_angle_deg)} flips it to `,
+        ` ${scope} turn of ${degrees(probe.flip_angle_deg)} flips it to `,
         successor(),
       ),
   );
@@ -196,7 +200,7 @@ function showProbe(app: App, probe: Parts["probe"]): void {
   show(
     "top-tokens",
     ...probe.top.map((row) => {
-      const probability = element("td", { class: "bar" }, percent(row.probability));
+      const probability = element("td", { class: "bar" }, about + percent(row.probability));
       probability.style.setProperty("--share", String(row.probability));
       const rest = [measured(row.logit), decimal(row.scale), degrees(row.angle_deg)].map((text) =>
         element("td", {}, text),

@@ -20,7 +20,8 @@ export function bindStage(app: App): void {
   );
   onAction("centre-probe", () => store.set({ view: probePlace(app) }));
   onAction("reset-view", () => {
-    const { view, zoom } = library.defaultsFor(store.settings.vocab);
+    const { settings } = store;
+    const { view, zoom } = { ...library.defaultsFor(settings.vocab), ...library.shownBy(settings)?.opening };
     store.set({ view, zoom });
   });
   onAction("enlarge", (button) => {

@@ -1,6 +1,6 @@
 /** Choosing what is shown: a demo, a vocabulary, or a setting that the prose points to. */
 
-import { type App, letterHead } from "../app";
+import { type App, isExplained, letterHead } from "../app";
 import type { DemoEntry } from "../declarations";
 import { all, element, fill, onAction, one, show } from "../dom/elements";
 import { precision, toPlace } from "../draw/vectors";
@@ -81,6 +81,8 @@ export function bindVocabulary(app: App): void {
       const own = ownVocabularies(library.entries);
       fill(one("#own-options"), ...own.map(option));
       one("#own-options").hidden = !own.length;
+      const texts = library.entries.filter(({ explained }) => explained);
+      fill(one("#text-options"), ...texts.map(({ name, title }) => option({ name, text: title })));
     },
   );
   frames.watch(
@@ -106,8 +108,10 @@ export function bindVocabulary(app: App): void {
       const [source, root] = [scene.get("source"), document.documentElement];
       root.toggleAttribute("data-blank", scene.isBlank);
       const entry = library.shownBy(store.settings);
-      if (scene.isBlank && !isToy(app)) root.dataset.kind = entry?.model && !entry.whole ? "slice" : "table";
-      one("[data-action=pick-states]").hidden = isToy(app) || Boolean(entry?.model || entry?.head);
+      if (scene.isBlank && !isToy(app))
+        root.dataset.kind = (entry?.model && !entry.whole) || isExplained(app) ? "slice" : "table";
+      one("[data-action=pick-states]").hidden =
+        isToy(app) || isExplained(app) || Boolean(entry?.model || entry?.head);
       if (!source) return;
       root.dataset.kind = source.kind;
       root.toggleAttribute("data-real", source.states > 0);

@@ -29,7 +29,7 @@ export function slicesByModel(entries: Entry[]): { model: string; whole: boolean
 
 /** Those that share a title are numbered, in the order in which they came. */
 export function ownVocabularies(entries: Entry[]): Listed[] {
-  const own = entries.filter(({ model, head }) => !model && !head);
+  const own = entries.filter(({ model, head, explained }) => !model && !head && !explained);
   return own.map((entry) => {
     const namesakes = own.filter(({ title }) => title === entry.title);
     const number = namesakes.length > 1 ? `${namesakes.indexOf(entry) + 1}. ` : "";

@@ -19,6 +19,8 @@ export const PICTURE: PartName[] = [
   "inspection",
   "typed",
   "wins",
+  "passage",
+  "position",
 ];
 /** These follow one at a time, and are marked as pending meanwhile. */
 export const FOLLOWING: PartName[] = [

@@ -75,6 +75,17 @@ export function bindLinks(app: App): void {
     );
     copy(link, "Link");
   });
+  onAction("copy-position", () => {
+    const stored = app.scene.get("position")?.link ?? "";
+    const isBare = stored.startsWith("#");
+    withdraw("share");
+    if (isBare && isLocal())
+      advise(
+        "share",
+        "This address works only on this computer. The part from # on opens on any copy of the page.",
+      );
+    copy((isBare ? location.href.split("#")[0] : "") + stored, "Link");
+  });
   onAction("copy-embed", () => {
     offerFile(
       [isLocal() && "This embed code works only on this computer.", tooLarge(app)],

@@ -1,6 +1,6 @@
 /** Embed mode: one view with its key, the chosen controls and their readouts, for an iframe. */
 
-import { type App, letterHead } from "../app";
+import { type App, isExplained, letterHead } from "../app";
 import type { Evidence } from "../declarations";
 import { all, element, one } from "../dom/elements";
 import { warn } from "../dom/messages";
@@ -11,6 +11,8 @@ import { linkTo } from "./copy-link";
 
 const TOY_ONLY = ["n", "sigma", "bias", "layout", "seed"];
 const LETTERS_ONLY = ["head", "text", "write", "snapshot"];
+/** Of an explained text's controls, only these can stand alone. */
+const FOR_TEXTS = ["eps", "band", "probe"];
 /** The controls that only the globe and the map answer to. */
 const VIEWS_ONLY = ["beta", "shade", "dots", "eps", "text"];
 
@@ -18,7 +20,11 @@ export function bindEmbed(app: App, following: Following): void {
   const { store, frames, schema } = app;
   const [tray, link] = [one(".tray"), one<HTMLAnchorElement>("#full-page")];
   const isToy = () => store.settings.vocab === schema.defaults.vocab;
-  const foreign = () => [...(isToy() ? [] : TOY_ONLY), ...(letterHead(app) ? [] : LETTERS_ONLY)];
+  const foreign = () => [
+    ...(isToy() ? [] : TOY_ONLY),
+    ...(letterHead(app) ? [] : LETTERS_ONLY),
+    ...(isExplained(app) ? schema.names.filter((name) => !FOR_TEXTS.includes(name)) : []),
+  ];
   /** Borrowed controls, each with the marker that holds its place. */
   let borrowed: [HTMLElement, Comment][] = [];
 
@@ -43,9 +49,13 @@ export function bindEmbed(app: App, following: Following): void {
         } else if (foreign().includes(name)) {
           const [title, owner] = [
             control.firstElementChild?.textContent,
-            TOY_ONLY.includes(name) ? "toy head" : "letter model",
+            TOY_ONLY.includes(name)
+              ? "the toy head"
+              : LETTERS_ONLY.includes(name)
+                ? "the letter model"
+                : "a whole vocabulary",
           ];
-          tray.append(element("p", { class: "note" }, `${title} applies only to the ${owner}.`));
+          tray.append(element("p", { class: "note" }, `${title} applies only to ${owner}.`));
         } else {
           const marker = document.createComment("");
           control.replaceWith(marker);

@@ -8,7 +8,7 @@ export type Name = keyof Settings;
 export type DefaultsFor = (vocab: string) => Settings;
 
 /** The settings that arrange the page. All the others make the figure. */
-export const ARRANGEMENT: Name[] = ["axis", "bare", "section", "step", "embed", "controls"];
+export const ARRANGEMENT: Name[] = ["axis", "tint", "bare", "section", "step", "embed", "controls"];
 
 type RuleFor<Value> = [Value] extends [number] ? RangeRule : [Value] extends [Place[]] ? PlacesRule : Rule;
 

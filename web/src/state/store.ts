@@ -122,6 +122,7 @@ export class Store {
     // Typing, or a step along the text, brings back the final weights and puts the probe on the text.
     const { at, probe, snapshot, text } = this.#defaultsFor(now.vocab);
     if (text && (changing("text") || "at" in changes)) return { ...result, at, probe, snapshot };
+    if ("at" in changes && (now.vocab !== "toy" || now.data)) return { ...result, probe, token: -1 };
     if (now.vocab !== "toy") return result;
     if (changing("seed") || changing("layout")) return { ...result, edits: "" };
     if (changes.n === undefined) return result;
@@ -135,7 +136,7 @@ export class Store {
     const names = this.#schema.names.filter((name) => !same(old[name], next[name]));
     names.push("edits", "data", "token", "snapshot");
     if (this.#settings.states === "real") names.push("states");
-    if (isRetyped || names.includes("text")) names.push("at");
+    if (isRetyped || names.includes("text") || !next.text) names.push("at");
     if (next.text) names.push("probe");
     return Object.fromEntries(names.map((name) => [name, next[name]]));
   }

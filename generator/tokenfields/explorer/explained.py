@@ -1,0 +1,124 @@
+"""What the page makes of an explained text, of which it holds only the rows that matter at each position."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tokenfields.errors import TokenfieldsError
+from tokenfields.explorer.scene import Scene
+from tokenfields.formats.explanation import StoredExplanation, StoredPosition, slice_rows
+from tokenfields.formats.position_link import position_link, softened
+from tokenfields.formats.settings import SCHEMA
+from tokenfields.formats.source import Source
+from tokenfields.geometry.arrays import Floats, Ints
+from tokenfields.text import visible
+
+if TYPE_CHECKING:
+    from tokenfields.explorer.shapes import PassagePart, PositionPart
+    from tokenfields.formats.report import Position, StateReading
+
+#: β is not among them, because like the toy's settings it is simply not read.
+_NEED_EVERY_ROW = ("shade", "shift", "dots", "prune", "cull", "states", "edits")
+
+
+def shown(scene: Scene, text: StoredExplanation) -> Source:
+    for name in _NEED_EVERY_ROW:
+        if getattr(scene.settings, name) != SCHEMA[name]["default"]:
+            raise TokenfieldsError(
+                f"“{SCHEMA[name]['title']}” needs the whole vocabulary, and an explained text holds only "
+                "the tokens that matter at each position.",
+                setting=name,
+            )
+    at, count = scene.settings.at, len(text["positions"])
+    if at >= count:
+        raise TokenfieldsError(
+            f"There is no position {at}: this text has {count:,}, counted from 0.", setting="at"
+        )
+    return Source.explaining(text, at)
+
+
+def _logits(position: StoredPosition, state: Floats, cap: float | None) -> Floats:
+    rows, bias = slice_rows(position)
+    return softened(rows @ state + bias, rows, cap)[0]
+
+
+def _margin(position: StoredPosition, cap: float | None) -> float | None:
+    logits = _logits(position, np.array([1.0, 0, 0]), cap)
+    return float(logits[0] - logits[1]) if len(logits) > 1 else None
+
+
+def allow_for_the_rest(reading: StateReading, text: StoredExplanation, at: int) -> None:
+    """Make a reading of the stored rows one of the whole vocabulary.
+
+    The other rows' log-sum-exp is exact at the text's own state. Away from it, it follows its tangent.
+    """
+    position, state, own = text["positions"][at], np.array(reading["point"]), np.array([1.0, 0, 0])
+    reading["approximate"] = bool(position["rest"]) and bool(abs(state - own).max() > 1e-12)
+    if not position["rest"]:
+        return
+    behind, entropy, *slope = position["rest"]
+    rest = _logits(position, own, text.get("cap"))[0] + behind + (state - own) @ slope
+    stored = np.logaddexp.reduce(_logits(position, state, text.get("cap")))
+    log_stored, log_rest = np.array([stored, rest]) - np.logaddexp(stored, rest)
+    share = math.exp(log_stored)
+    reading["probability"] *= share
+    for token in reading["top"]:
+        token["probability"] *= share
+    reading["entropy"] = float(
+        share * (reading["entropy"] - log_stored) + math.exp(log_rest) * (entropy - log_rest)
+    )
+
+
+def positions(text: StoredExplanation) -> list[Position]:
+    """With the model's own ids."""
+    return [_listed(position, text.get("cap")) for position in text["positions"]]
+
+
+def _listed(position: StoredPosition, cap: float | None) -> Position:
+    (probability, *following), flip = position["chances"], position["flip"]
+    return {
+        "token": position["token"],
+        "id": position["id"],
+        "winner": position["ids"][0],
+        "winner_token": position["labels"][0],
+        "probability": probability,
+        "next_probability": following[0] if following else None,
+        "margin": _margin(position, cap),
+        "rival": position["ids"][int(flip[0])] if flip else None,
+        "rival_token": position["labels"][int(flip[0])] if flip else None,
+        "flip_angle_deg": flip[1] if flip else None,
+    }
+
+
+def passage(text: StoredExplanation) -> PassagePart:
+    listed = positions(text)
+    pieces = [each["token"] for each in listed] + ([text["following"]] if "following" in text else [])
+    following = [*pieces[1:], None]
+    return {
+        "model": text["model"],
+        "start": text.get("start", 0),
+        "before": text.get("before", ""),
+        "pieces": pieces,
+        "tokens": list(map(visible, pieces)),
+        "written": text.get("written", len(pieces)),
+        "winners": [visible(each["winner_token"]) for each in listed],
+        "rivals": [None if each["rival_token"] is None else visible(each["rival_token"]) for each in listed],
+        "agrees": [each["winner_token"] == after for each, after in zip(listed, following, strict=False)],
+        "probabilities": [each["probability"] for each in listed],
+        "next_probabilities": [each["next_probability"] for each in listed],
+        "flip_angles": [each["flip_angle_deg"] for each in listed],
+    }
+
+
+def position(text: StoredExplanation, at: int, fields: Ints) -> PositionPart:
+    stored = text["positions"][at]
+    return {
+        "at": at,
+        "margin": _margin(stored, text.get("cap")),
+        "rival": int(stored["flip"][0]) if stored["flip"] else None,
+        "reach": stored.get("reach"),
+        "link": position_link(text, at, fields),
+    }

@@ -1,0 +1,160 @@
+"""The link to one position of an explained text, which opens on any copy of the page."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from tokenfields.formats.explanation import StoredExplanation, StoredPosition, slice_rows
+from tokenfields.formats.link import write_link
+from tokenfields.formats.source import deflated
+from tokenfields.geometry.arrays import Floats, Ints, norm
+
+#: In characters, with the page's address. Chat apps cut links at about 2,000.
+LONGEST_LINK = 1900
+#: A link without an address leaves this much room for one.
+_ROOM = 100
+#: The `vocab` of such a link. It tells the page what to lay out before Python has read the rest.
+LINKED_TEXT = "text"
+#: Significant digits of the stored numbers, and of those that only place a far border in a crowded link.
+DIGITS, _FEWER_DIGITS = 7, 5
+_LIKELIEST = 8
+_LONGEST_LABEL = 24
+
+
+def rounded(values: Any, digits: int = DIGITS) -> list[float]:
+    return [float(f"{value:.{digits}g}") + 0 for value in values]
+
+
+def border_angles(position: StoredPosition) -> Floats:
+    """For each row, the least turn in radians that puts it ahead of the winner. Infinite if none does."""
+    rows, bias = slice_rows(position)
+    gaps, offsets = rows[0] - rows, bias[0] - bias
+    distance = norm(gaps)
+    meets = distance > np.maximum(offsets, 0)
+    sines = np.stack([gaps[:, 0], offsets]) / np.where(meets, distance, 1)
+    return np.where(meets, np.arcsin(np.clip(sines, -1, 1)).sum(axis=0), np.inf)
+
+
+def framing(positions: Sequence[StoredPosition]) -> dict[str, Any]:
+    """Settings that face the state, with both nearest borders in sight at nine positions in ten."""
+    nearest = (np.sort(border_angles(position))[:2] for position in positions)
+    seconds = sorted(float(angles[np.isfinite(angles)].max(initial=0)) for angles in nearest)
+    reach = min(max(2 * seconds[9 * len(seconds) // 10], 1e-3), math.pi / 2)
+    zoom, eps = rounded([1 / math.sin(reach)], 2) + rounded([min(math.degrees(reach) / 12, 2)], 1)
+    return {"eps": eps, "view": [0.0, 0.0], "zoom": zoom}
+
+
+def with_rows(position: StoredPosition, kept: Ints, cap: float | None) -> StoredPosition:
+    """With only these rows, in ascending order. The others join the rest, so the state's numbers stay."""
+    gone = np.ones(len(position["ids"]), dtype=bool)
+    gone[kept] = False
+    if not gone.any():
+        return position
+    rows, bias = slice_rows(position)
+    logits, slopes = softened(rows[:, 0] + bias, rows, cap)
+    parts = np.column_stack((logits - logits[0], np.zeros(len(rows)), slopes))[gone]
+    return {
+        **position,
+        "flip": [int(kept.searchsorted(position["flip"][0])), position["flip"][1]]
+        if position["flip"]
+        else [],
+        "ids": [position["ids"][row] for row in kept],
+        "labels": [position["labels"][row] for row in kept],
+        "rows": [[column[row] for row in kept] for column in position["rows"]],
+        "rest": pooled(np.vstack([parts, position["rest"]]) if position["rest"] else parts),
+    }
+
+
+def softened(logits: Floats, rows: Floats, cap: float | None) -> tuple[Floats, Floats]:
+    """The logits after any soft cap, and their gradients."""
+    if cap is None:
+        return logits, rows
+    bent = np.tanh(logits / cap)
+    return cap * bent, rows * (1 - bent**2)[:, None]
+
+
+def pooled(parts: Floats) -> list[float]:
+    """One `rest` from several, each a row of five numbers. A single token's entropy is 0."""
+    logits = parts[:, 0] - parts[:, 0].max()
+    total = math.log(np.exp(logits).sum())
+    shares = np.exp(logits - total)
+    entropy = shares @ (parts[:, 1] + total - logits)
+    return rounded([parts[:, 0].max() + total, entropy]) + rounded(shares @ parts[:, 2:], _FEWER_DIGITS)
+
+
+def with_nearest(position: StoredPosition, fields: Ints, count: int, cap: float | None) -> StoredPosition:
+    """With the likeliest rows, and the `count` of those with a field whose borders are nearest."""
+    angles = border_angles(position)
+    order = fields[angles[fields].argsort(kind="stable")]
+    rival = map(int, position["flip"][:1])
+    kept = np.array(sorted({*range(min(_LIKELIEST, len(angles))), *rival, *order[:count].tolist()}))
+    missing = [angles[row] for row in order[count:].tolist() if row not in kept]
+    smaller = with_rows(position, kept, cap)
+    if not missing:
+        return smaller
+    # Nearer than this, no row that is left out beats even the winner. It is rounded down.
+    reach = rounded([0.995 * math.degrees(min(missing))], 3)[0]
+    return smaller | {"reach": min(reach, position.get("reach", 180))}
+
+
+def position_link(explanation: StoredExplanation, at: int, fields: Ints) -> str:
+    """At most `LONGEST_LINK` characters. `fields` are those of the position's rows that have one."""
+    address, positions = explanation.get("address", ""), explanation["positions"]
+    settings = {"vocab": LINKED_TEXT, **framing(positions[at : at + 1])}
+    for position, context in _ever_smaller(positions[at], fields, explanation.get("cap")):
+        link = address + write_link(settings | {"data": deflated(_alone(explanation, at, position, context))})
+        if len(link) + (0 if address else _ROOM) <= LONGEST_LINK:
+            break
+    return link
+
+
+def _ever_smaller(
+    position: StoredPosition, fields: Ints, cap: float | None
+) -> Iterator[tuple[StoredPosition, int]]:
+    """Each with the characters of text to go before it. Fields are the last thing to be left out."""
+    whole = with_nearest(position, fields, len(fields), cap)
+    yield from ((whole, context) for context in (160, 60))
+    count = len(fields)
+    while count:
+        yield _terse(with_nearest(position, fields, count, cap)), 40
+        count = count * 9 // 10
+    yield _terse(with_rows(position, np.array([0, *position["flip"][:1]], np.intp), cap)) | {"reach": 0}, 0
+
+
+def _terse(position: StoredPosition) -> StoredPosition:
+    """With short labels, and fewer digits in the rows that decide nothing at the state."""
+    exact = {*range(_LIKELIEST), *position["flip"][:1]}
+    rows = [
+        [value if row in exact else rounded([value], _FEWER_DIGITS)[0] for row, value in enumerate(column)]
+        for column in position["rows"]
+    ]
+    return position | {"rows": rows, "labels": list(map(_start_of, position["labels"]))}
+
+
+def _alone(
+    explanation: StoredExplanation, at: int, position: StoredPosition, context: int
+) -> StoredExplanation:
+    positions = explanation["positions"]
+    before = explanation.get("before", "") + "".join(earlier["token"] for earlier in positions[:at])
+    alone: StoredExplanation = {
+        "explanation": explanation["explanation"],
+        "model": _start_of(explanation["model"], 80),
+        "size": explanation["size"],
+        "dimension": explanation["dimension"],
+        "beta": explanation["beta"],
+        "start": explanation.get("start", 0) + at,
+        "before": before if len(before) <= context else "…" + before[len(before) - context :],
+        "positions": [position | {"token": _start_of(position["token"], 80)}],
+    }
+    following = positions[at + 1]["token"] if at + 1 < len(positions) else explanation.get("following")
+    if following is not None:
+        alone["following"] = _start_of(following)
+    if "cap" in explanation:
+        alone["cap"] = explanation["cap"]
+    return alone
+
+
+def _start_of(text: str, most: int = _LONGEST_LABEL) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
