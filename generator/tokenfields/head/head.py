@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tokenfields.errors import TokenfieldsError
-from tokenfields.geometry.arrays import Floats, Ints, norm
+from tokenfields.geometry.arrays import Floats, Ints, dot, norm
 from tokenfields.head.after_norm import AfterNorm
 from tokenfields.head.borders import Flips, flips
 from tokenfields.head.points import Points
@@ -90,7 +90,12 @@ class Head:
         return self.logit_scale * math.sqrt(self.dimension)
 
     def blocks(self) -> Iterator[slice]:
-        return blocks(self.rows, self.dimension)
+        """Runs of rows for matrix products."""
+        return blocks(self.rows, self.dimension, 1 << 20)
+
+    def small_blocks(self) -> Iterator[slice]:
+        """Runs that stay in the processor's cache, for work on each row by itself."""
+        return blocks(self.rows, self.dimension, 1 << 16)
 
     def unfolded(self, ids: slice | Ints = slice(None)) -> Floats:
         """Rows as they act on the norm's output: (len(ids), d)."""
@@ -113,20 +118,20 @@ class Head:
         """Each token's constant, from the norm's bias and the head's, divided by √d: (rows,)."""
         total = np.zeros(self.rows) if self.head_bias is None else self.head_bias.copy()
         if self.norm_bias is not None:
-            for block in self.blocks():
-                total[block] += self.unfolded(block) @ self.norm_bias
+            for block in self.small_blocks():
+                total[block] += dot(self.unfolded(block), self.norm_bias)
         return total / math.sqrt(self.dimension)
 
     @cached_property
     def centre(self) -> Floats:
         """The mean folded row. Subtracting it fixes the gauge."""
-        total: Floats = sum((self.fold(block).sum(axis=0) for block in self.blocks()), np.zeros(1))
+        total: Floats = sum((self.fold(block).sum(axis=0) for block in self.small_blocks()), np.zeros(1))
         return total / self.rows
 
     @cached_property
     def scales(self) -> Floats:
         """The length of each folded row, with the gauge fixed: (rows,)."""
-        return np.concatenate([norm(self.fold(block) - self.centre) for block in self.blocks()])
+        return np.concatenate([norm(self.fold(block) - self.centre) for block in self.small_blocks()])
 
     @cached_property
     def naive_norms(self) -> Floats:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tokenfields.errors import TokenfieldsError
-from tokenfields.geometry.arrays import Floats, Ints, norm, unit
+from tokenfields.geometry.arrays import Floats, Ints, dot, norm, unit
 from tokenfields.geometry.toy import streams
 from tokenfields.head.stored import Singles, Stored
 
@@ -54,9 +54,9 @@ class Points:
         self.matrix = allocate(self.count, self.k)
         probe = unit(streams.normal(0, "equal rows", self.k)[None])[0]
         keys = self.bias.copy()
-        for block in head.blocks():
+        for block in head.small_blocks():
             self.matrix[block] = rows = self.exact(block)
-            keys[block] += rows @ probe
+            keys[block] += dot(rows, probe)
         self.first = self._first_equal(keys)
         """The lowest id of a row equal to each row. That one wins the tie, as in `argmax`."""
         self.is_copy = self.first != np.arange(self.count)
@@ -118,16 +118,16 @@ def _mirror(vectors: Floats) -> Floats:
     """The Householder reflection that swaps the direction of (1, ..., 1) with the last axis."""
     normal = np.full(vectors.shape[-1], 1 / math.sqrt(vectors.shape[-1]))
     normal[-1] -= 1
-    mirrored: Floats = vectors - (vectors @ normal)[..., None] * (2 * normal / (normal @ normal))
+    mirrored: Floats = vectors - dot(vectors, normal)[..., None] * (2 * normal / (normal @ normal))
     return mirrored
 
 
 def _largest_term_sum(head: Head) -> float:
     """A bound on the summed sizes of the terms in any one logit, divided by beta."""
     sizes = np.zeros(head.rows) if head.head_bias is None else abs(head.head_bias) / math.sqrt(head.dimension)
-    for block in head.blocks():
+    for block in head.small_blocks():
         rows = head.unfolded(block)
         sizes[block] += norm(rows if head.gain is None else rows * head.gain)
         if head.norm_bias is not None:
-            sizes[block] += abs(rows) @ abs(head.norm_bias) / math.sqrt(head.dimension)
+            sizes[block] += dot(abs(rows), abs(head.norm_bias)) / math.sqrt(head.dimension)
     return float(sizes.max())
