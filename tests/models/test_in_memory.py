@@ -77,6 +77,13 @@ def test_the_head_gives_the_models_output(kind):
     assert_is_head_of(load_head(model), model)
 
 
+def test_a_norm_that_runs_twice():
+    model = build("nanochat")
+    hidden = model.model(IDS).last_hidden_state[0]  # this norm has no gain, so its output will do
+    expected = model(IDS).logits[0].log_softmax(-1)
+    np.testing.assert_allclose(load_head(model).log_probs(100 * hidden), expected, atol=1e-4, rtol=0)
+
+
 @pytest.mark.parametrize("dtype", [*HALVES, torch.float64])
 @pytest.mark.parametrize("kind", ["llama", "gpt2", "phi", "gemma2"])
 def test_in_another_precision_the_head_is_exactly_that_of_the_weights(kind, dtype):
@@ -92,6 +99,8 @@ def test_half_precision_still_shows_a_wrong_description(kind, dtype, scale):
     for wrong in ({"logit_scale": scale}, {"norm": other}, {"softcap": 10}, {"gain_offset": 0.5}):
         with pytest.raises(TokenfieldsError, match=f"differs from the model's own output.*{min(wrong)}"):
             load_head(model, **wrong)
+    with pytest.raises(TokenfieldsError, match=r"set logit_scale to 1\.$"):
+        load_head(model, logit_scale=3)
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, *HALVES])

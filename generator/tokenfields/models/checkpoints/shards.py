@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from tokenfields.errors import Message, TokenfieldsError
 from tokenfields.head.stored import Stored
@@ -83,6 +84,17 @@ class Shards:
                 if name not in state or self.homes.get(name) == shard:
                     state[name] = tensor
         return state
+
+    @property
+    def names(self) -> list[str]:
+        """The files that hold the weights."""
+        return list(self._shards)
+
+    def tensors_in(self, shard: str) -> dict[str, Any]:
+        """One file's part of `for_torch`, mapped into memory where its format allows."""
+        self.fetch_whole()
+        tensors = {self.plain(stored): tensor for stored, tensor in self._file(shard).for_torch().items()}
+        return {name: tensor for name, tensor in tensors.items() if self.homes.get(name, shard) == shard}
 
     def _file(self, name: str) -> WeightFile:
         if name not in self._open:

@@ -162,7 +162,7 @@ def _from_files(source: str | Path, request: _Request, revision: str | None, by_
 
 
 def _from_memory(model: LiveModel, request: _Request, revision: str | None, by_hand: Layout) -> Passage:
-    prompt = request.prompt(model.core.config, lambda: tokenizing.own_tokenizer(model.core))
+    prompt = request.prompt(model.core.config, lambda: tokenizing.own_tokenizer(model.core, request.chat))
     checkpoint, tap = open_live(model, revision, by_hand)
     ends = getattr(getattr(model.core, "generation_config", None), "eos_token_id", None)
     try:

@@ -3,7 +3,8 @@
 import importlib
 import os
 from collections.abc import Callable
-from functools import cache
+from contextlib import suppress
+from functools import cache, partial
 from typing import Any
 
 from tokenfields.errors import Message, Option, TokenfieldsError
@@ -23,22 +24,30 @@ def _no_tokenizer(name: str, cause: str) -> TokenfieldsError:
     return TokenfieldsError(Message(refusal, name=name, cause=cause))
 
 
-def own_tokenizer(model: Any) -> Any:
-    """That of a model in memory, from where the model was loaded."""
+def own_tokenizer(model: Any, chat: bool) -> Any:
+    """That of a model in memory, from where the model was loaded. The Hub is asked only if need be."""
     source, name = str(model.name_or_path or ""), model_name(model)
     if not source:
         raise _no_tokenizer(name, "the model does not say where it was loaded from")
     commit = None if os.path.isdir(source) else getattr(model.config, "_commit_hash", None)
+    automatic = importlib.import_module("transformers").AutoTokenizer
+    load = partial(automatic.from_pretrained, source, revision=commit or "main", trust_remote_code=False)
+    with suppress(Exception):  # the second try reports it
+        tokenizer = load(local_files_only=True)
+        if _has_vocabulary(tokenizer) and (tokenizer.chat_template or not chat):
+            return tokenizer
     try:
-        tokenizer = importlib.import_module("transformers").AutoTokenizer.from_pretrained(
-            source, revision=commit or "main", trust_remote_code=False
-        )
+        tokenizer = load()
     except Exception as error:  # transformers raises many kinds
         raise _no_tokenizer(name, f"transformers cannot load it ({cause_of(error)})") from None
-    # Without any files, transformers makes up a tokenizer that has little but special tokens.
-    if len(tokenizer) <= len(_added(tokenizer)) + 1:
+    if not _has_vocabulary(tokenizer):
         raise _no_tokenizer(name, "there is none where the model was loaded from")
     return tokenizer
+
+
+def _has_vocabulary(tokenizer: Any) -> bool:
+    """Without any files, transformers makes up a tokenizer that has little but special tokens."""
+    return len(tokenizer) > len(_added(tokenizer)) + 1
 
 
 def encode(tokenizer: Any, text: str, chat: bool) -> list[int]:

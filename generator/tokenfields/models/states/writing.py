@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tokenfields.geometry.arrays import Ints, dot
-from tokenfields.head.stored import Stored
+from tokenfields.head.stored import Stored, blocks
 from tokenfields.models.checkpoints.live.tap import CannotRunError, Tap, as_array
 
 #: What a model calls its memory of the text so far. transformers is renaming the second to the first.
@@ -41,7 +41,8 @@ def cache_works(tap: Tap, texts: int, start: int) -> bool:
         stepped = np.hstack([write(part)[0] for part in np.hsplit(ids, [start, start + 1])])
     except CannotRunError:
         return False
-    return tap.alike(stepped, np.stack([tap.seen.states[: start + 2], *map(tap.read, ids[1:])]), 1e-2)
+    read = np.stack([tap.seen.states[: start + 2], *map(tap.read, ids[1:])])
+    return bool(tap.alike(stepped, read, 1e-2).all())
 
 
 def continue_greedily(
@@ -66,4 +67,6 @@ def _winner(tap: Tap, hidden: Stored, logits: Stored) -> int:
         raise CannotRunError("the model's logits hold NaN or infinity")
     head, slack = tap.head, max(16 * tap.rounding, 1e-3) * abs(logits).max()
     close = np.flatnonzero(logits >= logits.max() - slack)
-    return int(close[(dot(head.fold(close), head.normalise(hidden)) + head.bias[close]).argmax()])
+    state = head.normalise(hidden) * (1.0 if head.gain is None else head.gain)
+    scores = [dot(head.unfolded(close[part]), state) for part in blocks(len(close), head.dimension, 1 << 16)]
+    return int(close[(np.concatenate(scores) + head.bias[close]).argmax()])

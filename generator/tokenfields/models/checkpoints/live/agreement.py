@@ -9,7 +9,7 @@ import numpy as np
 from tokenfields.errors import Message, TokenfieldsError
 from tokenfields.geometry.arrays import Floats, Ints, norm
 from tokenfields.head.head import Head, Norm, log_softmax
-from tokenfields.head.stored import Singles, Stored, blocks, spread
+from tokenfields.head.stored import Singles, Stored, spread
 from tokenfields.models.checkpoints.layout import Layout
 
 PROBES = 8
@@ -18,7 +18,6 @@ _AGREEMENT = 0.01
 #: The most that it may differ at a probe, as a share of the largest logit there. float32 needs about 1e-6.
 _PROBE_AGREEMENT = 1e-4
 _SINGLE = 2.0**-23
-_CACHED_VALUES = 1 << 17
 _NORMS: tuple[Norm, ...] = ("layernorm", "rmsnorm")
 
 
@@ -108,7 +107,7 @@ def _predict(head: Head, hidden: Stored, rounding: float) -> _Prediction:
     states = head.normalise(hidden) * (1.0 if head.gain is None else head.gain)
     shift = 0.0 if head.norm_bias is None else head.norm_bias / np.sqrt(head.dimension)
     plain, squares = np.zeros((2, len(states), head.rows))
-    for block in blocks(head.rows, head.dimension, _CACHED_VALUES):
+    for block in head.blocks():
         rows = head.unfolded(block)
         plain[:, block] = states @ rows.T
         if rounding > _SINGLE:
@@ -124,13 +123,13 @@ def _advice(head: Head, layout: Layout, probed: Observed, rounding: float) -> Me
     """Settings under which the head does agree, if a search of the usual ones finds some."""
     ids = spread(head.rows, 2048)
     states, logits = probed.states, probed.logits[:, ids]
-    now = layout.gain_offset or 0.0
+    now, digits = layout.gain_offset or 0.0, 6 if rounding <= _SINGLE else 3
     offsets = [now] if head.gain is None else list(dict.fromkeys([now, 0.0, 1.0]))
     for kind, offset in itertools.product(sorted(_NORMS, key=lambda kind: kind != head.norm), offsets):
         gain = None if head.gain is None else head.gain - now + offset
         other = replace(_some_rows(head, ids), norm=kind, gain=gain, logit_scale=1.0, softcap=None)
         predicted = _predict(other, states, rounding)
-        for scale, cap in _scales_and_caps(head, predicted.plain, logits.astype(np.float64)):
+        for scale, cap in _scales_and_caps(head, predicted.plain, logits.astype(np.float64), digits):
             if predicted.times(scale).agrees(replace(other, softcap=cap), logits):
                 changes = [
                     f"{{norm}} to {kind}" * (kind != head.norm),
@@ -149,8 +148,10 @@ def _some_rows(head: Head, ids: Ints) -> Head:
     )
 
 
-def _scales_and_caps(head: Head, plain: Floats, logits: Floats) -> list[tuple[float, float | None]]:
-    """Those worth trying, with the head's own first."""
+def _scales_and_caps(
+    head: Head, plain: Floats, logits: Floats, digits: int
+) -> list[tuple[float, float | None]]:
+    """Those worth trying, with the head's own first. A scale is fitted to so many `digits`."""
 
     def fitted(cap: float | None) -> tuple[float, float]:
         """The best scale under this cap, and how badly it fits."""
@@ -158,9 +159,9 @@ def _scales_and_caps(head: Head, plain: Floats, logits: Floats) -> list[tuple[fl
         weights = 1.0 if cap is None else np.maximum(1 - (logits / cap) ** 2, 0) ** 2
         scale = float((weights * plain * uncapped).sum() / max((weights * plain**2).sum(), 1e-300))
         misfit = (scale * plain if cap is None else cap * np.tanh(scale * plain / cap)) - logits
-        return float(f"{scale:.6g}"), float(abs(misfit).max())
+        return float(f"{scale:.{digits}g}"), float(abs(misfit).max())
 
     # Published caps are whole numbers.
     best = min(map(float, range(1, 101)), key=lambda cap: fitted(cap)[1])
     caps = [head.softcap, None, best]
-    return [(scale, cap) for cap in caps for scale in (head.logit_scale, fitted(cap)[0]) if scale > 0]
+    return [(scale, cap) for cap in caps for scale in (head.logit_scale, 1.0, fitted(cap)[0]) if scale > 0]

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from tokenfields.errors import Message, TokenfieldsError
+from tokenfields.geometry.arrays import Bools
 from tokenfields.head.head import Head
 from tokenfields.head.stored import Stored
 from tokenfields.models.checkpoints.layout import Layout
@@ -55,9 +56,9 @@ class Tap:
         self._torch: Any = importlib.import_module("torch")
         self._device = next((p.device for p in model.core.parameters() if not p.is_meta), "cpu")
         self.trial = np.linspace(head.rows // 3, head.rows // 2, PROBES).astype(np.int64)[None]
-        self._norm, caught, logits, self.rounding = self._try()
-        self._dtype = caught.dtype
-        self.seen = Observed(self._states(caught, self.trial)[0], as_array(logits[0]))
+        self._norm, inputs, logits, self.rounding = self._try()
+        self._dtype, self._uses = inputs[-1].dtype, len(inputs)
+        self.seen = Observed(self._states(inputs[-1], self.trial)[0], as_array(logits[0]))
         self.accepted = inspect.signature(type(model.core).forward).parameters.keys()
         base = model.core.base_model
         in_base = any(module is self._norm for module in base.modules())
@@ -66,8 +67,8 @@ class Tap:
         self._reader = base if in_base and model.outer is model.core else model.outer
         self._is_causal = False
 
-    def _try(self) -> tuple[Any, Any, Any, float]:
-        """The last norm to run, with its input, the logits and their rounding.
+    def _try(self) -> tuple[Any, list[Any], Any, float]:
+        """The last norm to run, its input each time that it ran, the logits, and their rounding.
 
         A module is a norm by its class's name, or because it holds the gain.
         """
@@ -87,10 +88,11 @@ class Tap:
             raise CannotRunError(
                 Message("the model's final norm cannot be found: name its weight with {gain_tensor}")
             )
-        norm, (caught, *_) = calls[-1]
-        tensors = filter(self._torch.is_tensor, (caught, *norm.parameters(), *outputs, logits))
+        norm = calls[-1][0]
+        inputs = [given[0] for module, given in calls if module is norm]
+        tensors = filter(self._torch.is_tensor, (inputs[-1], *norm.parameters(), *outputs, logits))
         rounding = max(self._torch.finfo(each.dtype).eps for each in tensors)
-        return norm, caught, logits, max(rounding, self._shortcut(logits.device.type))
+        return norm, inputs, logits, max(rounding, self._shortcut(logits.device.type))
 
     def _shortcut(self, device: str) -> float:
         backend = getattr(self._torch.backends, "cuda" if device == "cuda" else "mkldnn")
@@ -107,7 +109,9 @@ class Tap:
         made = self._torch.as_tensor(probes(self.head, width, is_float16)).to(self._dtype)
         ids = np.hstack([self.trial[:, :half], (self.trial[:, half:] + 1) % self.head.rows])
         states, output = self._run(self.model.outer, ids, made, use_cache=False)
-        self._is_causal = self.alike(states[0, :half], self.seen.states[:half], 1e-4)
+        unmoved = self.alike(states[0, :half], self.seen.states[:half], 1e-4)
+        # In half precision, rounding alone can send a token to another expert.
+        self._is_causal = bool(unmoved.all() if self.rounding < 1e-4 else unmoved.any())
         probed = Observed(as_array(made), as_array(output.logits[0]))
         advice = _CHECK_DESCRIPTION if by_hand.given() else suspect
         check_agreement(self.head, self._layout, probed, self.seen, self.rounding, advice)
@@ -117,10 +121,11 @@ class Tap:
         if not self._is_causal:
             raise CannotRunError("the model is an encoder, whose states depend on the tokens that follow")
 
-    def alike(self, first: Stored, second: Stored, tolerance: float) -> bool:
-        """Whether states are equal to within a share of their size, or within the model's own rounding."""
+    def alike(self, first: Stored, second: Stored, tolerance: float) -> Bools:
+        """Which states are equal to within a share of their size, or within the model's own rounding."""
         share = max(tolerance, 8 * self.rounding)
-        return bool((abs(first - second).max(axis=-1) <= share * abs(second).max(axis=-1)).all())
+        equal: Bools = abs(first - second).max(axis=-1) <= share * abs(second).max(axis=-1)
+        return equal
 
     def read(self, ids: Any) -> Stored:
         """The hidden state after each token of one text: (len(ids), d)."""
@@ -133,16 +138,18 @@ class Tap:
         return self._run(self.model.outer, ids, None, **options)
 
     def _run(self, module: Any, ids: Any, instead: Any, **options: Any) -> tuple[Stored, Any]:
-        """The norm is given the states `instead`, if there are any."""
+        """Any states `instead` go into the norm when it runs last. Some models use it earlier too."""
         caught: list[Any] = []
 
         def catch(_module: Any, given: Any) -> Any:
-            caught[:] = given[:1]
-            return None if instead is None else (instead.to(given[0]).reshape(given[0].shape), *given[1:])
+            caught.append(given[0])
+            if instead is None or len(caught) < self._uses:
+                return None
+            return instead.to(given[0]).reshape(given[0].shape), *given[1:]
 
         with self._norm.register_forward_pre_hook(catch):
             output = self._call(module, ids, **options)
-        return self._states(caught[0], ids), output
+        return self._states(caught[-1], ids), output
 
     def _call(self, module: Any, ids: Any, **options: Any) -> Any:
         if not getattr(self.model.core.config, "return_dict", True):
