@@ -16,12 +16,17 @@ if TYPE_CHECKING:
     from tokenfields.models.analysis.options import AnalysisOptions
     from tokenfields.models.analysis.result import Analysis
     from tokenfields.models.checkpoints.load import load_head
+    from tokenfields.notebook.explanation import Explanation
+    from tokenfields.notebook.explorable import Explorable, show
+    from tokenfields.notebook.warning import explain
     from tokenfields.tables import Table, read_file
 
 __all__ = [
     "Analysis",
     "AnalysisOptions",
     "Diagram",
+    "Explanation",
+    "Explorable",
     "Head",
     "Probe",
     "Pruning",
@@ -31,11 +36,13 @@ __all__ = [
     "analyze",
     "areas",
     "cells",
+    "explain",
     "fold",
     "load_head",
     "probe",
     "prune",
     "read_file",
+    "show",
 ]
 
 _HOMES = {
@@ -46,6 +53,10 @@ _HOMES = {
     "TokenfieldsError": "errors",
     "Head": "head.head",
     "load_head": "models.checkpoints.load",
+    "Explanation": "notebook.explanation",
+    "explain": "notebook.warning",
+    "Explorable": "notebook.explorable",
+    "show": "notebook.explorable",
     "Table": "tables",
     "read_file": "tables",
 }

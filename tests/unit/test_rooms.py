@@ -29,7 +29,8 @@ ROOMS = [
         "explorer",
         "results",
     ),
-    *("models.checkpoints", "models.states", "models.reachability", "models.analysis", "page", "api", "cli"),
+    *("models.checkpoints", "models.states", "models.reachability", "models.analysis", "page"),
+    *("api", "notebook", "cli"),
 ]
 # Libraries that only these rooms may import.
 OWNERS = {
@@ -68,9 +69,9 @@ def test_a_room_imports_only_from_the_rooms_before_it():
     assert importers(upwards) == []
 
 
-def test_only_the_build_command_needs_the_page_builder():
+def test_only_the_build_command_and_notebooks_need_the_page_builder():
     outsiders = importers(lambda module, name: room(name) == "page" and room(module) != "page")
-    assert {module for module, _ in outsiders} == {"tokenfields.cli.build"}
+    assert {module for module, _ in outsiders if room(module) != "notebook"} == {"tokenfields.cli.build"}
 
 
 def test_what_runs_in_the_page_imports_nothing_that_stays_behind():

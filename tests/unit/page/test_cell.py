@@ -1,0 +1,192 @@
+"""An explanation's summary, on slices whose fields and angles are known in closed form or by brute force."""
+
+import base64
+import json
+import math
+import re
+from html import unescape
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+from tokenfields.page.cell import frame_html, summary_html
+from tokenfields.page.slice_picture import slice_pictures
+
+
+def position(rows, bias=None, flip=None, labels=None, token="a"):
+    """The first row wins at (1, 0, 0), and `flip` is the angle to the second's field."""
+    table = np.column_stack([rows, np.zeros(len(rows)) if bias is None else bias])
+    x, y, z, b = (table - table[0]).T
+    return {
+        "token": token,
+        "id": 0,
+        "chances": [0.5, 0.25],
+        "flip": [] if flip is None else [1, flip],
+        "ids": list(range(len(rows))),
+        "labels": labels or [f"t{row}" for row in range(len(rows))],
+        "winner": table[0].tolist(),
+        "rows": np.array([-x - b, y, z, b]).tolist(),
+        "mean": [0, 0, 0],
+        "rest": [],
+    }
+
+
+def corner(first, second=20.0, **words):
+    """Between unit rows a border lies halfway: `first` degrees to the right, and `second` degrees up."""
+    a, b = np.radians([2 * first, 2 * second])
+    rows = [[1, 0, 0], [np.cos(a), np.sin(a), 0], [np.cos(b), 0, np.sin(b)], [-1, -0.3, -0.2]]
+    return position(rows, flip=first, **words)
+
+
+def text(*positions, **more):
+    return {
+        "explanation": 1,
+        "model": "m",
+        "size": 99,
+        "dimension": 8,
+        "beta": 1.0,
+        "positions": positions,
+    } | more
+
+
+class Drawn:
+    """A picture, measured by its own scale bar."""
+
+    def __init__(self, svg):
+        root = ElementTree.fromstring(svg)
+        paths = {
+            path.get("id") or int(path.get("data-id")): path.get("d") for path in root.iterfind(".//{*}path")
+        }
+        *labels, scale = root.iterfind(".//{*}text")
+        self.labels = {label.text: (float(label.get("x")), float(label.get("y")) - 4) for label in labels}
+        self.per_pixel = float(scale.text.removesuffix("°")) / float(
+            re.search(r"h([\d.]+)", paths.pop("scale"))[1]
+        )
+        self.arrow = float(re.search(r"H([\d.]+)", paths.pop("way"))[1])
+        self.fields = paths
+
+    def owners(self, x, y):
+        """The fields whose outlines enclose a pixel, by the even-odd rule."""
+        found = []
+        for row, path in self.fields.items():
+            crossings = 0
+            for ring in path.split("M")[1:]:
+                if "A" in ring:
+                    crossings += math.hypot(x, y) < float(ring.split(",")[0])
+                    continue
+                a = np.array([point.split(",") for point in ring.removesuffix("Z").split()], dtype=float)
+                b = np.roll(a, 1, axis=0)
+                cut = (a[:, 1] > y) != (b[:, 1] > y)
+                (ax, ay), (bx, by) = a[cut].T, b[cut].T
+                crossings += (ax + (y - ay) * (bx - ax) / (by - ay) > x).sum()
+            found += [row] * int(crossings % 2)
+        return found
+
+
+@pytest.mark.parametrize(("first", "second"), [(10, 20), (0.5, 0.6), (0.002, 0.004), (40, 60)])
+def test_the_borders_the_arrow_and_the_labels_are_where_the_scale_says(first, second):
+    (picture,) = slice_pictures(text(corner(first, second)), 0)
+    drawn = Drawn(picture.svg)
+    right, up = first / drawn.per_pixel, second / drawn.per_pixel
+    assert drawn.arrow == pytest.approx(right, abs=0.3)
+    assert 50 < up < 100
+    pixels = [(right - 1, 0), (right + 1, 0), (0, 1 - up), (0, -1 - up)]
+    assert [drawn.owners(*pixel) for pixel in pixels] == [[0], [1], [0], [2]]
+    assert [drawn.owners(*drawn.labels[f"t{row}"]) for row in range(3)] == [[0], [1], [2]]
+
+
+def test_a_flip_too_small_to_see_gets_a_closer_picture():
+    wide, close = (Drawn(picture.svg) for picture in slice_pictures(text(corner(0.003, 2)), 0))
+    assert wide.owners(0, -1 - 2 / wide.per_pixel) == [2]
+    assert close.arrow == pytest.approx(0.003 / close.per_pixel, abs=0.3)
+    assert [close.owners(close.arrow + step, 0) for step in (-1, 1)] == [[0], [1]]
+
+
+def test_a_state_exactly_on_a_border():
+    tie = position([[1, 0, 0], [1, 1, 0], [0.8, 0, 1], [0.5, 0.5, -2]], flip=0.0)
+    for picture in slice_pictures(text(tie), 0):
+        assert [Drawn(picture.svg).owners(x, 3) for x in (-20, 20)] == [[0], [1]]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_every_pixel_has_the_argmax(seed):
+    random = np.random.default_rng(seed)
+    count = [2, 3, 5, 60][seed % 4]
+    rows, bias = random.normal(size=(count, 3)), random.normal(size=count) * 0.3 * (seed > 3)
+    order = np.argsort(-rows[:, 0] - bias)
+    rows, bias = rows[order], bias[order]
+    drawn = Drawn(slice_pictures(text(position(rows, bias, flip=5.0)), 0)[0].svg)
+
+    def argmax(x, y):
+        angle, way = math.radians(math.hypot(x, y) * drawn.per_pixel), math.atan2(-y, x)
+        state = [math.cos(angle), math.sin(angle) * math.cos(way), math.sin(angle) * math.sin(way)]
+        return int((rows @ state + bias).argmax()) if angle < math.pi else None
+
+    around = [(0, 0), (2, 0), (-2, 0), (0, 2), (0, -2)]
+    pixels = [
+        (x, y)
+        for x, y in random.uniform(-150, 150, (300, 2))
+        if len({argmax(x + i, y + j) for i, j in around}) == 1
+    ]
+    expected = [[] if (row := argmax(*pixel)) is None else [row] for pixel in pixels]
+    assert [drawn.owners(*pixel) for pixel in pixels] == expected
+    assert len({row for found in expected for row in found}) >= min(count, 2)
+
+
+def pictures(html):
+    return [Drawn(base64.b64decode(data)) for data in re.findall(r"base64,([^\"]*)", html)]
+
+
+def test_a_token_shows_the_choice_in_its_place_and_the_closest_is_drawn():
+    steps = [corner(5, token="a"), corner(0.2, 0.3, token="t0"), corner(2, token="c"), corner(1, token="d")]
+    html = summary_html(text(*steps, written=3))
+    cells = re.findall(
+        r'<b [^>]*rgba\(([^)]*)\)">((?:(?!</b>).)*)</b><small([^>]*)>t0</small><small>(.*?)<', html
+    )
+    assert [(token, bool(green), angle) for _, token, green, angle in cells] == [
+        ("t0", True, "5.0°"),
+        ("c", False, "0.20°"),
+        ("<u>d</u>", False, "2.0°"),
+        ("…", False, "1.0°"),
+    ]
+    assert re.findall(r"<tr><td>(\d+)", html) == ["1", "3", "2", "0"]
+    (drawn,) = pictures(html)
+    assert drawn.arrow * drawn.per_pixel == pytest.approx(0.2, rel=0.01)
+    # 0.2° is halfway along the logarithmic scale, and over white that is between --raised and --heat.
+    *colour, opacity = map(float, cells[1][0].split(","))
+    halfway = (np.array([0xF3, 0xF4, 0xF2]) + np.array([0xF7, 0xA1, 0xB5])) / 2
+    assert opacity * np.array(colour) + (1 - opacity) * 255 == pytest.approx(halfway, abs=4)
+
+
+def test_markup_and_unprintable_characters_stay_text():
+    nasty = '"><i>&\0\ud800\uffff'
+    html = summary_html(
+        text(*[corner(5, labels=[nasty[:6], nasty[6:7], nasty[7:], "x"], token=nasty)] * 2, model=nasty)
+    )
+    assert "<i>" not in html
+    assert '"><i>&\\x00\\ud800' in unescape(html)
+    assert {'"><i>&', "\\x00", "\\ud800\ufffd"} <= set(pictures(html)[0].labels)
+
+
+@pytest.mark.parametrize(
+    ("label", "whole"), [(" understanding", True), ('"' * 99, False), ("\\" * 99, False), ("😀" * 99, False)]
+)
+def test_the_longest_text_stays_under_a_megabyte(label, whole):
+    step = corner(0.0123, labels=["w" + label] * 4, token=label)
+    html = summary_html(text(*[step] * 2048, written=1))
+    assert len(json.dumps(html)) < 1_000_000
+    assert html.count(" title=") == 2048
+    assert (html.count("<u>␣understanding</u>") == 2047) == whole
+
+
+def test_with_no_border_or_with_fields_left_out_it_says_so():
+    alone = summary_html(text(position([[1, 0, 0]])))
+    assert ("no border to draw" in alone, "<img" in alone) == (True, False)
+    assert "More than 25.0° from the state" in summary_html(text(corner(10) | {"reach": 25}))
+    assert "missing" not in summary_html(text(corner(1, 2) | {"reach": 25}))
+
+
+def test_a_frame_holds_its_page_unchanged():
+    page = '<p title="a\'b">&amp; é</p></iframe>'
+    assert unescape(re.search('srcdoc="([^"]*)"', frame_html(page.encode(), 500))[1]) == page
