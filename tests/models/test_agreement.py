@@ -134,10 +134,10 @@ def test_a_model_that_fails_as_it_runs_is_left_out_with_the_reason(tmp_path, mon
 def test_sampling_uses_the_models_own_kind_of_cache(tmp_path, kind):
     build(kind).save_pretrained(tmp_path)
     runner, lengths = Runner(open_checkpoint(tmp_path, None, Layout())), []
-    runner._model.get_input_embeddings().register_forward_pre_hook(
+    runner.tap.model.core.get_input_embeddings().register_forward_pre_hook(
         lambda _, fed: lengths.append(fed[0].shape[1])
     )
-    runner.sample(np.full((2, 5), 0.5), lambda: None)
+    runner.sample(np.full((2, 6), 0.5), lambda _: None)
     assert lengths[-6:] == [1] * 6
 
 

@@ -118,9 +118,9 @@ def assert_runs(folder, model):
     for draw in draws[1]:
         logits = model(input_ids=torch.tensor([text]), use_cache=False).logits[0, -1]
         text.append(int(np.searchsorted(logits.double().softmax(-1).cumsum(-1).numpy(), draw)))
-    np.testing.assert_allclose(
-        runner.sample(draws, lambda: None)[1], runner.states(text)[1:], atol=2e-3, rtol=1e-4
-    )
+    ids, states = runner.sample(draws, lambda _: None)
+    assert ids[1].tolist() == text[1:]
+    np.testing.assert_allclose(states[1], runner.states(text)[:-1], atol=2e-3, rtol=1e-4)
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -16,7 +16,7 @@ from support.pieces import train_sentencepiece
 from tokenfields import TokenfieldsError, load_head
 from tokenfields.models.checkpoints.layout import Layout
 from tokenfields.models.checkpoints.load import open_checkpoint
-from tokenfields.models.states import loading
+from tokenfields.models.states import placement
 from tokenfields.models.states.loading import CannotRunError, load_model
 
 __all__ = ["hub"]
@@ -274,7 +274,7 @@ def test_a_mixture_of_experts_is_sized_by_all_its_parameters(tmp_path, monkeypat
     save_file(
         {"lm_head.weight": torch.ones(2, 4096), "model.norm.weight": torch.ones(4096)}, tmp_path / SINGLE
     )
-    monkeypatch.setattr(loading, "memory_bytes", lambda: 128e9)
+    monkeypatch.setattr(placement, "memory_bytes", lambda: 128e9)
     with pytest.raises(CannotRunError, match=r"46,702,792,704 parameters need 186\.8 GB"):
         loaded(tmp_path, **BY_HAND)
 
@@ -282,7 +282,7 @@ def test_a_mixture_of_experts_is_sized_by_all_its_parameters(tmp_path, monkeypat
 def test_a_model_too_large_to_run_is_not_downloaded(hub, monkeypatch):
     model = build()
     header = 8 + int.from_bytes((save(hub.folder / "model", model) / SINGLE).read_bytes()[:8], "little")
-    monkeypatch.setattr(loading, "memory_bytes", lambda: 4 * model.num_parameters())
+    monkeypatch.setattr(placement, "memory_bytes", lambda: 4 * model.num_parameters())
     assert_not_run("org/model", "too much")
     assert hub.weight_bytes() == header + 4 * 32 * (300 + 1)
 

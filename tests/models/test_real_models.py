@@ -101,7 +101,10 @@ def test_distilgpt2_from_text_to_kept_ids(tmp_path):
     assert summary["slices"][1]["prompts"] == ["Dear Sir"]
     assert_slices_match(open_analysis(tmp_path), model)
 
-    calibration, held_out = (np.exp(model.run(half)[1]) for half in np.split(ids, [len(ids) // 2]))
+    whole = text.read_text()
+    cut = whole.index("\n", len(whole) // 2) + 1  # the line that passes the middle ends the first half
+    halves = ([50256, *model.tokenizer(half)["input_ids"]] for half in (whole[:cut], whole[cut:]))
+    calibration, held_out = (np.exp(model.run(half)[1][:-1]) for half in halves)
     kept = np.load(tmp_path / "kept_ids.npy")
     assert len(kept) == round(50257 / 4)
     assert {*range(256), 50256, *np.argsort(-calibration.mean(axis=0))[:12_000]} <= set(kept)

@@ -19,11 +19,10 @@ from tokenfields.models.states.runner import Runner
 def test_tokens_are_sampled_with_the_models_probabilities(tmp_path):
     model = build("gpt2")
     model.save_pretrained(tmp_path)
-    runner, fed = Runner(open_checkpoint(tmp_path, None, Layout())), []
-    runner._model.get_input_embeddings().register_forward_pre_hook(lambda _, inputs: fed.append(inputs[0]))
-    runner.sample((np.arange(1000)[:, None] + 0.5) / 1000, lambda: None)
+    runner = Runner(open_checkpoint(tmp_path, None, Layout()))
+    ids, _ = runner.sample((np.arange(1000)[:, None] + 0.5) / 1000, lambda _: None)
     expected = model(input_ids=torch.tensor([[model.config.bos_token_id]])).logits[0, 0].softmax(-1).detach()
-    np.testing.assert_allclose(np.bincount(fed[-1][:, 0], minlength=97) / 1000, expected, atol=1.01e-3)
+    np.testing.assert_allclose(np.bincount(ids[:, 0], minlength=97) / 1000, expected, atol=1.01e-3)
 
 
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])

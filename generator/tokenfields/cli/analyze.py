@@ -15,7 +15,7 @@ from tokenfields.explorer.library import report_in
 from tokenfields.folders import check_writable
 from tokenfields.formats.link import is_link, written
 from tokenfields.formats.settings import SCHEMA, expected
-from tokenfields.geometry.criteria import MODEL_CRITERIA
+from tokenfields.geometry.criteria import MODEL_TITLES
 from tokenfields.geometry.fold import DIMENSION
 from tokenfields.head.head import Norm
 from tokenfields.models.analysis.options import AnalysisOptions
@@ -76,7 +76,7 @@ def analyze(
     ] = None,
     text: Annotated[
         list[Path] | None,
-        _option(_COMMON, "FILE", "Calibrate a real model on this text, and not on its own; repeatable."),
+        _option(_COMMON, "PATH", "Calibrate a real model on this text, JSONL or folder; repeatable."),
     ] = None,
     hidden: Annotated[
         Path | None,
@@ -105,6 +105,18 @@ def analyze(
         ),
     ] = None,
     revision: Annotated[str | None, _option(_MODELS, "REF", "A Hub model's branch, tag or commit.")] = None,
+    device: Annotated[
+        str | None,
+        _option(
+            _MODELS, "NAME", "cpu, cuda, cuda:1, mps, or auto to offload. Default: an accelerator, or cpu."
+        ),
+    ] = None,
+    dtype: Annotated[
+        str | None,
+        _option(
+            _MODELS, "NAME", "float32, bfloat16 or float16. Default: float32 on cpu, else the model's own."
+        ),
+    ] = None,
     # The page's settings
     prune: Annotated[str | None, _setting("prune")] = None,
     cull: Annotated[bool | None, _option(_SETTINGS, None, "Remove every unreachable token.")] = None,
@@ -145,7 +157,7 @@ def analyze(
     # Two meanings
     by: Annotated[
         str | None,
-        _shared("by", "NAME", f"The ranking for --keep: one of {', '.join(MODEL_CRITERIA)}. Default: mass."),
+        _shared("by", "NAME", f"The ranking for --keep: one of {', '.join(MODEL_TITLES)}. Default: mass."),
     ] = None,
     states: Annotated[
         str | None,

@@ -8,10 +8,9 @@ from rich.table import Table
 from rich.text import Text
 
 from tokenfields.formats.manifest import VERDICTS, Manifest, VerdictCounts
-from tokenfields.geometry.criteria import BASELINES, CRITERIA, MODEL_CRITERIA
+from tokenfields.geometry.criteria import MODEL_TITLES
 from tokenfields.text import terminal_safe, visible
 
-_TITLES = {name: str(CRITERIA[by].model_title) for name, by in MODEL_CRITERIA.items()}
 _SHARES = (0.5, 0.25, 0.1)
 
 
@@ -73,10 +72,8 @@ def _calibration(summary: Manifest) -> Iterator[RenderableType]:
     yield _line(f"{sizes} {calibration['source']}", "Calibration: ")
     places = [pruning["kept"].index(share) for share in _SHARES]
     rows = []
-    # From the criterion that knows most about real states to the baselines.
-    order = list(reversed(MODEL_CRITERIA))
-    for criterion in sorted(order, key=lambda name: MODEL_CRITERIA[name] in BASELINES):
-        name, curve = _TITLES[criterion], pruning["curves"][criterion]
+    for criterion in filter(pruning["curves"].__contains__, MODEL_TITLES):
+        name, curve = MODEL_TITLES[criterion], pruning["curves"][criterion]
         agreement = [f"{curve['agreement'][place]:.1%}" for place in places]
         rows.append(
             [name, *agreement, f"{curve['lost_mass'][places[-1]]:.1%}", f"{curve['kl'][places[-1]]:.3f}"]
@@ -96,7 +93,7 @@ def _calibration(summary: Manifest) -> Iterator[RenderableType]:
 
 def _closing(summary: Manifest) -> Iterator[RenderableType]:
     if keep := summary["keep"]:
-        text = f"{keep['count']:,} ids by {_TITLES[keep['by']]}, in {' and '.join(keep['files'])}."
+        text = f"{keep['count']:,} ids by {MODEL_TITLES[keep['by']]}, in {' and '.join(keep['files'])}."
         if keep["protected"]:
             text += f" {keep['protected']:,} are special or byte-level."
         if keep["padding_dropped"]:

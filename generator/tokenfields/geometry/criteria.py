@@ -34,12 +34,19 @@ CRITERIA: dict[Criterion, Naming] = {
     "random": Naming("random", "random", "random", "random"),
     "ids": Naming("highest ids first", "highest ids first", "ids", "lowest ids"),
 }
-#: The criteria of a real model's analysis, by their names there.
+#: The criteria that the page shares with a real model's analysis, by their names there.
 MODEL_CRITERIA = {naming.model_key: by for by, naming in CRITERIA.items() if naming.model_key}
 #: These know nothing of the head, so an analysis stores no ranking for them.
 BASELINES: tuple[Criterion, ...] = ("random", "ids")
 #: These are measured on calibration states.
 CALIBRATED: tuple[Criterion, ...] = ("counts", "calmass")
+#: How often a token occurs in the calibration text. A sphere on the page has no text, so it is no setting.
+FREQUENCY = "frequency"
+#: All the criteria of a real model's analysis and their titles, from the one that knows most of real states.
+MODEL_TITLES = {
+    name: str(CRITERIA[MODEL_CRITERIA[name]].model_title) if name in MODEL_CRITERIA else "token frequency"
+    for name in ("mass", "counts", FREQUENCY, "area", "naive", "scale", "ids", "random")
+}
 
 
 class Measures(NamedTuple):

@@ -1,7 +1,7 @@
 /** The "Real models" section, drawn from each analysis's manifest. It needs no Python. */
 
 import type { App } from "../app";
-import type { Manifest, PruningCurve } from "../declarations";
+import type { Config, Manifest, PruningCurve } from "../declarations";
 import { awaitBlock } from "../dom/data-blocks";
 import { type Child, element, fill, one, show } from "../dom/elements";
 import { box, circle, line, type Painter, type Style } from "../draw/painter";
@@ -14,7 +14,7 @@ import {
   tickNumber,
   tickPercent,
 } from "../figures/axes";
-import { paintCurves } from "../figures/curves";
+import { legend, paintCurves, type Series } from "../figures/curves";
 import type { Figure } from "../figures/figure";
 import { count, decimal, degrees, percent } from "../format";
 
@@ -25,6 +25,8 @@ const METRICS: Record<Metric, string> = {
   lost_mass: "lost softmax mass",
   kl: "KL(pruned ‖ full), nats",
 };
+
+const seriesOf = (config: Config, by: string): Series => (by === "frequency" ? by : config.modelCriteria[by]);
 
 export function modelFigures(app: App): Record<string, Figure> {
   const [choice, metric] = [one<HTMLSelectElement>("#model"), one<HTMLSelectElement>("#model-metric")];
@@ -122,7 +124,7 @@ function describe({ config, library, links }: App, name: string, manifest: Manif
   if (pruning) {
     const at = pruning.kept.findLastIndex((share) => Math.abs(share - 0.25) < 1e-6);
     const results = Object.entries(pruning.curves).map(
-      ([by, curve]) => [config.legends[config.modelCriteria[by]], curve.agreement[at]] as const,
+      ([by, curve]) => [legend(config, seriesOf(config, by)), curve.agreement[at]] as const,
     );
     const listed = results.sort((a, b) => b[1] - a[1]).map(([by, share]) => `${by} ${percent(share)}`);
     show("model-quarter", at >= 0 && `With a quarter of the rows kept, agreement is: ${listed.join(", ")}.`);
@@ -139,15 +141,14 @@ function describe({ config, library, links }: App, name: string, manifest: Manif
 
 function paintPruning(painter: Painter, app: App, { pruning }: Manifest, metric: Metric): void {
   if (!pruning) return;
-  const { modelCriteria } = app.config;
   const series = Object.fromEntries(
-    Object.entries(pruning.curves).map(([by, curve]) => [modelCriteria[by], curve[metric]]),
+    Object.entries(pruning.curves).map(([by, curve]) => [seriesOf(app.config, by), curve[metric]]),
   );
   const top = metric === "kl" ? Math.max(...Object.values(series).flat()) : 1;
   paintCurves(painter, app, {
     xs: pruning.kept,
     series,
-    chosen: modelCriteria.mass,
+    chosen: app.config.modelCriteria.mass,
     across: (range) => logAxis([Math.min(...pruning.kept), 1], range, "share of rows kept", tickPercent),
     up: (range) => linearAxis([0, top], range, METRICS[metric], metric === "kl" ? tickNumber : tickPercent),
   });

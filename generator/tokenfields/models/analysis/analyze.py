@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tokenfields.errors import Message, Option, TokenfieldsError
 from tokenfields.formats.analysis import rank
-from tokenfields.geometry.criteria import CALIBRATED, MODEL_CRITERIA
+from tokenfields.geometry.criteria import CALIBRATED, FREQUENCY, MODEL_CRITERIA
 from tokenfields.head.head import Head
 from tokenfields.head.points import Points
 from tokenfields.models.analysis.calibration import Calibration, calibrate, criterion_scores, uniform_wins
@@ -18,6 +18,7 @@ from tokenfields.models.analysis.result import Analysis
 from tokenfields.models.analysis.scratch import allocate
 from tokenfields.models.analysis.slicing import choose_cuts, on_grid
 from tokenfields.models.checkpoints.layout import unchecked
+from tokenfields.models.checkpoints.live.tap import CannotRunError, cannot_run
 from tokenfields.models.checkpoints.load import Checkpoint, open_checkpoint
 from tokenfields.models.checkpoints.tokens import Tokens
 from tokenfields.models.reachability.search import Reachability, prove
@@ -63,7 +64,10 @@ def analyze(
             folder.check([*MODEL_RUN, *[STATES_FILE] * runs_model, *KEPT_FILES * (options.keep is not None)])
             states_file, search_file = folder.working_file(STATES_FILE), folder.working_file(PROOFS_FILE)
         states = gather(model, options, states_file)
-        result = analyze_head(model.head, tokens, states, options, search_file)
+        try:
+            result = analyze_head(model.head, tokens, states, options, search_file)
+        except CannotRunError as error:  # it is still running, if the states are too many to keep
+            raise cannot_run(model.name, error) from None
     doubts = [] if states.checked else unchecked(model.by_hand)
     return replace(result, origin=origin, warnings=(*model.notes, *doubts, *result.warnings))
 
@@ -77,7 +81,8 @@ def analyze_head(
 ) -> Analysis:
     """The analysis of values in memory. The search for proofs keeps its place in `search_file`."""
     count = None if options.keep is None else keep_count(options.keep, tokens, options.protect)
-    if isinstance(states, NoStates) and MODEL_CRITERIA.get(options.by or "") in CALIBRATED:
+    needs_states = options.by == FREQUENCY or MODEL_CRITERIA.get(options.by or "") in CALIBRATED
+    if isinstance(states, NoStates) and needs_states:
         refusal = "{by} needs hidden states, but {reason}."
         raise TokenfieldsError(Message(refusal, by=Option("by", options.by), reason=states.reason))
     real = states if isinstance(states, HiddenStates) else None
@@ -92,7 +97,8 @@ def analyze_head(
     if count is not None:
         by = options.by or ("mass" if real else "ids")
         kept = choose_kept(rank(scores[by]), by, count, tokens, options.protect)
-    costs = real and pruning_curves(points, real.held_out, scores, None if kept is None else kept.ids)
+    costs = real and pruning_curves(points, real, scores, None if kept is None else kept.ids)
+    calibration = calibration and replace(calibration, states=calibration.states.so_far())
     with step("Slicing"):
         cuts = choose_cuts(points, real, reachability.proofs, tokens.labels)
         slices = tuple(on_grid(points, cut) for cut in cuts)
@@ -111,6 +117,7 @@ def analyze_head(
         left_out=tuple(_left_out(states, points, bool(slices))),
         warnings=(
             *tokens.notes,
+            *(calibration.states.notes if calibration else ()),
             *_unfinished(reachability, options.time_budget, search_file is not None),
             *_doubts_about(kept, calibration, options),
         ),
@@ -150,8 +157,8 @@ def _doubts_about(
         if options.by is None:
             yield Message("With no hidden states to rank by, {keep} kept the lowest ids.")
         return
-    seen, winners = len(calibration.states.calibration), int((calibration.counts > 0).sum())
-    if {"counts": winners, "mass": seen}.get(kept.by, len(kept.ids)) < len(kept.ids):
+    seen, winners = calibration.states.count(held_out=False), int((calibration.counts > 0).sum())
+    if {"counts": winners, "mass": seen, FREQUENCY: seen}.get(kept.by, len(kept.ids)) < len(kept.ids):
         yield Message(
             "The calibration set is too small to rank {count:,} tokens: it has {seen:,} states, and "
             "{winners:,} tokens ever win. Give more text and raise {states}.",

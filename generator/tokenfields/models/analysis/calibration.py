@@ -1,13 +1,13 @@
 """Score every token for pruning: by its row, by uniform states, and by real ones."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import final
 
 import numpy as np
 
 from tokenfields.geometry.arrays import Floats, Ints, unit
-from tokenfields.geometry.criteria import MODEL_CRITERIA, Criterion
+from tokenfields.geometry.criteria import FREQUENCY, MODEL_CRITERIA, Criterion
 from tokenfields.head.borders import flip_angles
 from tokenfields.head.head import Head
 from tokenfields.head.points import Points
@@ -39,10 +39,10 @@ class Calibration:
 
 
 def calibrate(points: Points, states: HiddenStates) -> Calibration:
-    counts, mass = counts_and_mass(points, states.calibration)
+    counts, mass = counts_and_mass(points, states.batches(held_out=False), states.count(held_out=False))
     some = states.held_out[spread(len(states.held_out), _FLIP_STATES)]
     with bar("Measuring flip angles", len(some)) as show:
-        return Calibration(states, counts, mass, flip_angles(points, some, show))
+        return Calibration(states.so_far(), counts, mass, flip_angles(points, some, show))
 
 
 def criterion_scores(head: Head, wins: Ints, real: Calibration | None, seed: int) -> dict[str, Floats]:
@@ -66,36 +66,47 @@ def criterion_scores(head: Head, wins: Ints, real: Calibration | None, seed: int
                 return -np.arange(head.rows)
 
     found = {name: score(by) for name, by in MODEL_CRITERIA.items()}
+    if real and real.states.frequency is not None:
+        found[FREQUENCY] = real.states.frequency - np.arange(head.rows) / head.rows  # ties go to low ids
     return {name: values.astype(np.float64) for name, values in found.items() if values is not None}
 
 
-def predictions(points: Points, hidden: Stored, text: str) -> Iterator[tuple[Ints, Floats]]:
+def predictions(
+    points: Points, batches: Iterable[Stored], expected: int, text: str
+) -> Iterator[tuple[Ints, Floats]]:
     """The greedy tokens and the probabilities at hidden states, a block at a time."""
+    done = 0
+    with bar(text, expected) as show:
+        for hidden in batches:
+            for block in blocks(len(hidden), points.count, _SCORES_AT_ONCE):
+                yield _predict(points, hidden[block])
+                show(done + block.stop)
+            done += len(hidden)
+
+
+def _predict(points: Points, hidden: Stored) -> tuple[Ints, Floats]:
     head = points.head
-    with bar(text, len(hidden)) as show:
-        for block in blocks(len(hidden), points.count, _SCORES_AT_ONCE):
-            states = head.normalise(hidden[block])
-            scores = points.scores(points.reduce(states))
-            winners = scores.argmax(axis=1)
-            scores[:, points.is_copy] = scores[:, points.first[points.is_copy]]
-            logits = np.multiply(scores, points.logit, dtype=np.float64)
-            if head.softcap is not None:  # the cap sees what fixing the gauge took away
-                common = states @ head.centre + head.bias[0] - points.bias[0] * points.unit
-                logits = head.cap(logits + head.beta * common[:, None])
-            logits -= logits.max(axis=1, keepdims=True)
-            probabilities = np.exp(logits, out=logits)
-            probabilities /= probabilities.sum(axis=1, keepdims=True)
-            yield winners, probabilities
-            show(block.stop)
+    states = head.normalise(hidden)
+    scores = points.scores(points.reduce(states))
+    winners = scores.argmax(axis=1)
+    scores[:, points.is_copy] = scores[:, points.first[points.is_copy]]
+    logits = np.multiply(scores, points.logit, dtype=np.float64)
+    if head.softcap is not None:  # the cap sees what fixing the gauge took away
+        common = states @ head.centre + head.bias[0] - points.bias[0] * points.unit
+        logits = head.cap(logits + head.beta * common[:, None])
+    logits -= logits.max(axis=1, keepdims=True)
+    probabilities = np.exp(logits, out=logits)
+    probabilities /= probabilities.sum(axis=1, keepdims=True)
+    return winners, probabilities
 
 
-def counts_and_mass(points: Points, hidden: Stored) -> tuple[Ints, Floats]:
+def counts_and_mass(points: Points, batches: Iterable[Stored], expected: int) -> tuple[Ints, Floats]:
     """How often each token is the greedy one, and its mean probability."""
     counts, mass = np.zeros(points.count, np.intp), np.zeros(points.count)
-    for winners, probabilities in predictions(points, hidden, "Calibrating"):
+    for winners, probabilities in predictions(points, batches, expected, "Calibrating"):
         counts += np.bincount(winners, minlength=points.count)
         mass += probabilities.sum(axis=0)
-    return counts, mass / len(hidden)
+    return counts, mass / counts.sum()
 
 
 def uniform_wins(points: Points, samples: int | None, seed: int) -> Ints:

@@ -53,8 +53,8 @@ def calibration_facts(states: HiddenStates) -> CalibrationFacts:
     return {
         "kind": states.kind,
         "source": states.source,
-        "calibration_states": len(states.calibration),
-        "held_out_states": len(states.held_out),
+        "calibration_states": states.count(held_out=False),
+        "held_out_states": states.count(held_out=True),
     }
 
 

@@ -1,6 +1,6 @@
 """What pruning costs on held-out states."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, final
 
@@ -11,6 +11,7 @@ from tokenfields.geometry.arrays import Floats, Ints
 from tokenfields.head.points import Points
 from tokenfields.head.stored import Stored
 from tokenfields.models.analysis.calibration import predictions
+from tokenfields.models.states.hidden import HiddenStates
 
 KEPT_SHARES = (0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.75, 0.9, 1.0)
 
@@ -38,10 +39,13 @@ class Costs:
     kept: Cost | None
 
 
-def pruning_curves(points: Points, hidden: Stored, scores: Mapping[str, Floats], kept: Ints | None) -> Costs:
+def pruning_curves(
+    points: Points, states: HiddenStates, scores: Mapping[str, Floats], kept: Ints | None
+) -> Costs:
     """Every set of ids is measured in one pass over the states."""
     sets = [top_share(ranking, share) for ranking in map(rank, scores.values()) for share in KEPT_SHARES]
-    costs = iter(pruning_costs(points, hidden, sets if kept is None else [*sets, kept]))
+    held_out = states.batches(held_out=True), states.count(held_out=True)
+    costs = iter(pruning_costs(points, *held_out, sets if kept is None else [*sets, kept]))
     return Costs({name: [next(costs) for _ in KEPT_SHARES] for name in scores}, next(costs, None))
 
 
@@ -50,13 +54,16 @@ def top_share(ranking: Ints, share: float) -> Ints:
     return ranking[-max(1, round(share * len(ranking))) :]
 
 
-def pruning_costs(points: Points, hidden: Stored, kept_sets: Sequence[Ints]) -> list[Cost]:
+def pruning_costs(
+    points: Points, batches: Iterable[Stored], expected: int, kept_sets: Sequence[Ints]
+) -> list[Cost]:
     member = np.zeros((points.count, len(kept_sets)))
     for column, kept in enumerate(kept_sets):
         member[kept, column] = 1
-    totals = np.zeros((3, len(kept_sets)))
-    for winners, probabilities in predictions(points, hidden, "Measuring pruning"):
+    totals, count = np.zeros((3, len(kept_sets))), 0
+    for winners, probabilities in predictions(points, batches, expected, "Measuring pruning"):
+        count += len(winners)
         kept_mass = np.clip(probabilities @ member, np.finfo(np.float64).tiny, 1)
         kept_mass[:, member.all(axis=0)] = 1
         totals += member[winners].sum(axis=0), (1 - kept_mass).sum(axis=0), -np.log(kept_mass).sum(axis=0)
-    return [Cost(*means) for means in (totals.T / len(hidden)).tolist()]
+    return [Cost(*means) for means in (totals.T / count).tolist()]

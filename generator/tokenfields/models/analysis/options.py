@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, fields
 
-from tokenfields.errors import Message
-from tokenfields.geometry.criteria import MODEL_CRITERIA
+from tokenfields.errors import Message, Option
+from tokenfields.geometry.criteria import FREQUENCY, MODEL_TITLES
 from tokenfields.models.checkpoints.layout import Layout
 from tokenfields.models.states.options import StateOptions, refuse_any
 
@@ -32,13 +32,17 @@ class AnalysisOptions(StateOptions, Layout):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        samples, criteria = self.area_samples, ", ".join(MODEL_CRITERIA)
+        samples, criteria = self.area_samples, ", ".join(MODEL_TITLES)
         refuse_any(
             (samples is not None and samples < 1, Message("{area_samples} must be at least 1.")),
-            (self.by not in (None, *MODEL_CRITERIA), Message("{by} takes one of {names}.", names=criteria)),
+            (self.by not in (None, *MODEL_TITLES), Message("{by} takes one of {names}.", names=criteria)),
             (
                 self.by and self.keep is None,
                 Message("{by} chooses the ranking for {keep}, which is missing."),
+            ),
+            (
+                self.by == FREQUENCY and self.hidden,
+                Message("{by} counts a text's tokens, and {hidden} has none.", by=Option("by", FREQUENCY)),
             ),
             (not self.time_budget >= 0, Message("{time_budget} is in seconds and must not be negative.")),
             (self.norm not in (None, "layernorm", "rmsnorm"), Message("{norm} takes layernorm or rmsnorm.")),

@@ -14,7 +14,7 @@ from tokenfields.formats.analysis import ARRAYS_FILE, MANIFEST_FILE, GridSlice, 
 from tokenfields.formats.manifest import ArraysIndex, Manifest, ModelFacts
 from tokenfields.formats.report import TOKENS_FILE
 from tokenfields.geometry.arrays import Floats, Ints
-from tokenfields.geometry.criteria import BASELINES, MODEL_CRITERIA
+from tokenfields.geometry.criteria import BASELINES, FREQUENCY, MODEL_CRITERIA
 from tokenfields.head.head import Head
 from tokenfields.models.analysis import charts
 from tokenfields.models.analysis.calibration import Calibration
@@ -123,6 +123,8 @@ class Analysis:
             columns["mass"] = [charts.rounded(share, 6) for share in self.calibration.mass]
         if self.kept:
             columns["kept"] = np.isin(np.arange(self.head.rows), self.kept.ids).tolist()
+        if self.calibration and self.calibration.states.frequency is not None:
+            columns[FREQUENCY] = self.calibration.states.frequency.tolist()
         return write_csv(list(columns), zip(*columns.values(), strict=True))
 
     def _model_facts(self) -> ModelFacts:
@@ -140,7 +142,9 @@ class Analysis:
 
     @property
     def _rankings(self) -> dict[str, Floats]:
-        return {name: score for name, score in self.scores.items() if MODEL_CRITERIA[name] not in BASELINES}
+        """Those that the page can prune by, and cannot work out itself."""
+        stored = [name for name, by in MODEL_CRITERIA.items() if by not in BASELINES]
+        return {name: score for name, score in self.scores.items() if name in stored}
 
     @cached_property
     def _arrays(self) -> tuple[bytes, ArraysIndex]:

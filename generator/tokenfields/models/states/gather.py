@@ -10,10 +10,13 @@ from tokenfields.geometry.arrays import Floats
 from tokenfields.models.checkpoints.live.tap import CannotRunError
 from tokenfields.models.checkpoints.load import Checkpoint
 from tokenfields.models.states import hidden
+from tokenfields.models.states.calibration_text import CalibrationText
+from tokenfields.models.states.corpus.corpus import Corpus
 from tokenfields.models.states.hidden import HiddenStates
-from tokenfields.models.states.options import DEFAULT_PROMPTS, DEFAULT_STATES, StateOptions
+from tokenfields.models.states.options import DEFAULT_PROMPTS, StateOptions
 from tokenfields.models.states.runner import Runner
 from tokenfields.models.states.saved import reuse_or_compute
+from tokenfields.models.states.stream import first_states
 from tokenfields.progress import step
 
 
@@ -32,7 +35,7 @@ def gather(checkpoint: Checkpoint, options: StateOptions, saved: Path | None) ->
     """
     if not options.calibrate:
         return NoStates("calibration was turned off")
-    texts = [hidden.read_text(Path(path)) for path in options.text]
+    corpus = Corpus(options.text) if options.text else None
     given = None
     if options.hidden is not None:
         given = hidden.from_file(Path(options.hidden), checkpoint.head, options.states)
@@ -41,28 +44,24 @@ def gather(checkpoint: Checkpoint, options: StateOptions, saved: Path | None) ->
     runner = None
     try:
         with step("Loading the model"):
-            runner = Runner(checkpoint)
+            runner = Runner(checkpoint, options)
         runner.require_causal()
-        prompts = _prompt_states(runner, options) if runner.has_tokenizer or options.prompts else {}
-        return replace(given or _model_states(runner, texts, options, saved), prompts=prompts, checked=True)
+        prompts = _prompt_states(runner, options) if runner.tokenizer is not None or options.prompts else {}
+        return replace(given or _model_states(runner, corpus, options, saved), prompts=prompts, checked=True)
     except CannotRunError as error:
-        if texts or options.prompts:
+        if corpus or options.prompts:
             refusal = "{text} and {prompts} need the model to run, but {cause}. {hidden} needs no model."
             raise TokenfieldsError(Message(refusal, cause=error.message)) from None
         return NoStates(error.message, checked=runner is not None)
 
 
 def _model_states(
-    runner: Runner, texts: list[tuple[str, str]], options: StateOptions, saved: Path | None
+    runner: Runner, corpus: Corpus | None, options: StateOptions, saved: Path | None
 ) -> HiddenStates:
-    count = options.states or DEFAULT_STATES
-
-    def compute() -> HiddenStates:
-        if texts:
-            return hidden.from_texts(runner, texts, count)
-        return hidden.from_sampling(runner, count, options.seed)
-
-    return reuse_or_compute(saved, [runner.version, count, texts or options.seed], compute)
+    text = CalibrationText(runner, options, corpus)
+    request = [runner.version, text.per_half, corpus.version() if corpus else options.seed]
+    kind = "text" if corpus else "sampled"
+    return reuse_or_compute(saved, request, lambda: first_states(text, kind, runner.tap.head.rows))
 
 
 def _prompt_states(runner: Runner, options: StateOptions) -> dict[str, Floats]:

@@ -1,27 +1,26 @@
 """Real hidden states, in two halves: one to calibrate on and one held out."""
 
-import io
-import itertools
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import final
+from typing import Protocol, final
 
 import numpy as np
 
-from tokenfields.errors import TokenfieldsError
-from tokenfields.geometry.arrays import Floats
+from tokenfields.errors import Message, TokenfieldsError
+from tokenfields.geometry.arrays import Floats, Ints
 from tokenfields.head.head import Head
 from tokenfields.head.stored import Stored, spread, widen
 from tokenfields.models.checkpoints.tensors import TensorFile
-from tokenfields.models.states.runner import Runner
-from tokenfields.progress import bar
-from tokenfields.text import decode
+from tokenfields.models.states.corpus.files import find_files
 
-_WINDOW = 256
-_SAMPLED_LENGTH = 128
-_SAMPLED_BATCH = 160
+
+class Rest(Protocol):
+    """States that are too many to keep, and are made as they are used."""
+
+    def batches(self, held_out: bool) -> Iterator[Stored]: ...
+
+    def so_far(self, states: "HiddenStates") -> "HiddenStates": ...
 
 
 @final
@@ -30,12 +29,16 @@ class HiddenStates:
     """Hidden states from before the final norm.
 
     Attributes:
-        calibration, held_out: the two halves, each of shape (n, d).
+        calibration, held_out: the two halves, each of shape (n, d). Of very many states, a sample.
         kind: `text`, `sampled` or `hidden`.
         source: a sentence that says where they came from.
         key: for states that the model computed, a hash of everything that they depend on.
         prompts: the state at the end of each prompt, for the slices to pass through.
         checked: whether the head was compared with the model's own output.
+        frequency: how often each token is the one that follows a calibration state. None without a text.
+        notes: sentences for the user.
+        totals: the sizes of the whole halves, if the arrays are a sample.
+        rest: the states that are still to be made. Until then, their half's total is what was asked for.
     """
 
     calibration: Stored
@@ -45,57 +48,31 @@ class HiddenStates:
     key: str = ""
     prompts: Mapping[str, Floats] = field(default_factory=dict)
     checked: bool = False
+    frequency: Ints | None = None
+    notes: Sequence[str | Message] = ()
+    totals: tuple[int, int] | None = None
+    rest: Rest | None = None
+
+    def count(self, held_out: bool) -> int:
+        return (self.totals or (len(self.calibration), len(self.held_out)))[held_out]
+
+    def batches(self, held_out: bool) -> Iterator[Stored]:
+        """All the states of one half. With a `rest`, they can be had only once."""
+        yield self.held_out if held_out else self.calibration
+        if self.rest is not None:
+            yield from self.rest.batches(held_out)
+
+    def so_far(self) -> "HiddenStates":
+        """The same, with `frequency` and the other facts brought up to the batches that have been had."""
+        return self if self.rest is None else self.rest.so_far(self)
 
 
 def read_text(path: Path) -> tuple[str, str]:
     """What to call the file, with its encoding unless that is UTF-8, and its text with plain line ends."""
-    try:
-        text, encoding = decode(path.read_bytes())
-    except TokenfieldsError as error:
-        raise TokenfieldsError(f"{path}: {error}") from None
-    except OSError as error:
-        raise TokenfieldsError(f"{path} cannot be read: {error.strerror}.") from None
-    if not text.strip():
-        raise TokenfieldsError(f"{path} holds no text.")
-    return path.name + f" (read as {encoding})" * (encoding != "UTF-8"), io.StringIO(text, None).read()
-
-
-def from_texts(runner: Runner, texts: Sequence[tuple[str, str]], count: int) -> HiddenStates:
-    """Evenly spaced windows of (name, text) pairs. The second half of each text is held out."""
-    window = min(_WINDOW, runner.longest, count // 2)
-    halves: tuple[list[list[int]], list[list[int]]] = [], []
-    for name, text in texts:
-        ids = runner.encode(text)
-        if len(ids) < 2:
-            raise TokenfieldsError(f"{name} is too short to split: it has fewer than two tokens.")
-        for windows, part in zip(halves, (ids[: len(ids) // 2], ids[len(ids) // 2 :]), strict=True):
-            windows.extend(part[start : start + window] for start in range(0, len(part), window))
-    chosen = [[windows[i] for i in spread(len(windows), count // 2 // window)] for windows in halves]
-    states = []
-    with bar("Reading the text", sum(map(len, chosen))) as show:
-        for ids in itertools.chain(*chosen):
-            states.append(runner.states(ids))
-            show(len(states))
-    names = ", ".join(name for name, _ in texts[:5]) + f" and {len(texts) - 5} more" * (len(texts) > 5)
-    source = f"The text of {names}, in windows of {window} tokens. The second half of each file is held out."
-    split = len(chosen[0])
-    return HiddenStates(np.concatenate(states[:split]), np.concatenate(states[split:]), "text", source)
-
-
-def from_sampling(runner: Runner, count: int, seed: int) -> HiddenStates:
-    length = min(_SAMPLED_LENGTH, runner.longest - 1, count // 2)
-    texts = 2 * (count // 2 // length)
-    draws = np.random.default_rng(seed).random((texts, length))
-    batches = np.array_split(draws, math.ceil(texts / min(_SAMPLED_BATCH, runner.batch_size(length))))
-    steps = itertools.count(1)
-    with bar("Sampling text", len(batches) * length) as show:
-        states = [runner.sample(batch, lambda: show(next(steps))) for batch in batches]
-    halves = np.concatenate(states).reshape(2, texts // 2 * length, -1)
-    source = (
-        f"{texts} texts of {length} tokens that the model sampled itself, at temperature 1 with seed {seed}. "
-        "Half of the texts are held out."
-    )
-    return HiddenStates(halves[0], halves[1], "sampled", source)
+    if path.is_dir():
+        raise TokenfieldsError(f"{path} cannot be read: it is a folder.")
+    text, encoding = find_files([path])[0].read()
+    return path.name + f" (read as {encoding})" * (encoding != "UTF-8"), text
 
 
 def from_file(path: Path, head: Head, count: int | None) -> HiddenStates:

@@ -1,11 +1,14 @@
 """Load a whole model with transformers, or say why that cannot be done here."""
 
 import re
+import tempfile
+import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
+from tokenfields.errors import Message
 from tokenfields.models.checkpoints.config import ModelConfig
 from tokenfields.models.checkpoints.files import FetchError, ModelFiles
 from tokenfields.models.checkpoints.live.tap import CannotRunError
@@ -14,22 +17,28 @@ from tokenfields.models.checkpoints.load import Checkpoint, WillRun
 from tokenfields.models.checkpoints.pieces import VOCABULARY_FILES
 from tokenfields.models.checkpoints.shards import Shards
 from tokenfields.models.states.body import fault_in_files, fault_in_tensors, unused_tensors
-from tokenfields.models.states.memory import memory_bytes
 from tokenfields.models.states.options import StateOptions
+from tokenfields.models.states.placement import DEFAULT_PLACEMENT, Placed, Placement, place
 from tokenfields.models.states.skeleton import build_skeleton, quiet_transformers
 
-_MEMORY_SHARE = 0.75
 _TOKENIZER_FILE = re.compile(r"(tokenizer|vocab|merges|special_tokens|added_tokens|tekken)[^/]*|[^/]*\.model")
 
 
 class LoadedModel(NamedTuple):
-    """In float32 on the CPU. torch and transformers are optional, so their objects are untyped here."""
+    """torch and transformers are optional, so their objects are untyped here."""
 
     model: Any
     #: None if the checkpoint has none.
     tokenizer: Any
-    #: Text that changes whenever the model does.
+    #: Text that changes whenever the model or its placement does.
     version: str
+
+
+class Skeleton(NamedTuple):
+    """A model without its weights, and where they are to go."""
+
+    model: Any
+    placed: Placed
 
 
 def will_run(options: StateOptions) -> WillRun:
@@ -41,7 +50,7 @@ def will_run(options: StateOptions) -> WillRun:
         if options.hidden is not None and not options.prompts:
             return False
         try:
-            runnable_skeleton(config, shards)
+            runnable_skeleton(config, shards, options)
         except CannotRunError:
             return False
         return True
@@ -49,12 +58,14 @@ def will_run(options: StateOptions) -> WillRun:
     return answer
 
 
-def load_model(checkpoint: Checkpoint) -> LoadedModel:
+def load_model(checkpoint: Checkpoint, placement: Placement = DEFAULT_PLACEMENT) -> LoadedModel:
     if checkpoint.config is None or checkpoint.shards is None:
         raise CannotRunError("a bare head has no model to run")
     shards = checkpoint.shards
-    skeleton, tokenizer = runnable_skeleton(checkpoint.config, shards), load_tokenizer(shards.files)
-    return LoadedModel(load_weights(skeleton, shards, checkpoint), tokenizer, shards.files.version())
+    skeleton = runnable_skeleton(checkpoint.config, shards, placement)
+    tokenizer = load_tokenizer(shards.files, chat=True)
+    version = " ".join([shards.files.version(), *skeleton.placed])
+    return LoadedModel(load_weights(skeleton, shards, checkpoint), tokenizer, version)
 
 
 @contextmanager
@@ -67,25 +78,21 @@ def _reported() -> Iterator[None]:
         raise CannotRunError(f"transformers cannot load the model ({cause_of(error)})") from None
 
 
-def _refuse(fault: str | None) -> None:
+def _refuse(fault: str | Message | None) -> None:
     if fault is not None:
         raise CannotRunError(fault)
 
 
-def runnable_skeleton(config: ModelConfig, shards: Shards) -> Any:
+def runnable_skeleton(config: ModelConfig, shards: Shards, placement: Placement) -> Skeleton:
     """Refuse all that can be refused before any weights are downloaded."""
     if not (find_spec("torch") and find_spec("transformers")):
         raise CannotRunError("torch and transformers are not installed (they are the models extra)")
+    placed = place(placement, config)
     _refuse(fault_in_files(config, shards))
     with _reported():
-        skeleton = build_skeleton(config)
-    count, memory = sum(parameter.numel() for parameter in skeleton.parameters()), memory_bytes()
-    if 4 * count > _MEMORY_SHARE * memory:
-        raise CannotRunError(
-            f"the model's {count:,} parameters need {4 * count / 1e9:,.1f} GB, which is too much "
-            f"for the {memory / 1e9:,.1f} GB of memory here"
-        )
-    return skeleton
+        model = build_skeleton(config)
+        _refuse(placed.fault_in_size(sum(parameter.numel() for parameter in model.parameters())))
+    return Skeleton(model, placed)
 
 
 def load_tokenizer(files: ModelFiles, chat: bool = False) -> Any:
@@ -106,25 +113,17 @@ def load_tokenizer(files: ModelFiles, chat: bool = False) -> Any:
         )
 
 
-def load_weights(skeleton: Any, shards: Shards, checkpoint: Checkpoint) -> Any:
+def load_weights(skeleton: Skeleton, shards: Shards, checkpoint: Checkpoint) -> Any:
     """transformers is handed the tensors that the head came from, and looks for no weights itself."""
     with _reported():
         return _fill(skeleton, shards, checkpoint)
 
 
-def _fill(skeleton: Any, shards: Shards, checkpoint: Checkpoint) -> Any:
+def _fill(skeleton: Skeleton, shards: Shards, checkpoint: Checkpoint) -> Any:
     state = shards.for_torch()
     _refuse(fault_in_tensors(state))
     head = state[checkpoint.layout.head_tensor or ""]
-    model, report = type(skeleton).from_pretrained(
-        None,
-        config=skeleton.config,
-        state_dict=state,
-        dtype="float32",
-        use_kernels=False,
-        ignore_mismatched_sizes=True,  # so that they are reported by name
-        output_loading_info=True,
-    )
+    model, report = _from_state(skeleton, state)
     if report["mismatched_keys"]:
         name, found, wanted = min(report["mismatched_keys"])
         _refuse(f"{name} has the shape {tuple(found)}, and the configuration asks for {tuple(wanted)}")
@@ -146,12 +145,33 @@ def _fill(skeleton: Any, shards: Shards, checkpoint: Checkpoint) -> Any:
     return model
 
 
+def _from_state(skeleton: Skeleton, state: dict[str, Any]) -> tuple[Any, Any]:
+    """The model and transformers' report. What is offloaded to disk goes when the model does."""
+    device, dtype = skeleton.placed
+    with ExitStack() as stack:
+        where: dict[str, str] = {} if device == "cpu" else {"device_map": device}
+        if device == "auto":
+            where["offload_folder"] = stack.enter_context(tempfile.TemporaryDirectory(prefix="tokenfields-"))
+        model, report = type(skeleton.model).from_pretrained(
+            None,
+            config=skeleton.model.config,
+            state_dict=state,
+            dtype=dtype,
+            use_kernels=False,
+            ignore_mismatched_sizes=True,  # so that they are reported by name
+            output_loading_info=True,
+            **where,
+        )
+        weakref.finalize(model, stack.pop_all().close)
+    return model, report
+
+
 def _supply_head(model: Any, missing: set[str], head: Any) -> bool:
     """Give the tensor that the user named as the head to a model that found none of its own."""
     output = getattr(model.get_output_embeddings(), "weight", None)
     names = {name for name, value in model.named_parameters(remove_duplicate=False) if value is output}
     if output is None or len(names) != 1 or not names <= missing or output.shape != head.shape:
         return False
-    output.data = head.detach().float()
+    output.data = head.detach().to(output)
     missing -= names
     return True

@@ -5,17 +5,20 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tokenfields.errors import Message, Option, TokenfieldsError
+from tokenfields.models.states.placement import Placement
 
 DEFAULT_STATES = 20_480
 DEFAULT_PROMPTS = ("The capital of France is", "Once upon a time there was a", "For breakfast I usually eat")
 
 
 @dataclass(frozen=True, kw_only=True)
-class StateOptions:
+class StateOptions(Placement):
     """Where hidden states come from. With neither `text` nor `hidden`, the model samples text of its own.
 
+    `Placement` has the options that say where the model runs.
+
     Attributes:
-        text: files for the model to read.
+        text: files and folders for the model to read: plain text, or JSON records of texts or chats.
         hidden: a file with an (n, d) array of states that were computed elsewhere.
         calibrate: False runs no model and uses no states.
         states: how many to use, half of them held out.
@@ -31,8 +34,9 @@ class StateOptions:
     prompts: Sequence[str] = ()
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         refuse_any(
-            (isinstance(self.text, str | Path), Message("{text} takes a list of files.")),
+            (isinstance(self.text, str | Path), Message("{text} takes a list of files or folders.")),
             (isinstance(self.prompts, str), Message("{prompts} takes a list of texts.")),
             (self.text and self.hidden, Message("Give {text} or {hidden}, not both.")),
             (

@@ -19,7 +19,8 @@ from tokenfields.models.checkpoints.load import Checkpoint, is_name, open_checkp
 from tokenfields.models.checkpoints.shards import Shards
 from tokenfields.models.checkpoints.tokens import stop_ids
 from tokenfields.models.states import tokenizing
-from tokenfields.models.states.loading import load_tokenizer, load_weights, runnable_skeleton
+from tokenfields.models.states.loading import Skeleton, load_tokenizer, load_weights, runnable_skeleton
+from tokenfields.models.states.placement import DEFAULT_PLACEMENT, Placement
 from tokenfields.models.states.runner import checked_tap, context_length, refuse_encoder_decoder
 from tokenfields.models.states.writing import continue_greedily
 
@@ -58,6 +59,7 @@ def read_passage(
     continue_by: int = 0,
     revision: str | None = None,
     by_hand: Layout | None = None,
+    placement: Placement = DEFAULT_PLACEMENT,
 ) -> Passage:
     """Run a model on a text, after checking its folded head against its own output.
 
@@ -66,13 +68,15 @@ def read_passage(
         tokenizer: by default the one in the model's files.
         chat: send the text as a user's message, through the tokenizer's chat template.
         continue_by: how many greedy tokens to add. An end token stops it sooner.
+        placement: where a model that is loaded from its files runs.
 
     Raises:
         TokenfieldsError: if the text is empty or too long, or the model cannot be read or run.
     """
     request = _Request(text, tokenizer, chat, continue_by)
     if is_name(model):
-        return _from_files(model, request, revision, by_hand or Layout())
+        return _from_files(model, request, revision, by_hand or Layout(), placement)
+    placement.refuse_for_a_model_in_memory()
     with borrowed(model) as live:
         return _from_memory(live, request, revision, by_hand or Layout())
 
@@ -131,8 +135,10 @@ class _Request:
         return _Prompt(ids, tokenizer)
 
 
-def _from_files(source: str | Path, request: _Request, revision: str | None, by_hand: Layout) -> Passage:
-    prepared: list[tuple[Any, _Prompt]] = []
+def _from_files(
+    source: str | Path, request: _Request, revision: str | None, by_hand: Layout, placement: Placement
+) -> Passage:
+    prepared: list[tuple[Skeleton, _Prompt]] = []
 
     def prepare(config: ModelConfig, shards: Shards) -> bool:
         """All that can be refused before any weights are downloaded."""
@@ -143,8 +149,8 @@ def _from_files(source: str | Path, request: _Request, revision: str | None, by_
             return found
 
         refuse_encoder_decoder(config)
-        skeleton = runnable_skeleton(config, shards)
-        prepared.append((skeleton, request.prompt(skeleton.config, own_tokenizer)))
+        skeleton = runnable_skeleton(config, shards, placement)
+        prepared.append((skeleton, request.prompt(skeleton.model.config, own_tokenizer)))
         return True
 
     try:

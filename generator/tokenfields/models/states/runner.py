@@ -1,20 +1,21 @@
 """Run the model in a checkpoint's files, for the hidden states that enter its final norm."""
 
-from collections.abc import Callable, Sequence
+import importlib
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from tokenfields.errors import Message, Option, TokenfieldsError
-from tokenfields.geometry.arrays import Floats
-from tokenfields.head.stored import Singles
+from tokenfields.geometry.arrays import Floats, Ints
+from tokenfields.head.stored import Singles, Stored
 from tokenfields.models.checkpoints.config import ModelConfig
-from tokenfields.models.checkpoints.live.tap import CannotRunError, Tap
-from tokenfields.models.checkpoints.live.tap import is_norm as is_norm
+from tokenfields.models.checkpoints.live.tap import CannotRunError, Tap, as_array
 from tokenfields.models.checkpoints.live.wrappers import LiveModel
 from tokenfields.models.checkpoints.load import Checkpoint
 from tokenfields.models.states.loading import load_model
+from tokenfields.models.states.placement import DEFAULT_PLACEMENT, Placement
 from tokenfields.models.states.writing import cache_works, writer
 
 _CACHE_BYTES = 3 << 30
@@ -47,7 +48,7 @@ def checked_tap(model: Any, checkpoint: Checkpoint, otherwise: str | Message = "
 def _refuse_dropped_tensors(model: Any, checkpoint: Checkpoint) -> None:
     """A model that brings its own code may have a part that transformers' class of that name lacks."""
     head, layout = checkpoint.head, checkpoint.layout
-    held = [tensor.float().numpy() for tensor in model.state_dict().values() if tensor.ndim == 1]
+    held = list(_vectors(model))
     for field, values, neutral in (
         ("gain_tensor", head.gain, 1),
         ("norm_bias_tensor", head.norm_bias, 0),
@@ -56,73 +57,124 @@ def _refuse_dropped_tensors(model: Any, checkpoint: Checkpoint) -> None:
         if values is None or (values == neutral).all() or field in checkpoint.by_hand.given():
             continue
         stored = values - (layout.gain_offset or 0.0) * neutral
-        if not any(each.shape == stored.shape and np.allclose(each, stored, atol=1e-6) for each in held):
+        if not any(
+            each.shape == stored.shape and np.allclose(each, stored, rtol=max(1e-5, rounding), atol=1e-6)
+            for each, rounding in held
+        ):
             raise CannotRunError(f"transformers would run the model without {getattr(layout, field)}")
+
+
+def _vectors(model: Any) -> Iterator[tuple[Stored, float]]:
+    """The model's tensors of one dimension, offloaded or not, each with its machine epsilon."""
+    torch: Any = importlib.import_module("torch")
+    for module in model.modules():
+        own = [*module.named_parameters(recurse=False), *module.named_buffers(recurse=False)]
+        for name, tensor in own:
+            if tensor.ndim == 1 and tensor.is_floating_point():
+                if tensor.is_meta:
+                    with importlib.import_module("accelerate.utils").align_module_device(module, "cpu"):
+                        tensor = getattr(module, name).clone()
+                yield as_array(tensor), torch.finfo(tensor.dtype).eps
 
 
 class Runner:
     """A loaded model whose own output has been checked against the folded head.
 
     Whatever goes wrong inside the model is a `CannotRunError`.
+
+    Attributes:
+        tokenizer: transformers' own, with its chat template. None if the checkpoint has none.
+        version: text that changes whenever the model or its placement does.
     """
 
-    def __init__(self, checkpoint: Checkpoint) -> None:
+    def __init__(self, checkpoint: Checkpoint, placement: Placement = DEFAULT_PLACEMENT) -> None:
         refuse_encoder_decoder(checkpoint.config)
-        self._model, self._tokenizer, self.version = load_model(checkpoint)
-        self._head, self._config = checkpoint.head, self._model.config
+        model, self.tokenizer, self.version = load_model(checkpoint, placement)
         way_out = " If it does not, {off} reads the head without running the model."
-        self._tap = checked_tap(self._model, checkpoint, Message(way_out, off=Option("calibrate", False)))
+        self.tap = checked_tap(model, checkpoint, Message(way_out, off=Option("calibrate", False)))
+
+    @classmethod
+    def borrowing(cls, checkpoint: Checkpoint, tap: Tap, tokenizer: Any) -> "Runner":
+        """For a model in memory, while it is `borrowed`. The checkpoint and the tap are `open_live`'s."""
+        runner = cls.__new__(cls)
+        runner.tap, runner.tokenizer, runner.version = tap, tokenizer, checkpoint.name
+        return runner
 
     def require_causal(self) -> None:
-        self._tap.require_causal()
+        self.tap.require_causal()
+
+    def require_tokenizer(self) -> Any:
+        if self.tokenizer is None:
+            raise TokenfieldsError(
+                Message("The checkpoint has no tokenizer, so it cannot read {text} or {prompts}.")
+            )
+        return self.tokenizer
 
     @property
     def longest(self) -> int:
         """The most tokens that the model takes at once."""
-        return context_length(self._config) or 2048
+        return context_length(self.tap.model.core.config) or 2048
 
-    @property
-    def has_tokenizer(self) -> bool:
-        return self._tokenizer is not None
+    @cached_property
+    def start(self) -> tuple[int, ...]:
+        """What comes before a plain text: all that the tokenizer puts there, or else the start token."""
+        bare, whole = self.encode("a"), self.encode("a", as_prompt=True)
+        if added := next((at for at in range(len(whole)) if whole[at : at + len(bare)] == bare), 0):
+            return tuple(whole[:added])
+        stated = self._stated("bos_token_id")
+        # A configuration may keep its class's default, which is an ordinary token of this tokenizer.
+        known = self.tokenizer.bos_token_id, stated if stated in self.tokenizer.all_special_ids else None
+        return tuple(token for token in known if token is not None and token < self.tap.head.rows)[:1]
+
+    @cached_property
+    def opening(self) -> tuple[int, ...]:
+        """What the model writes its own text after. Unlike `start`, it is never empty."""
+        if self.tokenizer is not None and self.start:
+            return self.start
+        stated = self._stated("bos_token_id"), self._stated("eos_token_id")
+        return (next((token for token in stated if token is not None), 0),)
+
+    def _stated(self, key: str) -> int | None:
+        token = getattr(self.tap.model.core.config.get_text_config(), key, None)
+        return token if isinstance(token, int) and 0 <= token < self.tap.head.rows else None
 
     def encode(self, text: str, as_prompt: bool = False) -> list[int]:
         """Token ids. A prompt gets whatever the tokenizer puts at the start of a text."""
-        if self._tokenizer is None:
-            raise TokenfieldsError(
-                Message("The checkpoint has no tokenizer, so it cannot read {text} or {prompts}.")
-            )
-        ids: list[int] = self._tokenizer(text, add_special_tokens=as_prompt)["input_ids"]
-        if max(ids, default=0) >= self._head.rows:
+        found = self.require_tokenizer()(text, add_special_tokens=as_prompt, verbose=False)
+        return self.with_rows(found["input_ids"])
+
+    def with_rows(self, ids: list[int]) -> list[int]:
+        """The same ids, unless one has no row."""
+        if max(ids, default=0) >= self.tap.head.rows:
             raise TokenfieldsError(f"The tokenizer gave the id {max(ids)}, for which the model has no row.")
         return ids
 
     def states(self, ids: Sequence[int]) -> Singles:
         """The hidden state after each token: (len(ids), d)."""
-        return self._tap.read(ids)
+        return self.tap.read(ids)
 
     def batch_size(self, length: int) -> int:
         """How many texts of this length to write at once. More is faster, but each has a key-value cache."""
-        layers = getattr(self._config.get_text_config(), "num_hidden_layers", None) or 1
-        return max(1, _CACHE_BYTES // (length * 8 * layers * self._head.dimension))
+        layers = getattr(self.tap.model.core.config.get_text_config(), "num_hidden_layers", None) or 1
+        return max(1, _CACHE_BYTES // (length * 8 * layers * self.tap.head.dimension))
 
-    def sample(self, draws: Floats, tick: Callable[[], None]) -> Singles:
-        """Let the model write from its start token, at temperature 1, and give (texts, length, d) states.
+    def sample(self, draws: Floats, tick: Callable[[int], None]) -> tuple[Ints, Singles]:
+        """Let the model write after its `opening`, at temperature 1.
 
-        `draws` holds a uniform random number for each token of each text.
+        `draws` holds a uniform random number for each token of each text, and `tick` is told how many more
+        have been written. Gives the ids, (texts, length), and the states that they were drawn at.
         """
-        settings = self._config.get_text_config()
-        known = [getattr(settings, key, None) for key in ("bos_token_id", "eos_token_id")]
-        start = next((token for token in known if isinstance(token, int) and token < self._head.rows), 0)
-        write = writer(self._tap, self._cache_works)
-        _, logits = write(np.full((len(draws), 1), start))
-        states = []
+        write, ids = writer(self.tap, self._cache_works), np.tile(self.opening, (len(draws), 1))
+        written, states = [], []
         for draw in draws.T:
-            running = logits.softmax(-1).double().cumsum(-1).numpy()
-            hidden, logits = write((running < draw[:, None] * running[:, -1:]).sum(axis=1, keepdims=True))
+            hidden, logits = write(ids)
+            running = logits.float().softmax(-1).cpu().double().cumsum(-1).numpy()
+            ids = (running < draw[:, None] * running[:, -1:]).sum(axis=1, keepdims=True)
+            written.append(ids)
             states.append(hidden[:, -1].copy())
-            tick()
-        return np.stack(states, axis=1)
+            tick(len(draws))
+        return np.hstack(written), np.stack(states, axis=1)
 
     @cached_property
     def _cache_works(self) -> bool:
-        return cache_works(self._tap, texts=2, start=1)
+        return cache_works(self.tap, texts=2, start=len(self.opening))

@@ -46,7 +46,7 @@ def greedy(plain):
 
 def test_counts_and_mass(model):
     points, run = model
-    counts, mass = counts_and_mass(points, HIDDEN)
+    counts, mass = counts_and_mass(points, np.split(HIDDEN, [7]), len(HIDDEN))
     assert counts[7] > 0
     np.testing.assert_array_equal(counts, np.bincount(greedy(run(HIDDEN)), minlength=COUNT))
     np.testing.assert_allclose(mass, softmax(run(HIDDEN), axis=1).mean(axis=0), rtol=1e-4)
@@ -61,7 +61,7 @@ def test_pruning_costs_are_those_of_a_model_with_rows_removed(model):
         np.delete(probabilities, kept, axis=1).sum(axis=1).mean(),
         rel_entr(softmax(full[:, kept], axis=1), probabilities[:, kept]).sum(axis=1).mean(),
     ]
-    costs = pruning_costs(points, HIDDEN, [kept, np.arange(COUNT)])
+    costs = pruning_costs(points, np.split(HIDDEN, [7]), len(HIDDEN), [kept, np.arange(COUNT)])
     np.testing.assert_allclose(costs, [expected, [1, 0, 0]], atol=1e-5)
 
 

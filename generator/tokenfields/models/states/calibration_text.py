@@ -1,0 +1,102 @@
+"""The text that a model is calibrated on, and the text that is held out to score the result."""
+
+from collections.abc import Callable, Iterator
+
+from tokenfields.errors import Message, TokenfieldsError
+from tokenfields.head.stored import Singles
+from tokenfields.models.states.corpus.corpus import Corpus
+from tokenfields.models.states.excerpts import Excerpt, Window
+from tokenfields.models.states.fitting import Fitted, fitted, shortened
+from tokenfields.models.states.options import DEFAULT_STATES, StateOptions
+from tokenfields.models.states.runner import Runner
+from tokenfields.models.states.sampled_text import SampledText
+
+
+class CalibrationText:
+    """`options.text` or, with none, text that the model samples with `options.seed`.
+
+    Each half is made lazily, and is the same every time. It has `per_half` states that count, or all
+    there are. `corpus` is `options.text`, if that has been opened already.
+    """
+
+    def __init__(self, runner: Runner, options: StateOptions, corpus: Corpus | None = None) -> None:
+        self._runner, self.per_half = runner, (options.states or DEFAULT_STATES) // 2
+        self._text: Corpus | SampledText = (
+            (corpus or Corpus(options.text))
+            if options.text
+            else SampledText(runner, self.per_half, options.seed)
+        )
+        #: How many states there were, in each half that has been gone through.
+        self._found: dict[bool, int] = {}
+
+    def windows(self, held_out: bool) -> Iterator[Window]:
+        return (window for window, _ in self._windows(held_out, lambda _: None))
+
+    def states(
+        self, held_out: bool, tick: Callable[[int], None] = lambda _: None
+    ) -> Iterator[tuple[Window, Singles]]:
+        """Each window with its states that count. Text that is being sampled is not read a second time.
+
+        `tick` is told how many more states have been made.
+        """
+        for window, states in self._windows(held_out, tick):
+            if states is None:
+                states = self._runner.states(window.ids[:-1].tolist())[window.counted[:-1]]
+                tick(len(states))
+            yield window, states
+
+    def excerpts(self, held_out: bool) -> Iterator[Excerpt]:
+        """The text of the windows. Each excerpt takes at most half of the model's context."""
+        if isinstance(self._text, Corpus):
+            yield from (excerpt for excerpt, _ in self._taken(self._text, held_out))
+            return
+        tokenizer = self._runner.require_tokenizer()
+        for window in self.windows(held_out):
+            known = [token for token in window.targets.tolist() if token < len(tokenizer)]
+            text = tokenizer.decode(known, clean_up_tokenization_spaces=False)
+            yield from (excerpt for excerpt, _ in fitted(self._runner, text))
+
+    @property
+    def source(self) -> str:
+        """What was used and what is held out, once the calibration half has been gone through."""
+        if isinstance(self._text, SampledText):
+            return self._text.source
+        return f"The text of {self._text.tally.names()}. {self._text.tally.method()}"
+
+    @property
+    def notes(self) -> list[str | Message]:
+        """About the halves that have been gone through."""
+        if isinstance(self._text, SampledText):
+            return []
+        notes: list[str | Message] = [*self._text.tally.notes()]
+        found, asked = sum(self._found.values()), self.per_half * len(self._found)
+        if found < asked:
+            half = (
+                "" if len(self._found) == 2 else " to hold out" if True in self._found else " to calibrate on"
+            )
+            notes.append(f"The text gave only {found:,} of the {asked:,} states{half} that were asked for.")
+        return notes
+
+    def _windows(
+        self, held_out: bool, tick: Callable[[int], None]
+    ) -> Iterator[tuple[Window, Singles | None]]:
+        if isinstance(self._text, SampledText):
+            return self._text.windows(held_out, tick)
+        return ((window, None) for _, window in self._taken(self._text, held_out))
+
+    def _taken(self, corpus: Corpus, held_out: bool) -> Iterator[Fitted]:
+        left = self.per_half
+        for excerpt, window in (
+            each for piece in corpus.pieces(held_out) for each in fitted(self._runner, piece)
+        ):
+            count = int(window.counted.sum())
+            yield (excerpt, window) if count <= left else shortened(self._runner, excerpt, window, left)
+            left -= min(count, left)
+            if not left:
+                break
+        if left == self.per_half:
+            purpose = "hold out" if held_out else "calibrate on"
+            raise TokenfieldsError(
+                f"{corpus.tally.names()} is too short to split: it has nothing to {purpose}."
+            )
+        self._found[held_out] = self.per_half - left
