@@ -76,6 +76,20 @@ def test_on_a_phone_the_strip_the_answer_and_the_globe_are_in_sight_together(pho
         box = phone.page.locator(selector).bounding_box()
         assert 0 <= box["y"] < box["y"] + box["height"] <= 720, selector
     assert phone.page.evaluate("document.documentElement.scrollWidth") == 390
+    for at in range(len(BUNDLED)):
+        line = phone.set(at=at).page.locator(".probe-line")
+        assert line.evaluate("(line) => line.scrollWidth - line.clientWidth") == 0, at
+
+
+@pytest.mark.parametrize("route", ["models", "demo"])
+def test_on_a_phone_the_text_opens_in_sight(phone, route):
+    if route == "models":
+        phone.press("Real models").page.get_by_role("link", name="Explain a sentence").click()
+    else:
+        phone.page.locator("#demo").scroll_into_view_if_needed()
+        phone.page.select_option("#demo", "smollm2/text")
+    stage, cell = (phone.settle().page.locator(each).bounding_box() for each in (".stage", "#passage-strip"))
+    assert stage["y"] + stage["height"] <= cell["y"] < 600
 
 
 def test_a_link_opens_on_the_stock_page_with_only_the_controls_that_are_right(tab):

@@ -171,3 +171,4 @@ def test_a_finger_moving_up_the_globe_scrolls_the_page(phone):
     centre, _ = phone.disc("globe")
     swipe(phone, (centre + (30, 40), centre + (30, -90)))
     assert phone.page.evaluate("scrollY") > 40
+    assert phone.settings()["view"] == [30, 35]

@@ -90,7 +90,7 @@ def explaining(text: StoredExplanation) -> Additions:
 def showing(opened: Opened) -> Additions:
     """For a page that opens on a vocabulary that comes from no file."""
     found = read_additions([])
-    found.opening = _add_opened(found, opened)
+    found.opening = _add_opened(found, opened) | {"step": -1}  # its maker needs no welcome
     return found
 
 

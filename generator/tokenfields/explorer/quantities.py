@@ -234,6 +234,11 @@ def _full_colours(scene: Scene) -> Ints:
         preferred[: scene.settings.n] = scene.get(_toy_colours)
     elif letter_heads.head(scene):
         preferred = letter_heads.source_of(scene).colours
+    elif text := explanation(scene):
+        # The winner and its rival have the same colours at every position, and other tokens their own.
+        position = text["positions"][scene.get(source).at]
+        preferred = np.array([token % colouring.COLOURS for token in position["ids"]])
+        preferred[[0, *map(int, position["flip"][:1])]] = [1, 6][: 1 + bool(position["flip"])]
     return colouring.settle(preferred, v.cells, scene.get(_seniority))
 
 
@@ -242,7 +247,7 @@ def _seniority(scene: Scene) -> Floats:
     v, s = scene.get(vocabulary), scene.settings
     if letter_heads.head(scene):
         return letter_heads.source_of(scene).trained.scores["calmass"]
-    if explanation(scene):  # so that the winner has one colour at every position
+    if explanation(scene):
         return -np.arange(len(v)) / len(v)
     return toy.scale_draws(len(v), s.seed) if is_toy(scene) else v.cells.area
 

@@ -88,7 +88,7 @@ class Source:
         rows, bias = slice_rows(position)
         words = explanation.get("before", "") + "".join(each["token"] for each in explanation["positions"])
         return Source(
-            f"{explanation['model'].split('/')[-1]}: “{excerpt(' '.join(words.split()), 36)}”",
+            f"“{excerpt(' '.join(words.split()), 36)}” ({explanation['model'].split('/')[-1]})",
             f"{explanation['size']:,} tokens in {explanation['dimension']:,} dimensions, sliced by state",
             rows / beta,
             position["labels"],

@@ -130,7 +130,7 @@ CONTROLS = {
     "token": shows(
         "globe hull", "selected selected-area selected-mass", "enclosure", "selected selected-area writes"
     ),
-    "tint": PLAIN,
+    "tint": shows("globe map", "winner runner-up entropy", "probe"),
     "head": _TYPING,
     "text": _TYPING,
     "write": _TYPING,

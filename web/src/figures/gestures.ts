@@ -1,7 +1,7 @@
 /** Pointer, touch and keyboard input on the globe and the map. */
 
 import { type App, hover, isMovable, labelOf, probePlace } from "../app";
-import type { Place, Vector } from "../declarations";
+import type { Place, Settings, Vector } from "../declarations";
 import { offerUndo } from "../dom/messages";
 import type { Projection } from "../draw/projection";
 import { cross, DEGREE, precision, scaled, sum, toPlace, toVector, unit } from "../draw/vectors";
@@ -31,7 +31,7 @@ const ARROWS: Record<string, Pixel> = {
 export function handleGestures(sphere: Sphere): void {
   const { host, app } = sphere;
   const pointers = new Map<number, Pixel>();
-  let press: { from: Pixel; drag: Drag; moving: boolean; edits: string } | undefined;
+  let press: { from: Pixel; drag: Drag; moving: boolean; before: Settings } | undefined;
   let pinch: ((pixels: Pixel[]) => void) | undefined;
 
   host.addEventListener("pointerdown", (event) => {
@@ -44,7 +44,7 @@ export function handleGestures(sphere: Sphere): void {
         from: pixel,
         drag: handleAt(sphere, pixel, event.pointerType === "touch") ?? backdrop(sphere, pixel),
         moving: false,
-        edits: app.store.settings.edits,
+        before: app.store.settings,
       };
     } else {
       press = undefined;
@@ -69,7 +69,12 @@ export function handleGestures(sphere: Sphere): void {
 
   function release(event: PointerEvent): void {
     if (press && !press.moving && event.type === "pointerup") click(sphere, press.from);
-    if (press && press.edits !== app.store.settings.edits) offerToUndoMove(app);
+    if (press && press.before.edits !== app.store.settings.edits) offerToUndoMove(app);
+    // The browser has taken the finger for a scroll, so its first few pixels were no turn either.
+    if (press && event.type === "pointercancel") {
+      const { view, roll, probe } = press.before;
+      app.store.restore({ view, roll, probe });
+    }
     pointers.delete(event.pointerId);
     press = pinch = undefined;
   }

@@ -48,10 +48,10 @@ export function paintMarks(painter: Painter, app: App, layout: Layout): void {
 
 /** What a slice's real states cover, which labels must keep clear of. */
 export function promptAreas(painter: Painter, app: App, projection: Projection) {
-  return promptTags(painter, app, projection).flatMap((tag) => [
-    tag,
-    around(tag.x, tag.y, PROMPT_RADIUS + 4),
-  ]);
+  const explained = app.scene.get("passage") && projection.locate([1, 0, 0]);
+  const ring = explained ? [around(...explained, Math.max(projection.side / 20, 9))] : [];
+  const tags = promptTags(painter, app, projection);
+  return [...ring, ...tags.flatMap((tag) => [tag, around(tag.x, tag.y, PROMPT_RADIUS + 4)])];
 }
 
 function ring(projection: Projection, centre: Place, degrees: number) {

@@ -1,6 +1,6 @@
 /** The stage follows the reader: it shows the figures, key and readouts that the thing in use declares. */
 
-import { type App, letterHead } from "../app";
+import { type App, isExplained, letterHead } from "../app";
 import type { Evidence, FigureName } from "../declarations";
 import { all, closest, onAction, one } from "../dom/elements";
 
@@ -54,7 +54,7 @@ export class Following {
   }
 
   inputs(): unknown[] {
-    return [this.#evidence, this.#picked, letterHead(this.app)];
+    return [this.#evidence, this.#picked, letterHead(this.app), isExplained(this.app)];
   }
 
   arrange(): void {
@@ -69,7 +69,8 @@ export class Following {
       button.ariaPressed = String(pair.includes(button.dataset.which ?? ""));
     const tiles = new Map(all(".strip > *", stage).map((tile) => [tile.dataset.readout, tile]));
     for (const tile of tiles.values()) tile.hidden = true;
-    const { readouts, lettered } = this.#evidence;
+    const isText = isExplained(this.app) && stage.hasAttribute("data-plain");
+    const { readouts, lettered } = isText ? declared(one("#passage")) : this.#evidence;
     for (const [place, name] of (letterHead(this.app) ? lettered : readouts).entries()) {
       const tile = tiles.get(name);
       if (!tile) continue;

@@ -4,6 +4,7 @@ import { type App, isExplained } from "../app";
 import type { PassagePart, PositionPart, Tint } from "../declarations";
 import { element, onAction, one, show } from "../dom/elements";
 import { clamp, count, degrees, measured, percent, shortened } from "../format";
+import { top } from "./sections";
 import { type Cell, Strip } from "./strip";
 import { chip } from "./tokens";
 
@@ -93,11 +94,16 @@ export function bindPassage(app: App): void {
   onAction("back-to-state", () => store.set({ probe: schema.defaults.probe, token: -1, view: [0, 0] }));
 
   frames.watch(
-    () => [isExplained(app), scene.get("probe")?.approximate],
+    () => [isExplained(app) && store.settings.vocab + store.settings.data],
     () => {
       root.toggleAttribute("data-explained", isExplained(app));
-      root.toggleAttribute("data-approximate", Boolean(scene.get("probe")?.approximate));
+      // The text's panel is the first, and may have come in above what is in sight.
+      if (isExplained(app) && scrollY > top()) scrollTo({ top: top(), behavior: "instant" });
     },
+  );
+  frames.watch(
+    () => [scene.get("probe")?.approximate],
+    () => root.toggleAttribute("data-approximate", Boolean(scene.get("probe")?.approximate)),
   );
   frames.watch(
     () => [scene.get("passage"), store.settings.tint],
@@ -121,12 +127,14 @@ export function bindPassage(app: App): void {
       if (!passage || !position) return;
       describe(app, passage, position);
       const cell = strip.select(position.at);
-      if (cell)
-        host.scrollTop = clamp(
-          host.scrollTop,
-          cell.offsetTop + cell.offsetHeight - host.clientHeight,
-          cell.offsetTop,
-        );
+      if (!cell) return;
+      // The line before it stays in sight, and so does the edge of the next.
+      const { offsetTop, offsetHeight } = cell;
+      const [least, most] = [
+        offsetTop + 1.2 * offsetHeight - host.clientHeight,
+        offsetTop - 1.2 * offsetHeight,
+      ];
+      host.scrollTop = clamp(host.scrollTop, least, Math.max(least, most));
     },
   );
 }

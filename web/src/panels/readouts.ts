@@ -182,7 +182,9 @@ function showProbe(app: App, probe: Parts["probe"]): void {
     "probe-line",
     isPruned && "After pruning, ",
     chip(app, probe.winner),
-    ` wins at the probe${isPruned ? ":" : ", with probability"} ${about}${percent(probe.probability)}.`,
+    " wins at the probe",
+    element("span", { class: "wordy" }, ", with probability"),
+    ` ${about}${percent(probe.probability)}.`,
     probe.flip_to !== null &&
       element(
         "span",

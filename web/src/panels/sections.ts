@@ -16,6 +16,9 @@ function goToTyping({ address, library }: App): void {
   else address.present({ vocab: library.headName("narrow"), section: "type" });
 }
 
+/** Where a section starts. On a small screen the title scrolls away, and leaves its room to the section. */
+export const top = (): number => -Number.parseFloat(getComputedStyle(one(".masthead")).top) || 0;
+
 export function bindSections(app: App, following: Following): void {
   const { store, address, links, frames } = app;
   const { tour, turns } = app.config;
@@ -28,9 +31,6 @@ export function bindSections(app: App, following: Following): void {
   store.subscribe(() => {
     if (store.settings.step > 0) step = turns[store.settings.step - 1][1] ? store.settings.step : 1;
   });
-
-  /** On a small screen the title scrolls away, and leaves its room to the section. */
-  const top = () => -Number.parseFloat(getComputedStyle(one(".masthead")).top) || 0;
 
   onAction("section", ({ dataset: { section } }) => {
     if (section === root.dataset.section) scrollTo(0, Math.min(scrollY, top()));

@@ -12,13 +12,22 @@ const LONGEST_LINK = 2000;
 const EMBED_HEIGHT = 560;
 const CONTROL_HEIGHT = 40;
 
+/** A page in a notebook's frame has none. */
+const hasAddress = (): boolean => location.protocol !== "about:";
+const address = (): string => (hasAddress() ? location.href.split("#")[0] : "");
+
 export function linkTo({ store, links }: App, changes: Partial<Settings> = {}): string {
-  return location.href.split("#")[0] + links.write({ ...store.settings, ...changes });
+  return address() + links.write({ ...store.settings, ...changes });
 }
 
 const isLocal = (): boolean =>
   location.protocol === "file:" ||
   /^((.+\.)?localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1\])$/.test(location.hostname);
+
+const staysHere = (what: string): string | false =>
+  hasAddress()
+    ? isLocal() && `This ${what} works only on this computer.`
+    : `This page has no address, so the ${what} has only the part from # on.`;
 
 const tooLarge = ({ store: { settings }, library }: App): string | false =>
   !library.isBuiltIn(settings.vocab) &&
@@ -70,7 +79,7 @@ export function bindLinks(app: App): void {
   onAction("copy-link", () => {
     const link = linkTo(app);
     offerFile(
-      [isLocal() && "This link works only on this computer.", tooLarge(app), tooLong(link)],
+      [staysHere("link"), tooLarge(app), tooLong(link)],
       "To share the figure, save the page and send the file.",
     );
     copy(link, "Link");
@@ -79,16 +88,13 @@ export function bindLinks(app: App): void {
     const stored = app.scene.get("position")?.link ?? "";
     const isBare = stored.startsWith("#");
     withdraw("share");
-    if (isBare && isLocal())
-      advise(
-        "share",
-        "This address works only on this computer. The part from # on opens on any copy of the page.",
-      );
-    copy((isBare ? location.href.split("#")[0] : "") + stored, "Link");
+    const caveat = isBare && staysHere("link");
+    if (caveat) advise("share", `${caveat} What follows its # opens on any copy of the page.`);
+    copy((isBare ? address() : "") + stored, "Link");
   });
   onAction("copy-embed", () => {
     offerFile(
-      [isLocal() && "This embed code works only on this computer.", tooLarge(app)],
+      [staysHere("embed code"), tooLarge(app)],
       "To embed the figure, save the page, put the file on your site, and copy the code from there.",
     );
     copy(embedCode(app), "Embed code");
