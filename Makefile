@@ -13,7 +13,7 @@ DEV_ENV := .venv/dev.stamp
 MODELS_ENV := .venv/models.stamp
 WEB_ENV := web/node_modules/dev.stamp
 
-.PHONY: site serve lint declarations quick test test-web test-models test-webkit \
+.PHONY: site models serve lint declarations quick test test-web test-models test-webkit \
 	bench bundled-model letters families browsers lock
 .NOTPARALLEL:
 
@@ -30,6 +30,8 @@ else
 site: $(SITE_ENV)
 	@$(BIN)/tokenfields build $(URL_OPTION)
 endif
+
+models: $(SITE_ENV) $(MODELS_ENV)
 
 serve: site
 	$(BIN)/python -m http.server --bind 127.0.0.1 --directory site $(PORT)

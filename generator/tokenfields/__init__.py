@@ -11,11 +11,13 @@ if TYPE_CHECKING:
     from tokenfields.errors import TokenfieldsError
     from tokenfields.geometry.cells.diagram import Diagram
     from tokenfields.geometry.vocabulary import Vocabulary
+    from tokenfields.head.borders import Flips
     from tokenfields.head.head import Head
     from tokenfields.models.analysis.analyze import analyze
     from tokenfields.models.analysis.options import AnalysisOptions
     from tokenfields.models.analysis.result import Analysis
     from tokenfields.models.checkpoints.load import load_head
+    from tokenfields.models.pruning.prune import PrunedModel, prune_model
     from tokenfields.notebook.explanation import Explanation
     from tokenfields.notebook.explorable import Explorable, show
     from tokenfields.notebook.warning import explain
@@ -27,8 +29,10 @@ __all__ = [
     "Diagram",
     "Explanation",
     "Explorable",
+    "Flips",
     "Head",
     "Probe",
+    "PrunedModel",
     "Pruning",
     "Table",
     "TokenfieldsError",
@@ -41,6 +45,7 @@ __all__ = [
     "load_head",
     "probe",
     "prune",
+    "prune_model",
     "read_file",
     "show",
 ]
@@ -51,8 +56,11 @@ _HOMES = {
     "analyze": "models.analysis.analyze",
     "Diagram": "geometry.cells.diagram",
     "TokenfieldsError": "errors",
+    "Flips": "head.borders",
     "Head": "head.head",
     "load_head": "models.checkpoints.load",
+    "PrunedModel": "models.pruning.prune",
+    "prune_model": "models.pruning.prune",
     "Explanation": "notebook.explanation",
     "explain": "notebook.warning",
     "Explorable": "notebook.explorable",

@@ -12,6 +12,7 @@ CHECKSUMS = 1
 LETTERS = 1
 EXPLANATION = 1
 POSITIONS = 1
+PRUNING = 1
 
 
 def check_version(what: str, found: object, known: int) -> None:

@@ -12,7 +12,7 @@ from scipy.optimize import curve_fit
 
 from tokenfields.geometry.arrays import Floats
 from tokenfields.head.stored import Stored
-from tokenfields.models.states.runner import is_norm
+from tokenfields.models.checkpoints.live.tap import is_norm
 from twins.build import ROWS, torch
 
 _IDS = torch.arange(3, 15)[None]

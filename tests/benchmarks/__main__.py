@@ -10,7 +10,18 @@ from rich.console import Console
 from rich.markup import escape
 from rich.table import Table
 
-SUITES = ("starting", "responding", "keystrokes", "cells", "mass", "building", "soak", "models", "explaining")
+SUITES = (
+    "starting",
+    "responding",
+    "keystrokes",
+    "cells",
+    "mass",
+    "building",
+    "soak",
+    "models",
+    "explaining",
+    "pruning",
+)
 
 
 def figure(value):

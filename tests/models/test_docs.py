@@ -28,5 +28,8 @@ def test_the_examples_of_real_models(command):
     run_commands("real-models.md", command)
     run_commands("model-types.md", command)
     run_python("real-models.md")
+    run_commands("pruning.md", command)
+    run_python("pruning.md")
+    assert len(transformers.AutoTokenizer.from_pretrained("smaller")) == 300
     assert 'data-block="model:distilgpt2"' in Path("site/index.html").read_text(encoding="utf-8")
     assert "Every proof holds: 1,500 reachable" in command("verify", "from-python").out

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import sys
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -113,6 +114,8 @@ def hub(tmp_path, monkeypatch):
         monkeypatch.setattr(constants, name, value)
     for name, value in {"NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1", "HF_TOKEN": TOKEN}.items():
         monkeypatch.setenv(name, value)
+    if transformers_hub := sys.modules.get("transformers.utils.hub"):  # it keeps a client, with its address
+        monkeypatch.setattr(transformers_hub, "_hf_api", None, raising=False)
     impatient = SimpleNamespace(**vars(time) | {"sleep": lambda _: None})
     monkeypatch.setattr("huggingface_hub.utils._http.time", impatient)
     huggingface_hub.close_session()

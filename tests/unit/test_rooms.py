@@ -29,7 +29,14 @@ ROOMS = [
         "explorer",
         "results",
     ),
-    *("models.checkpoints", "models.states", "models.reachability", "models.analysis", "page"),
+    *(
+        "models.checkpoints",
+        "models.states",
+        "models.reachability",
+        "models.analysis",
+        "models.pruning",
+        "page",
+    ),
     *("api", "notebook", "cli"),
 ]
 # Libraries that only these rooms may import.
@@ -39,7 +46,7 @@ OWNERS = {
     "rich": ["progress", "cli"],
     "scipy": ["models.reachability", "models.analysis", "page"],
     "huggingface_hub": ["models.checkpoints"],
-    "safetensors": ["models.checkpoints"],
+    "safetensors": ["models.checkpoints", "models.pruning"],
 }
 SOURCES = {
     path.relative_to(checkout.PACKAGE.parent).as_posix(): path.read_bytes()

@@ -12,7 +12,7 @@ from tokenfields.errors import TokenfieldsError, worded
 from tokenfields.text import terminal_safe
 
 #: Each is a function of that name, in a file of that name.
-COMMANDS = ("build", "explain", "analyze", "verify")
+COMMANDS = ("build", "explain", "prune", "analyze", "verify")
 
 
 def _print_version(wanted: bool) -> None:

@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from tokenfields.cli.flags import as_flag
 from tokenfields.cli.output import emit, terminal
+from tokenfields.cli.running import Device, Dtype, Model, Revision
 from tokenfields.errors import TokenfieldsError, worded
 from tokenfields.head.head import Norm
 from tokenfields.text import decode, excerpt, terminal_safe
@@ -19,7 +20,7 @@ _Number = Annotated[float | None, Option(metavar="X", rich_help_panel=_BY_HAND)]
 
 
 def explain(
-    model: Annotated[str, Argument(metavar="MODEL", help="A Hub id or address, or a checkpoint folder.")],
+    model: Model,
     text: Annotated[
         str | None, Argument(metavar="[TEXT]", help="The text. With - or none, standard input is read.")
     ] = None,
@@ -39,9 +40,9 @@ def explain(
     url: Annotated[
         str | None, Option(metavar="ADDRESS", help="A hosted copy of the page, to go before each link.")
     ] = None,
-    revision: Annotated[
-        str | None, Option(metavar="REF", help="A Hub model's branch, tag or commit.")
-    ] = None,
+    revision: Revision = None,
+    device: Device = None,
+    dtype: Dtype = None,
     head_tensor: _Tensor = None,
     gain_tensor: _Tensor = None,
     norm_bias_tensor: _Tensor = None,
@@ -73,6 +74,8 @@ def explain(
         continue_by=continue_by,
         url=url,
         revision=revision,
+        device=device,
+        dtype=dtype,
         **{field.name: given[field.name] for field in fields(Layout)},
     )
     for note in result.notes:

@@ -12,6 +12,7 @@ from tokenfields.formats.explanation import StoredExplanation
 from tokenfields.models.analysis.explain import Findings, explain_passage
 from tokenfields.models.checkpoints.layout import Layout
 from tokenfields.models.states.passage import read_passage
+from tokenfields.models.states.placement import Placement
 from tokenfields.notebook.quiet import quietly
 from tokenfields.page import ownership
 from tokenfields.page.address import site_address
@@ -103,6 +104,8 @@ def explain(
     continue_by: int = 0,
     url: str | None = None,
     revision: str | None = None,
+    device: str | None = None,
+    dtype: str | None = None,
     **by_hand: Any,
 ) -> Explanation:
     """For each token of a text: what the model would write next, and how small a turn would change that.
@@ -113,6 +116,7 @@ def explain(
         chat: send the text as a user's message, through the tokenizer's chat template.
         continue_by: how many greedy tokens the model adds. An end token stops it sooner.
         url: the address of a hosted copy of the page, to go before each position's link.
+        device, dtype: where and in what precision a model from files is run.
         by_hand: as for `load_head`.
 
     Raises:
@@ -131,5 +135,6 @@ def explain(
             continue_by=continue_by,
             revision=revision,
             by_hand=Layout(**by_hand),
+            placement=Placement(device=device, dtype=dtype),
         )
         return Explanation(explain_passage(passage, address))

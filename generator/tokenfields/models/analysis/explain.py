@@ -1,6 +1,7 @@
 """Why a model chose each token of a text, and how close it was."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 from tokenfields import versions
@@ -10,6 +11,10 @@ from tokenfields.formats.position_link import position_link, rounded
 from tokenfields.formats.report import Position
 from tokenfields.models.analysis.positions import explained_positions
 from tokenfields.models.states.passage import Passage
+from tokenfields.progress import bar
+
+#: Up to this many positions take too little time to be worth a progress bar.
+_QUICK = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +28,12 @@ class Findings:
 
 def explain_passage(passage: Passage, address: str = "") -> Findings:
     """`address` is that of a hosted page, for the links."""
-    checkpoint, found = passage.checkpoint, list(explained_positions(passage))
+    checkpoint, found = passage.checkpoint, []
+    with bar("Cutting the slices", len(passage.ids)) if len(passage.ids) > _QUICK else nullcontext() as show:
+        for each in explained_positions(passage):
+            found.append(each)
+            if show:
+                show(len(found))
     head = checkpoint.head
     stored: StoredExplanation = {
         "explanation": versions.EXPLANATION,

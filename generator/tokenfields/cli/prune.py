@@ -1,0 +1,89 @@
+"""`tokenfields prune`."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from rich.table import Table
+from rich.text import Text
+from typer import Option
+
+from tokenfields.cli.flags import as_flag
+from tokenfields.cli.output import emit, terminal
+from tokenfields.cli.running import Device, Dtype, Model, Revision
+from tokenfields.errors import worded
+from tokenfields.models.pruning.options import PRUNING_CRITERIA
+from tokenfields.models.pruning.record import PruningRecord, compared
+from tokenfields.models.states.options import DEFAULT_STATES
+from tokenfields.text import terminal_safe
+
+
+def prune(
+    model: Model,
+    keep: Annotated[str, Option(metavar="SIZE", help="How many tokens stay: 25%, say, or 32000.")],
+    out: Annotated[Path, Option("--out", "-o", metavar="DIR", help="The folder to write.")],
+    text: Annotated[
+        list[Path] | None,
+        Option(
+            metavar="FILE",
+            help="Calibration text: a text file, JSONL of texts or chats, or a folder; repeatable. "
+            "Without it the model samples its own.",
+        ),
+    ] = None,
+    states: Annotated[
+        int, Option(metavar="N", help="How many tokens of text to use, half of them held out.")
+    ] = DEFAULT_STATES,
+    by: Annotated[
+        str, Option(metavar="CRITERION", help=f"What ranks the tokens: {', '.join(PRUNING_CRITERIA)}.")
+    ] = "mass",
+    draft: Annotated[
+        bool, Option("--draft", help="Write a draft vocabulary for vLLM's speculators or SGLang instead.")
+    ] = False,
+    as_json: Annotated[bool, Option("--json", help="Print JSON, and not a table.")] = False,
+    seed: Annotated[int, Option(metavar="N", help="Of all sampling.")] = 0,
+    revision: Revision = None,
+    device: Device = None,
+    dtype: Dtype = None,
+) -> None:
+    """Write a model with a smaller vocabulary, which transformers loads, and measure what that costs."""
+    from tokenfields.models.pruning.prune import prune_model
+
+    result = prune_model(
+        model,
+        out,
+        keep=keep,
+        text=text or (),
+        states=None if states == DEFAULT_STATES else states,
+        by=by,
+        draft=draft,
+        seed=seed,
+        revision=revision,
+        device=device,
+        dtype=dtype,
+    )
+    warnings = [worded(warning, as_flag) for warning in result.warnings]
+    for line in (*warnings, f"Wrote {'a draft vocabulary' if draft else 'the pruned model'} to {out}."):
+        print(terminal_safe(line), file=sys.stderr)
+    if as_json:
+        emit(json.dumps(result.report | {"warnings": warnings}) + "\n")
+    else:
+        _print(result.report)
+
+
+def _print(record: PruningRecord) -> None:
+    table = Table(box=None, pad_edge=False, header_style="dim")
+    table.add_column(f"On {record['held_out_bytes']:,} bytes of held-out text")
+    for name in ("original", "draft" if record["draft"] else "pruned"):
+        table.add_column(name, justify="right")
+    for row in compared(record):
+        table.add_row(*row)
+    heading = f"{record['model']}, by {record['by']}, with {record['protected']:,} tokens protected"
+    with terminal() as console:
+        console.print(
+            Text(terminal_safe(heading), "bold"), Text(terminal_safe(record["calibration"])), sep="\n"
+        )
+        console.print("", table, sep="\n")
+        if (error := record.get("logit_error")) is not None:
+            within = f"to within {error:.1g}" if error else "exactly"
+            console.print(Text(f"\nLoaded again, it gives the original's logits {within}."))

@@ -1,0 +1,1 @@
+"""Pruning a real model into a checkpoint that transformers loads, or into a draft vocabulary."""

@@ -1,0 +1,130 @@
+"""The pruned checkpoint's files: its configuration, weights and tokenizer."""
+
+import json
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tokenfields.errors import TokenfieldsError
+from tokenfields.geometry.arrays import Bools, Ints
+from tokenfields.models.checkpoints.config import CONFIG_FILE, ModelConfig
+from tokenfields.models.checkpoints.layout import Layout
+from tokenfields.models.checkpoints.live.wrappers import cause_of
+from tokenfields.models.checkpoints.shards import Shards
+from tokenfields.models.pruning.closure import with_ancestors
+from tokenfields.models.pruning.spelling import Spelling
+from tokenfields.models.pruning.stored_ids import is_about_tokens, named_ids, renumbered
+from tokenfields.models.pruning.weights import TokenAxes, write_weights
+from tokenfields.models.states.skeleton import build_skeleton
+
+_GENERATION_FILE = "generation_config.json"
+_TOKENIZER_FILE, _TOKENIZER_SETTINGS = "tokenizer.json", "tokenizer_config.json"
+#: These hold no ids. A multimodal model needs them.
+_COPIED = ("preprocessor_config.json", "processor_config.json", "video_preprocessor_config.json")
+#: These name code or files that the pruned checkpoint does not have, or a place on this computer.
+_DROPPED = (
+    "auto_map",
+    "transformers_weights",
+    "_name_or_path",
+    "name_or_path",
+    "is_local",
+    "local_files_only",
+)
+
+
+class CheckpointWriter:
+    """All that can be refused before the model is run is refused here.
+
+    Attributes:
+        parents: for each row, the two tokens from which BPE makes it, or -1.
+        needed: the rows that must stay, with their ancestors.
+        usable: the rows that may stay, which padding may not.
+    """
+
+    def __init__(self, shards: Shards, layout: Layout, tokenizer: Any, rows: int) -> None:
+        self._shards, self._layout, self._tokenizer, self._rows = shards, layout, tokenizer, rows
+        self.spelling = Spelling(tokenizer)
+        stored = shards.files.json(CONFIG_FILE) or {}
+        self.skeleton = _skeleton(stored, "transformers cannot build it")
+        self._config = _without_dropped(_with_defaults(stored, self.skeleton.config.to_dict()))
+        self._generation = shards.files.json(_GENERATION_FILE)
+        named = named_ids(self._config) | named_ids(self._generation or {}) | {*tokenizer.all_special_ids}
+        wanted = [token for token in named | self.spelling.needed if token is not None and 0 <= token < rows]
+        self.parents = self.spelling.parents(rows)
+        self.needed: Bools = np.zeros(rows, dtype=bool)
+        self.needed[list(with_ancestors(wanted, self.parents, self.needed))] = True
+        self.usable: Bools = self.needed | np.isin(np.arange(rows), list(self.spelling.pieces))
+
+    def token_axes(self, count: int) -> TokenAxes:
+        """It depends only on how many tokens stay, so it can refuse a model before any is ranked."""
+        some = np.sort(np.argsort(~self.needed, kind="stable")[:count])
+        after = _skeleton(
+            self._renumbered(self._config, some), f"its architecture cannot have {count:,} tokens"
+        )
+        axes = TokenAxes(self.skeleton, after, self._layout, self._rows, count)
+        for shard in self._shards.names:
+            for name, tensor in self._shards.tensors_in(shard).items():
+                axes.of(name, tuple(tensor.shape))
+        return axes
+
+    def new_ids(self, kept: Ints) -> dict[int, int]:
+        """A tokenizer may have tokens past the head's last row. Those that it needs stay past it."""
+        beyond = sorted(token for token in self.spelling.needed if token >= self._rows)
+        return {token: new for new, token in enumerate([*kept.tolist(), *beyond])}
+
+    def _renumbered(self, settings: Mapping[str, Any], kept: Ints) -> dict[str, Any]:
+        return renumbered(settings, self.new_ids(kept), self._rows, len(kept))
+
+    def write(self, kept: Ints, axes: TokenAxes, folder: Path) -> None:
+        """Into an empty folder."""
+        self._write_tokenizer(kept, folder)
+        _write_json(folder / CONFIG_FILE, self._renumbered(self._config, kept))
+        if self._generation is not None:
+            _write_json(folder / _GENERATION_FILE, self._renumbered(self._generation, kept))
+        for name in _COPIED:
+            if file := self._shards.files.file(name):
+                shutil.copyfile(file, folder / name)
+        output, embedding = self.skeleton.get_output_embeddings(), self.skeleton.get_input_embeddings()
+        is_tied = getattr(output, "weight", None) is embedding.weight
+        write_weights(self._shards, axes, kept, is_tied, folder, self._layout.head_tensor or "")
+
+    def _write_tokenizer(self, kept: Ints, folder: Path) -> None:
+        """transformers writes the settings and the chat templates. The older forms of the vocabulary go."""
+        self._tokenizer.save_pretrained(folder)
+        for file in folder.iterdir():
+            if "chat_template" not in file.name and file.name != _TOKENIZER_SETTINGS:
+                file.unlink()
+        new = self.new_ids(kept)
+        _write_json(folder / _TOKENIZER_FILE, self.spelling.pruned(new))
+        stored = _without_dropped(json.loads((folder / _TOKENIZER_SETTINGS).read_bytes()))
+        settings = {key: value for key, value in stored.items() if not key.endswith("_file")}
+        if added := settings.get("added_tokens_decoder"):
+            settings["added_tokens_decoder"] = {str(new[int(token)]): each for token, each in added.items()}
+        _write_json(folder / _TOKENIZER_SETTINGS, self._renumbered(settings, kept))
+
+
+def _skeleton(config: Mapping[str, Any], refusal: str) -> Any:
+    try:
+        return build_skeleton(ModelConfig(config))
+    except Exception as error:  # each architecture checks its settings in its own way
+        raise TokenfieldsError(f"The model cannot be pruned: {refusal} ({cause_of(error)}).") from None
+
+
+def _with_defaults(stored: Mapping[str, Any], whole: Mapping[str, Any]) -> dict[str, Any]:
+    """An id that a file leaves to its class's default has to be written out, now that it changes."""
+    settings = {key: value for key, value in whole.items() if is_about_tokens(key) and value is not None}
+    settings |= stored
+    if isinstance(whole.get("text_config"), dict) and isinstance(stored.get("text_config"), dict):
+        settings["text_config"] = _with_defaults(stored["text_config"], whole["text_config"])
+    return settings
+
+
+def _without_dropped(settings: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in settings.items() if key not in _DROPPED}
+
+
+def _write_json(file: Path, content: object) -> None:
+    file.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")

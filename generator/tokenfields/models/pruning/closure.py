@@ -1,0 +1,64 @@
+"""Fill a budget of tokens, of which each needs the tokens that BPE makes it from."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from tokenfields.geometry.arrays import Bools, Floats, Ints
+
+#: What a token would cost is worked out again after each such share of the budget is spent.
+_ROUND = 1 / 40
+
+
+def with_ancestors(tokens: Iterable[int], parents: Ints, kept: Bools) -> set[int]:
+    """These tokens and all that they are made from, less those that are kept already."""
+    found: set[int] = set()
+    waiting = list(tokens)
+    while waiting:
+        token = waiting.pop()
+        if token >= 0 and token not in found and not kept[token]:
+            found.add(token)
+            waiting += parents[token].tolist()
+    return found
+
+
+def best_first(order: Ints, parents: Ints, kept: Bools, count: int, enough: int | None = None) -> Bools:
+    """Take tokens in this order, each with its missing ancestors if they all fit within `count`.
+
+    It stops at `enough` tokens, or else at `count`. Passing over a token can leave room only for smaller
+    families, and every missing token has an ancestor that costs one place, so the budget is met exactly.
+    """
+    kept, total = kept.copy(), int(kept.sum())
+    for token in order.tolist():
+        if total >= (count if enough is None else enough):
+            break
+        family = with_ancestors([token], parents, kept)
+        if total + len(family) <= count:
+            kept[list(family)] = True
+            total += len(family)
+    return kept
+
+
+def best_value(worth: Floats, allowed: Bools, parents: Ints, kept: Bools, count: int) -> Bools:
+    """Take tokens by the mean worth of the places that they would fill, their missing ancestors included."""
+    generations = _generations(parents)
+    while (total := int(kept.sum())) < count:
+        # An ancestor that both parents share counts twice. The last row stands for no parent.
+        sums = np.vstack([np.column_stack([worth, np.ones(len(worth))]) * ~kept[:, None], [0, 0]])
+        for tokens in generations:
+            sums[tokens] += sums[parents[tokens]].sum(axis=1) * ~kept[tokens, None]
+        missing = np.flatnonzero(allowed & ~kept)
+        order = missing[(-sums[missing, 0] / sums[missing, 1]).argsort(kind="stable")]
+        kept = best_first(order, parents, kept, count, min(total + 1 + int(_ROUND * count), count))
+        if kept.sum() == total:
+            break
+    return kept
+
+
+def _generations(parents: Ints) -> list[Ints]:
+    """The tokens that have parents, in groups, each after its parents' groups."""
+    placed, groups = np.append(parents[:, 0] < 0, True), []
+    while len(ready := np.flatnonzero(~placed[:-1] & placed[parents].all(axis=1))):
+        placed[ready] = True
+        groups.append(ready)
+    return groups

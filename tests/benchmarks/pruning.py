@@ -1,0 +1,63 @@
+"""Ranking and writing beside a plain forward pass over the same tokens, and peak memory against states."""
+
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+from benchmarks.harness import ROOT, row
+
+MODEL = "distilbert/distilgpt2"
+STATES, ROUNDS = 20_480, 3
+TEXTS = sorted((ROOT / "docs").glob("*.md"))
+
+
+def speed():
+    import torch
+    import transformers
+
+    from tokenfields.models.pruning.options import PruningOptions
+    from tokenfields.models.pruning.original import opened
+    from tokenfields.models.pruning.prune import Plan
+    from tokenfields.models.states.calibration_text import CalibrationText
+
+    options = PruningOptions(keep="25%", text=TEXTS, states=STATES, device="cpu")
+    plain, times = transformers.AutoModelForCausalLM.from_pretrained(MODEL, dtype="float32"), []
+    with tempfile.TemporaryDirectory() as scratch, opened(MODEL, None, None, options, Path(scratch)) as model:
+        runner = model.run()
+        windows = list(CalibrationText(runner, options).windows(held_out=False))
+        assert sum(window.counted.sum() for window in windows) == STATES // 2
+        for _ in range(ROUNDS):
+            started = time.perf_counter()
+            with torch.inference_mode():
+                for window in windows:
+                    assert plain(torch.as_tensor(window.ids)[None]).logits.shape[1] == len(window.ids)
+            middle = time.perf_counter()
+            folder = Path(tempfile.mkdtemp(dir=scratch))
+            Plan(model, options).rank_and_write(runner, CalibrationText(runner, options), folder)
+            times.append((time.perf_counter() - middle, middle - started))
+    ours, baseline = map(median, zip(*times, strict=True))
+    return row(f"Ranking on {STATES // 2:,} states and writing, distilgpt2", ours, baseline, "s", "1.25×")
+
+
+def peak_memory(states):
+    """Of a whole run, in a process of its own."""
+    code = f"from benchmarks.pruning import run_alone; run_alone({states})"
+    return float(subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout)
+
+
+def run_alone(states):
+    import tokenfields
+
+    with tempfile.TemporaryDirectory() as scratch:
+        result = tokenfields.prune_model(MODEL, Path(scratch, "out"), keep="25%", text=TEXTS, states=states)
+    assert result.report["original"]["tokens"] > 0.45 * states
+    print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6))
+
+
+def run():
+    few, many = peak_memory(2048), peak_memory(20_480)
+    return [speed(), row("Peak memory with 20,480 states, against 2,048", many, few, "GB", "1.1×")]
