@@ -13,7 +13,12 @@ from tokenfields.errors import TokenfieldsError
 from tokenfields.text import Decoded, decode, terminal_safe
 
 _HEAD_BYTES = 1 << 14
-_CODECS = {"UTF-16": ("utf-16-le", "utf-16-be"), "UTF-32": ("utf-32-le", "utf-32-be")}
+_CODECS = {
+    "UTF-8": ["utf-8"],
+    "Windows-1252": ["cp1252"],
+    "UTF-16": ["utf-16-le", "utf-16-be"],
+    "UTF-32": ["utf-32-le", "utf-32-be"],
+}
 
 Bytes = bytes | mmap.mmap
 
@@ -52,8 +57,11 @@ class File(NamedTuple):
             found = decode(data)
         except TokenfieldsError as error:
             raise NotTextError(f"{self}: {error}") from None
-        if "\0" in found.text[:_HEAD_BYTES]:
-            raise NotTextError(f"{self} is not text: it holds NUL characters.")
+        start = found.text[:_HEAD_BYTES]
+        if start.count("\0") > max(1, len(start) // 1000):
+            raise NotTextError(
+                f"{self} is not text: it holds NUL characters. If it is UTF-16, save it as UTF-8."
+            )
         return found
 
     def read(self) -> Decoded:
@@ -123,20 +131,26 @@ class Parts:
         with file.opened() as data:
             start = data[: _end_of_head(data)]
         self.head, self.encoding = file.decoded(start)
-        codecs = _CODECS.get(self.encoding, ())
-        same = (each for each in codecs if start.decode(each, "replace").lstrip("\ufeff") == self.head)
-        self._codec = next(same, "utf-8")
+        self._codec = next(
+            codec
+            for codec in _CODECS[self.encoding]
+            if start.decode(codec, "replace").lstrip("\ufeff") == self.head
+        )
+        # ASCII leaves the encoding open, so each part is then judged as if it followed the file's start.
+        self._ascii = start[:256] if start.isascii() and self.encoding == "UTF-8" else b""
         self._newline = "\n".encode(self._codec)
         self.width = len(self._newline)
 
     def text(self, data: Bytes, start: int, stop: int) -> str:
         """A character belongs to the range in which it starts."""
-        mark = "\ufeff".encode(self._codec) * (self.width > 1)  # only the first part has one of its own
         part = data[self._character(data, start) : self._character(data, stop)]
-        text, encoding = self.file.decoded(mark + part)
-        if _CODECS.get(encoding) != _CODECS.get(self.encoding):
-            raise NotTextError(f"{self.file} starts in {self.encoding}, and is not in it at byte {start:,}.")
-        return text
+        if self._ascii and not part.isascii():
+            return self.file.decoded(self._ascii + part).text[len(self._ascii) :]
+        try:
+            return part.decode(self._codec).lstrip("\ufeff" * (start == 0))
+        except UnicodeDecodeError as error:
+            cause = f"starts in {self.encoding}, and is not in it near byte {start + error.start:,}"
+            raise NotTextError(f"{self.file} {cause}.") from None
 
     def _character(self, data: Bytes, at: int) -> int:
         """Where the first character at or after a byte starts."""

@@ -9,7 +9,7 @@ from functools import lru_cache, partial
 from typing import TypeVar
 
 from tokenfields.errors import TokenfieldsError
-from tokenfields.models.states.corpus.files import Bytes, File, Parts, plain_line_ends
+from tokenfields.models.states.corpus.files import Bytes, File, NotTextError, Parts, plain_line_ends
 from tokenfields.models.states.corpus.pieces import (
     PIECE_CHARACTERS,
     Piece,
@@ -40,6 +40,7 @@ class LargeCorpus:
         self._sides = sides_of([file.size for file in files])
         self._starts = [0, *itertools.accumulate(count_parts(f.size, PIECE_CHARACTERS, None) for f in files)]
         self._parts, self._whole = lru_cache(64)(Parts), lru_cache(2)(self._read_whole)
+        self._binary: set[int] = set()
         for file in files:
             if file.is_named and not self._parts(file).head:
                 raise TokenfieldsError(f"{file} holds no text.")
@@ -48,14 +49,18 @@ class LargeCorpus:
         for slot in scattered(self._starts[-1]):
             index = bisect.bisect(self._starts, slot) - 1
             first, found = self._starts[index], []
-            if self._files[index].path not in self._tally.passed_over:
+            if index not in self._binary:
                 with self._tally.reading(self._files[index]):
                     found = self._in_slot(index, slot - first, self._starts[index + 1] - first, held_out)
             yield from found
 
     def _in_slot(self, index: int, slot: int, slots: int, held_out: bool) -> list[Piece]:
         file, side = self._files[index], self._sides[index]
-        reader = self._parts(file)
+        try:
+            reader = self._parts(file)
+        except NotTextError:
+            self._binary.add(index)
+            raise
         self._tally.decoded(file, reader.encoding)
         form = form_of(file, reader.head)
         if form == "json":

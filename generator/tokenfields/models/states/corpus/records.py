@@ -16,7 +16,7 @@ _CHAT_KEYS = ("messages", "conversations", "conversation")
 _ROLES = {
     "human": "user",
     "observation": "tool",
-    **dict.fromkeys(("gpt", "chatgpt", "bard", "bing", "model", "function_call"), "assistant"),
+    **dict.fromkeys(("gpt", "chatgpt", "bard", "bing", "bot", "ai", "model", "function_call"), "assistant"),
 }
 #: What templates may write out, beside a message's role and content.
 _EXTRAS = ("tool_calls", "tool_call_id", "name", "reasoning_content", "thinking")
@@ -46,6 +46,8 @@ def form_of(file: File, head: str) -> Literal["text", "lines", "json"]:
     """Plain text, a JSON record on each line, or one JSON value. JSON is known by its start too."""
     suffix = os.path.splitext(file.path)[1].lower()
     is_record = re.match(r'\s*\{[ \t]*"', head) and not re.match(r"\s*.*[,\[{:][ \t]*[\r\n]", head)
+    if re.match(r'\s*\[[ \t]*[\r\n]\s*\{\s*"', head):
+        return "json"
     if suffix in (".jsonl", ".ndjson") or is_record:
         return "lines"
     return "json" if suffix == ".json" or re.match(r'\s*(\[\s*)?\{\s*"', head) else "text"
@@ -140,7 +142,7 @@ def _message(turn: object, number: int, place: Place) -> dict[str, Any]:
     if not all(isinstance(text, str | None) for text in texts):  # a picture or a sound has no text
         raise refusal('its content as a string, or as a list of parts with "text"')
     extras = {name: turn[name] for name in _EXTRAS if turn.get(name)}
-    role = role.lower()
+    role = role.strip().lower()
     return {"role": _ROLES.get(role, role), "content": _clean("".join(filter(None, texts))), **extras}
 
 

@@ -17,8 +17,6 @@ _PATIENCE = 100_000
 
 
 class Tally:
-    """`passed_over` has the paths of the files in folders that are not text."""
-
     def __init__(self, paths: Sequence[str | Path]) -> None:
         self._paths = list(dict.fromkeys(map(os.path.expanduser, paths)))
         self._encodings: dict[str, str] = {}
@@ -26,7 +24,7 @@ class Tally:
         self._unanswered: Chat | None = None
         self._barren = 0
         self._has_chats = False
-        self.passed_over: dict[str, None] = {}
+        self._passed_over: dict[str, None] = {}
 
     @contextmanager
     def reading(self, file: File) -> Iterator[None]:
@@ -35,7 +33,7 @@ class Tally:
         except NotTextError:
             if file.is_named or (file.size and file.path.lower().endswith((".json", ".jsonl", ".ndjson"))):
                 raise
-            self.passed_over[file.path] = None
+            self._passed_over[file.path] = None
 
     def decoded(self, file: File, encoding: str) -> None:
         if file.is_named and encoding != "UTF-8":
@@ -83,8 +81,8 @@ class Tally:
         return "In chats, only the assistant's turns count. " * self._has_chats + held_out
 
     def notes(self) -> Iterator[str]:
-        if self.passed_over:
-            first, more = terminal_safe(next(iter(self.passed_over))), len(self.passed_over) - 1
+        if self._passed_over:
+            first, more = terminal_safe(next(iter(self._passed_over))), len(self._passed_over) - 1
             yield f"{first} was passed over, because it holds no text." + f" So were {more:,} more files." * (
                 more > 0
             )
