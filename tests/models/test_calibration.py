@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import tracemalloc
 from collections import Counter
 
@@ -11,6 +12,7 @@ import pytest
 import torch
 import transformers
 from support.checkpoints import analyzed, read_tokens
+from support.docs import run_commands
 from support.tokenizing import prose, trained
 from support.twins import IDS, build, run
 
@@ -288,6 +290,13 @@ def test_the_command(folder, command):
         (["--hidden", "a.npy"], "--hidden has none"),
     ]:
         assert cause in command(*usual, "--by", "frequency", *flags).err
+
+
+def test_the_manuals_example(folder, command, tmp_path):
+    """A folder wins over a Hub id of the same name."""
+    shutil.copytree(folder, tmp_path / "distilbert" / "distilgpt2")
+    write_text(tmp_path / "sample.txt", 500)
+    run_commands("calibration.md", command)
 
 
 @pytest.mark.parametrize("dtype", ["bfloat16", "float16"])
