@@ -53,7 +53,7 @@ Such an import is not followed when it is optional: inside a function or a `try`
 
 UNUSED = (
     *("numpy.lib._arraypad_impl", "numpy.lib._datasource", "numpy.lib._histograms_impl"),
-    "numpy.lib._polynomial_impl",
+    *("numpy.lib._nanfunctions_impl", "numpy.lib._polynomial_impl", "numpy.ma.extras"),
     *("numpy.lib._scimath_impl", "ipaddress", "platform", "zipfile._path"),
 )
 """Imported by a library for a feature that the page never calls, such as `np.poly1d` or `zipfile.Path`."""
