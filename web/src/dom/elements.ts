@@ -38,13 +38,38 @@ const readouts = new Map<string, HTMLElement[]>();
 
 /** The readouts with this name. A reading can stand in several places, such as a panel and the tour. */
 export function show(name: string, ...children: Child[]): void {
-  const text = children.every((child) => typeof child === "string") ? children.join("") : undefined;
   const nodes = readouts.get(name) ?? all(`[data-out="${name}"]`);
   readouts.set(name, nodes);
-  for (const [index, node] of nodes.entries()) {
-    if (node.textContent === text && !node.firstElementChild) continue;
-    fill(node, ...children.map((child) => (index && child instanceof Node ? child.cloneNode(true) : child)));
+  const made = children.flatMap((child) =>
+    child ? [typeof child === "string" ? new Text(child) : child] : [],
+  );
+  for (const node of nodes) {
+    if (!rewrite(node.childNodes, made))
+      fill(node, ...made.map((each) => (each.parentNode ? each.cloneNode(true) : each)));
   }
+}
+
+/**
+ * Gives nodes the texts and attributes of others, if they are of the same kinds. The browser then has far
+ * less to style and lay out than for new ones. An input has a state of its own, so it is always replaced.
+ */
+function rewrite(nodes: ArrayLike<Node>, wanted: ArrayLike<Node>): boolean {
+  if (nodes.length !== wanted.length) return false;
+  for (let place = 0; place < nodes.length; place++) {
+    const [node, model] = [nodes[place], wanted[place]];
+    if (node.nodeName !== model.nodeName || node.nodeName === "INPUT") return false;
+    if (node.isEqualNode(model) && !(node instanceof Element && node.querySelector("input"))) continue;
+    if (node instanceof Element && model instanceof Element) {
+      // The keyboard stays with a token's button, and not with its place in a list.
+      if (node === document.activeElement || !rewrite(node.childNodes, model.childNodes)) return false;
+      for (const name of new Set([...node.getAttributeNames(), ...model.getAttributeNames()])) {
+        const value = model.getAttribute(name);
+        if (value === null) node.removeAttribute(name);
+        else if (value !== node.getAttribute(name)) node.setAttribute(name, value);
+      }
+    } else node.nodeValue = model.nodeValue;
+  }
+  return true;
 }
 
 /** Handles clicks on every button, present or future, that has this `data-action`. */
