@@ -131,7 +131,7 @@ class Plan:
 
     def rank_and_write(self, runner: Runner, text: CalibrationText, folder: Path) -> tuple[Ints, int]:
         """Returns the kept ids, and the number of states that ranked them."""
-        scores, seen = token_scores(runner.tap, text.windows(held_out=False), self._options)
+        scores, seen = token_scores(runner, text.windows(held_out=False), self._options)
         kept = choose(scores, self._options.by, self._usable, self.needed, self._parents, self.count)
         with step("Writing"):
             if self.writer and self._axes:

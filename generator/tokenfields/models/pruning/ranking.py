@@ -5,20 +5,21 @@ from collections.abc import Iterable
 import numpy as np
 
 from tokenfields.geometry.arrays import Bools, Floats, Ints
-from tokenfields.models.checkpoints.live.tap import Tap, as_array
 from tokenfields.models.pruning.closure import best_first, best_value
 from tokenfields.models.pruning.options import PruningOptions
+from tokenfields.models.pruning.predicting import predictions
 from tokenfields.models.states.excerpts import Window
 from tokenfields.models.states.options import DEFAULT_STATES
+from tokenfields.models.states.runner import Runner
 from tokenfields.progress import bar
 
 #: These say what a token is worth, so that families of tokens can be compared by their sums.
 _ADDITIVE = ("mass", "counts")
 
 
-def token_scores(tap: Tap, windows: Iterable[Window], options: PruningOptions) -> tuple[Floats, int]:
+def token_scores(runner: Runner, windows: Iterable[Window], options: PruningOptions) -> tuple[Floats, int]:
     """Each row's score, and how many states it rests on. Only sums are kept, so memory does not grow."""
-    head, by = tap.head, options.by
+    head, by = runner.tap.head, options.by
     match by:
         case "ids":
             return np.zeros(head.rows), 0
@@ -31,16 +32,12 @@ def token_scores(tap: Tap, windows: Iterable[Window], options: PruningOptions) -
     total, seen = np.zeros(head.rows), 0
     with bar("Ranking the tokens", (options.states or DEFAULT_STATES) // 2) as show:
         for window in windows:
-            ids, counted = window
             if by == "frequency":
                 total += np.bincount(window.targets, minlength=head.rows)
             else:
-                logits = tap.forward(ids[None], use_cache=False)[1].logits[0][counted]
-                if by == "mass":
-                    total += as_array(logits.float().softmax(-1).sum(0))
-                else:
-                    total += np.bincount(logits.argmax(-1).cpu().numpy(), minlength=head.rows)
-            seen += int(counted.sum())
+                for found in predictions(runner, window, greedy=by == "counts"):
+                    total += found.mass if by == "mass" else np.bincount(found.greedy, minlength=head.rows)
+            seen += len(window.targets)
             show(seen)
     return total, seen
 

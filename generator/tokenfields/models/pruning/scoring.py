@@ -1,13 +1,13 @@
 """How well a model predicts the held-out text, in a form in which two tokenizers can be compared."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
 from tokenfields.geometry.arrays import Ints
+from tokenfields.models.pruning.predicting import predictions
 from tokenfields.models.states.excerpts import Excerpt, window_of
 from tokenfields.models.states.runner import Runner
 from tokenfields.progress import bar
@@ -40,26 +40,16 @@ def score(runner: Runner, excerpts: Sequence[Excerpt], sizes: Ints, title: str, 
     result = Score()
     with bar(title, len(excerpts)) as show:
         for done, excerpt in enumerate(excerpts, 1):
-            ids, counted = window_of(runner, excerpt)
+            ids, counted = window = window_of(runner, excerpt)
             picked = [np.zeros(0, np.intp)]
-            for logits, targets in _predictions(runner, ids, counted):
-                picked.append(logits.argmax(-1).cpu().numpy())
-                log_probs = logits.float().log_softmax(-1)
-                result.bits -= float(log_probs[np.arange(len(targets)), targets].sum()) / math.log(2)
-                if kept is not None:
-                    result.kept_mass += float(log_probs[:, kept].exp().sum())
+            for found in predictions(runner, window, greedy=True):
+                picked.append(found.greedy)
+                result.bits += found.nats / math.log(2)
+                result.kept_mass += 0.0 if kept is None else float(found.mass[kept].sum())
             result.tokens += int(counted.sum())
             result.choices.append((sizes[ids].cumsum()[counted], np.concatenate(picked)))
             show(done)
     return result
-
-
-def _predictions(runner: Runner, ids: Ints, counted: Any) -> Iterator[tuple[Any, Ints]]:
-    """A very small vocabulary can need more tokens than the model takes, which it then reads in runs."""
-    for start in range(0, len(ids) - 1, runner.longest):
-        run = slice(start, min(start + runner.longest, len(ids) - 1))
-        logits = runner.tap.forward(ids[None, run], use_cache=False)[1].logits[0]
-        yield logits[counted[run]], ids[1:][run][counted[run]]
 
 
 def agreement(original: Score, pruned: Score, kept: Ints) -> float:
