@@ -98,7 +98,7 @@ class CheckpointWriter:
             if "chat_template" not in file.name and file.name != _TOKENIZER_SETTINGS:
                 file.unlink()
         new = self.new_ids(kept)
-        _write_json(folder / _TOKENIZER_FILE, self.spelling.pruned(new))
+        _write_json(folder / _TOKENIZER_FILE, self.spelling.pruned(new), indent=None)
         stored = _without_dropped(json.loads((folder / _TOKENIZER_SETTINGS).read_bytes()))
         settings = {key: value for key, value in stored.items() if not key.endswith("_file")}
         if added := settings.get("added_tokens_decoder"):
@@ -126,5 +126,5 @@ def _without_dropped(settings: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in settings.items() if key not in _DROPPED}
 
 
-def _write_json(file: Path, content: object) -> None:
-    file.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+def _write_json(file: Path, content: object, indent: int | None = 2) -> None:
+    file.write_text(json.dumps(content, indent=indent, ensure_ascii=False) + "\n", encoding="utf-8")

@@ -29,7 +29,7 @@ def best_first(order: Ints, parents: Ints, kept: Bools, count: int, enough: int 
     families, and every missing token has an ancestor that costs one place, so the budget is met exactly.
     """
     kept, total = kept.copy(), int(kept.sum())
-    for token in order.tolist():
+    for token in map(int, order):
         if total >= (count if enough is None else enough):
             break
         family = with_ancestors([token], parents, kept)
@@ -41,14 +41,16 @@ def best_first(order: Ints, parents: Ints, kept: Bools, count: int, enough: int 
 
 def best_value(worth: Floats, allowed: Bools, parents: Ints, kept: Bools, count: int) -> Bools:
     """Take tokens by the mean worth of the places that they would fill, their missing ancestors included."""
-    generations = _generations(parents)
+    generations = [(tokens, *parents[tokens].T.copy()) for tokens in _generations(parents)]
     while (total := int(kept.sum())) < count:
-        # An ancestor that both parents share counts twice. The last row stands for no parent.
-        sums = np.vstack([np.column_stack([worth, np.ones(len(worth))]) * ~kept[:, None], [0, 0]])
-        for tokens in generations:
-            sums[tokens] += sums[parents[tokens]].sum(axis=1) * ~kept[tokens, None]
+        # An ancestor that both parents share counts twice.
+        sums, places = worth * ~kept, 1.0 * ~kept
+        for tokens, left, right in generations:
+            is_missing = ~kept[tokens]
+            sums[tokens] += (sums[left] + sums[right]) * is_missing
+            places[tokens] += (places[left] + places[right]) * is_missing
         missing = np.flatnonzero(allowed & ~kept)
-        order = missing[(-sums[missing, 0] / sums[missing, 1]).argsort(kind="stable")]
+        order = missing[(-sums[missing] / places[missing]).argsort(kind="stable")]
         kept = best_first(order, parents, kept, count, min(total + 1 + int(_ROUND * count), count))
         if kept.sum() == total:
             break
