@@ -318,6 +318,7 @@ ANSWERS = {
     "eps": ("brittle", {}),
     "band": (None, {}),
     "token": ("selected-area", {"token": 63}),
+    "tint": (None, {"vocab": "smollm2/text"}),
     "head": ("writes", {"vocab": "letters/4"}),
     "text": ("writes", {"vocab": "letters/4"}),
     "write": ("writes", {"vocab": "letters/4"}),

@@ -45,7 +45,7 @@ import warnings
 import numpy as np
 
 values = np.array([[3.0, 1.0, 3.0], [np.nan, 2.0, 4.0]])
-print(np.unique(values[0]), np.median(values[0]), np.nanmedian(values, axis=1), np.quantile(values[0], 0.25))
+print(np.unique(values[0]), np.median(values[0]), np.median(values, axis=1), np.quantile(values[0], 0.25))
 print(repr(np.dtype([("a", "<f2")])), np.isin([1, 2], [2]), np.einsum("i,i", values[0], values[0]))
 try:
     np.ones(2) + np.array(["a", "b"])
@@ -58,11 +58,22 @@ for codec in "utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be cp
     assert "é".encode(codec).decode(codec) == "é"
 """
     assert run_alone(library, code).splitlines() == [
-        "[1. 3.] 3.0 [3. 3.] 2.0",
+        "[1. 3.] 3.0 [ 3. nan] 2.0",
         "dtype([('a', '<f2')]) [False  True] 19.0",
         "True",
         "Mean of empty slice",
     ]
+
+
+def test_a_part_of_numpy_that_is_left_out_says_so(library):
+    code = """
+import numpy as np
+try:
+    np.nanmedian([1.0])
+except NotImplementedError as error:
+    print(error)
+"""
+    assert "does not include numpy.lib._nanfunctions_impl.nanmedian" in run_alone(library, code)
 
 
 def test_our_code_cannot_use_a_module_that_a_test_has_borrowed(library):

@@ -9,9 +9,11 @@ import { warn, withdraw } from "./messages";
 /**
  * Safari throws after 100 calls of `replaceState` in 30 seconds, and in Chromium each costs much of a frame.
  * So after a short burst the address waits for a pause, and each pause earns one more call.
+ * Without a pause, it catches up about once a second.
  */
 const BURST = 3;
 const PAUSE_MS = 400;
+const LONGEST_WAIT_MS = 850;
 
 /** The settings that the address asks for, or else `opening`. The reader hears about whatever is not valid. */
 export function addressed(links: Links, opening: string): Settings {
@@ -30,6 +32,7 @@ export class Address {
   #beforeTour: string | undefined = history.state?.beforeTour;
   #allowance = BURST;
   #refilled = performance.now();
+  #recorded = performance.now();
   #timer: number | undefined;
   #last: Settings;
 
@@ -98,7 +101,8 @@ export class Address {
     this.#refilled = now;
     clearTimeout(this.#timer);
     if (!this.#isBehind()) return;
-    if (this.#allowance >= 1) this.#record("replaceState", this.store.settings);
+    if (this.#allowance >= 1 || now - this.#recorded > LONGEST_WAIT_MS)
+      this.#record("replaceState", this.store.settings);
     else this.#timer = setTimeout(() => this.#follow(), PAUSE_MS + 1);
   }
 
@@ -111,6 +115,7 @@ export class Address {
     const { vocab } = settings;
     const title = this.library.lacks(settings) ? this.title : this.library.find(vocab)?.title;
     this.#allowance = Math.max(this.#allowance - 1, 0);
+    this.#recorded = performance.now();
     try {
       history[how]({ beforeTour: this.#beforeTour, vocab, title }, "", this.links.write(settings));
     } catch {

@@ -165,7 +165,7 @@ function showProbe(app: App, probe: Parts["probe"]): void {
   const about = probe.approximate ? "≈" : "";
   // At an explained text's own state, the slice holds the nearest border of all.
   const scope =
-    isExplained(app) && probe.point[0] === 1 ? "In full dimension, a" : slice ? "Within this slice, a" : "A";
+    isExplained(app) && probe.point[0] === 1 ? " In full dimension," : slice ? " Within this slice," : "";
   show("hidden-state", vector(slice || !probe.hidden_state.length ? probe.point : probe.hidden_state));
   for (const [name, row] of [
     ["winner", probe.top[0]],
@@ -189,7 +189,9 @@ function showProbe(app: App, probe: Parts["probe"]): void {
       element(
         "span",
         { class: "aside" },
-        ` ${scope} turn of ${degrees(probe.flip_angle_deg)} flips it to `,
+        scope,
+        scope ? element("span", { class: "roomy" }, " a turn of") : " A turn of",
+        ` ${degrees(probe.flip_angle_deg)} flips it to `,
         successor(),
       ),
   );
