@@ -1,11 +1,12 @@
-// Runs Python inside Pyodide. Usage: node pyodide.mjs '{"code": …, "path": {…}, "mounts": {…}, "env": {…}}'
+// Runs Python inside the Pyodide of a folder.
+// Usage: node pyodide.mjs '{"pyodide": …, "code": …, "path": {…}, "mounts": {…}, "env": {…}}'
 // `path` and `mounts` map folders in Pyodide to folders on the host. Those in `path` make up sys.path, in
 // place of Pyodide's zipped standard library.
 
 import { devNull } from "node:os";
 import { loadPyodide } from "pyodide";
 
-const { code, path, mounts, env } = JSON.parse(process.argv[2]);
+const { pyodide: indexURL, code, path, mounts, env } = JSON.parse(process.argv[2]);
 
 function mountFolders(FS) {
   for (const [folder, root] of Object.entries({ ...path, ...mounts })) {
@@ -16,6 +17,7 @@ function mountFolders(FS) {
 
 try {
   const pyodide = await loadPyodide({
+    indexURL,
     env: { ...env, PYTHONPATH: Object.keys(path).join(":") },
     stdLibURL: devNull,
     fsInit: mountFolders,
