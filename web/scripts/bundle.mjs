@@ -1,8 +1,18 @@
 // Bundles one entry point and prints {text, packages} as JSON. Usage: node bundle.mjs src/main.ts
 
+import { readFileSync } from "node:fs";
 import { build } from "esbuild";
+import { withoutUnusedCopies } from "./wasm/script.mjs";
 
 const entry = process.argv[2];
+
+const leanPyodide = {
+  name: "lean-pyodide",
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /pyodide\.asm\.mjs$/ }, ({ path }) => ({
+      contents: withoutUnusedCopies(readFileSync(path, "utf8")),
+    })),
+};
 
 const result = await build({
   entryPoints: [entry],
@@ -12,6 +22,7 @@ const result = await build({
   target: ["es2022", "chrome111", "firefox115", "safari16.4"],
   external: ["node:*", "ws"], // Pyodide imports these only under Node.
   loader: { ".glsl": "text" },
+  plugins: [leanPyodide],
   legalComments: "none", // The page lists every bundled package's licence in full.
   metafile: true,
   write: false,

@@ -9,18 +9,20 @@ import { cannotRun } from "./protocol";
 /** Never fetched: `answerFetches` answers for everything below it. */
 const ORIGIN = "inline://pyodide/";
 const LIBRARY = "/library";
+/** Starting makes no garbage. Whoever imports the last module turns collection on again. */
+const FIRST_CODE = "import gc; gc.disable()";
 
-/** The WebAssembly compiles while `modules`, which come later in the file, are still on their way. */
-export function boot(interpreter: Files, modules: Promise<Files>[]): Promise<PyodideAPI> {
+/** Each step starts as soon as it can, while the files that come later in the page are still on their way. */
+export function boot(interpreter: Promise<Files>, modules: Promise<Files>[]): Promise<PyodideAPI> {
   answerFetches();
   return new Promise((resolve, reject) => {
-    instantiateFrom(interpreter.get("pyodide.asm.wasm") ?? new Uint8Array(), (error) =>
-      reject(cannotRun(error)),
-    );
+    interpreter.catch(reject);
+    const file = async (name: string) => (await interpreter).get(name) ?? new Uint8Array();
+    instantiateFrom(file("pyodide.asm.wasm"), (error) => reject(cannotRun(error)));
     loadPyodide({
       indexURL: ORIGIN,
       createPyodideModule,
-      lockFileContents: new TextDecoder().decode(interpreter.get("pyodide-lock.json")),
+      lockFileContents: file("pyodide-lock.json").then((bytes) => new TextDecoder().decode(bytes)),
       env: { PYTHONPATH: LIBRARY, PYTHONOPTIMIZE: "2" },
       // Pyodide carries on after this hook fails, so on failure it is left waiting.
       fsInit: (FS) => new Promise((done) => install(FS, modules).then(done, reject)),
@@ -36,6 +38,7 @@ async function install(FS: PyodideAPI["FS"], modules: Promise<Files>[]): Promise
       FS.writeFile(path, bytes, { canOwn: true });
     }
   }
+  FS.writeFile(`${LIBRARY}/sitecustomize.py`, FIRST_CODE);
 }
 
 /** Pyodide fetches its WebAssembly and a zipped standard library. It needs neither from there. */
@@ -47,8 +50,8 @@ function answerFetches(): void {
  * Has Pyodide instantiate a module that is already compiling in the background. If that fails, Pyodide only
  * logs it and its promise never settles.
  */
-function instantiateFrom(wasm: BufferSource, onFailure: (error: unknown) => void): void {
-  const compiled = WebAssembly.compile(wasm);
+function instantiateFrom(wasm: Promise<BufferSource>, onFailure: (error: unknown) => void): void {
+  const compiled = wasm.then((bytes) => WebAssembly.compile(bytes));
   compiled.catch(onFailure);
   WebAssembly.instantiateStreaming = (_, imports) => {
     const result = compiled.then(async (module) => ({

@@ -9,10 +9,9 @@ import type { ArchiveName, FromWorker, Question, ToWorker } from "./protocol";
 // Returns an exception's message in place of raising it, so that no traceback keeps its frames alive.
 const ENTRY_POINT = `
 import gc
-
-# Importing makes no garbage, and what it does make never needs to be looked at again.
-gc.disable()
 from tokenfields.explorer.bridge import handle
+
+# Collection has been off so far, and what importing has made never needs to be looked at again.
 gc.freeze()
 gc.enable()
 
@@ -50,7 +49,7 @@ addEventListener("message", async ({ data }: MessageEvent<ToWorker>) => {
 async function start(): Promise<{ pyodide: PyodideAPI; call: PyCallable }> {
   const interpreter = archive("interpreter");
   const modules = [archive("library"), archive("imports"), archive("application")];
-  const pyodide = await boot(await interpreter, modules);
+  const pyodide = await boot(interpreter, modules);
   return { pyodide, call: pyodide.runPython(ENTRY_POINT) };
 }
 

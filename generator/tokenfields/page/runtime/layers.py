@@ -8,7 +8,7 @@ from pathlib import Path
 from tokenfields.page import cache
 from tokenfields.page.runtime import contents, downloads
 from tokenfields.page.runtime.guest.imports import find_module
-from tokenfields.page.runtime.pyodide import routed, routed_key, run_in_pyodide
+from tokenfields.page.runtime.pyodide import run_in_pyodide, tuned, tuned_key
 from tokenfields.progress import step
 
 ARCHIVE = "archive.zst"
@@ -29,9 +29,9 @@ def interpreter() -> Path:
 
     def fill(folder: Path) -> None:
         with step("Packing Pyodide"):
-            _run_guest("interpreter", {}, {"/pyodide": routed(), "/out": folder})
+            _run_guest("interpreter", {}, {"/pyodide": tuned(), "/out": folder})
 
-    return cache.cached("interpreter", _key(routed_key()), fill) / ARCHIVE
+    return cache.cached("interpreter", _key(tuned_key()), fill) / ARCHIVE
 
 
 def library() -> Path:

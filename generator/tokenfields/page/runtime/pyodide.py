@@ -8,23 +8,24 @@ from pathlib import Path
 from tokenfields.page import cache, checkout, node
 from tokenfields.page.runtime import downloads
 
-_WASM = "pyodide.asm.wasm"
-_ROUTING = checkout.WEB / "scripts" / "route-calls.mjs"
+_WASM, _SCRIPT, _LOCK = "pyodide.asm.wasm", "pyodide.asm.mjs", "pyodide-lock.json"
 
 
-def routed_key() -> str:
-    return cache.digest(downloads.pyodide_version(), _ROUTING)
+def tuned_key() -> str:
+    return cache.digest(downloads.pyodide_version(), downloads.wheel_lock("numpy"), checkout.WEB / "scripts")
 
 
-def routed() -> Path:
-    """A folder with Pyodide, whose WebAssembly makes its indirect calls through routers."""
+def tuned() -> Path:
+    """A folder with Pyodide, whose WebAssembly has been rewritten for the page. It can link only NumPy."""
 
     def fill(folder: Path) -> None:
-        node.run_script(_ROUTING.name, str(downloads.PYODIDE / _WASM), str(folder / _WASM))
-        for name in ("pyodide.asm.mjs", "pyodide-lock.json"):
+        libraries = sorted(downloads.wheels("numpy").rglob("*.so"))
+        paths = [downloads.PYODIDE / _WASM, downloads.PYODIDE / _SCRIPT, folder / _WASM, *libraries]
+        node.run_script("tune-wasm.mjs", *map(str, paths))
+        for name in (_SCRIPT, _LOCK):
             shutil.copy(downloads.PYODIDE / name, folder)
 
-    return cache.cached("routed", routed_key(), fill)
+    return cache.cached("tuned-pyodide", tuned_key(), fill)
 
 
 def run_in_pyodide(
@@ -35,5 +36,5 @@ def run_in_pyodide(
     `path` and `mounts` map folders in Pyodide to folders on the host. Those in `path` make up `sys.path`,
     so one of them must hold a standard library.
     """
-    job = {"pyodide": routed(), "code": code, "path": dict(path), "mounts": dict(mounts), "env": dict(env)}
+    job = {"pyodide": tuned(), "code": code, "path": dict(path), "mounts": dict(mounts), "env": dict(env)}
     return node.run_script("pyodide.mjs", json.dumps(job, default=str))
