@@ -9,10 +9,11 @@ from tokenfields.page import cache, checkout, node
 from tokenfields.page.runtime import downloads
 
 _WASM, _SCRIPT, _LOCK = "pyodide.asm.wasm", "pyodide.asm.mjs", "pyodide-lock.json"
+_TUNERS = (checkout.WEB / "scripts" / "tune-wasm.mjs", checkout.WEB / "scripts" / "wasm")
 
 
 def tuned_key() -> str:
-    return cache.digest(downloads.pyodide_version(), downloads.wheel_lock("numpy"), checkout.WEB / "scripts")
+    return cache.digest(downloads.pyodide_version(), downloads.wheel_lock("numpy"), *_TUNERS)
 
 
 def tuned() -> Path:
