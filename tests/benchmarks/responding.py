@@ -1,6 +1,8 @@
 """Turning the globe and moving controls, against the idle frame interval."""
 
 import time
+from collections import defaultdict
+from itertools import product
 from urllib.parse import urlencode
 
 import numpy as np
@@ -8,6 +10,7 @@ from benchmarks.harness import fresh_tab, row
 
 FRAMES = 150
 CHANGES = 60
+COLD_ROUNDS = 3
 SHADINGS = ("argmax", "blend", "entropy", "token")
 
 # Intervals between frames. With a centre, the held pointer goes round it, one step in every frame.
@@ -63,6 +66,20 @@ def cold_drag(name: str, values: list[float], others: dict[str, str]) -> list[fl
         return delays
 
 
+def cold_rows(changes: list[tuple[str, str, np.ndarray]], idle: float) -> list[dict]:
+    """A case's drags lie minutes apart, so that a slow spell of the machine falls on all cases alike."""
+    drags = defaultdict(list)
+    for _, (title, name, values), shade in product(range(COLD_ROUNDS), changes, SHADINGS):
+        drags[f"{title}, {shade}"].append(cold_drag(name, values.tolist(), {"shade": shade}))
+    rows = []
+    for case, delays in drags.items():
+        mean, slowest = np.mean(delays) / idle, np.median(delays, axis=1).max() / idle
+        work = f"A cold drag of {case} (mean {mean:.2f}×, slowest drag {slowest:.2f}×)"
+        rows.append(row(work, np.median(delays), idle, "ms", "2×"))
+    firsts = [drag[0] for delays in drags.values() for drag in delays]
+    return [*rows, row("The first change of a cold drag", np.median(firsts), idle, "ms", None)]
+
+
 def turning(tab, **values):
     centre, radius = tab.follow("#v=1").set(**values).disc("globe")
     before = tab.settings()["view"]
@@ -101,11 +118,6 @@ def run():
         for title, name, values, others in changes:
             delays = tab.follow("#v=1").set(**others).page.evaluate(_DELAYS, [name, values.tolist()])
             rows.append(row(f"A change of {title}", np.median(delays), idle, "ms", "3×"))
-    firsts = []
-    for title, name, values, others in changes:
-        for shade in SHADINGS if name != "probe" and "shade" not in others else ():
-            delays = cold_drag(name, values.tolist(), others | {"shade": shade})
-            work = f"A cold drag of {title}, {shade} (mean {np.mean(delays) / idle:.1f}×)"
-            rows.append(row(work, np.median(delays), idle, "ms", "2×"))
-            firsts.append(delays[0])
-    return [*rows, row("The first change of a cold drag", np.median(firsts), idle, "ms", None)]
+    return rows + cold_rows(
+        [change[:3] for change in changes if change[1] != "probe" and not change[3]], idle
+    )

@@ -13,7 +13,7 @@ from statistics import median
 from benchmarks.harness import SITE, fresh_tab, row
 from benchmarks.stock_page import write_stock_page
 
-ROUNDS = 5
+ROUNDS = 9
 BYTES_PER_SECOND = 10e6 / 8
 CHUNK = 8192
 
@@ -76,7 +76,7 @@ def run():
     page = SITE.read_bytes()
     first_view = page[: page.index(b"</script>", page.index(b'id="application"'))]
     return [
-        timed("Python ready, from disk", "disk", "engine-ready", "0.4×"),
+        timed("Python ready, from disk", "disk", "engine-ready", "0.34×"),
         timed("First view, at 10 Mbit/s", "link", "first-view", "0.05×"),
         timed("Python ready, at 10 Mbit/s", "link", "engine-ready", None),
         row("Gzipped page", len(packed["ours"]) / 1e6, len(packed["stock"]) / 1e6, "MB", "6.6 MB"),

@@ -61,9 +61,10 @@ export function circle(x: number, y: number, radius: number): Shape {
 
 export function line(...points: [number, number][]): Shape {
   return (pen) => {
-    for (const [index, [x, y]] of points.entries()) {
-      if (index) pen.lineTo(x, y);
-      else pen.moveTo(x, y);
+    // A drag draws thousands of points before the browser has optimised this loop, so it makes no iterator.
+    for (let k = 0; k < points.length; k++) {
+      if (k) pen.lineTo(points[k][0], points[k][1]);
+      else pen.moveTo(points[k][0], points[k][1]);
     }
   };
 }

@@ -17,7 +17,7 @@ import {
 } from "d3-geo";
 import type { Place, Vector } from "../declarations";
 import { circle, type Shape } from "./painter";
-import { cross, dot, scaled, sum, toVector } from "./vectors";
+import { cross, dot, toVector } from "./vectors";
 
 export type Rotation = [number, number, number];
 
@@ -102,16 +102,18 @@ export class Projection {
 
   /** The unit vector under a pixel. Outside the disc, that of the nearest point of its rim. */
   invert(x: number, y: number): Vector {
-    const [across, upward] = [x - this.centre, this.centre - y];
-    const distance = Math.hypot(across, upward);
+    const { toward, right, up } = this;
+    const across = x - this.centre;
+    const upward = this.centre - y;
+    const distance = Math.sqrt(across * across + upward * upward);
     const share = Math.min(distance / this.radius, 1 - 1e-12) / this.zoom;
     const depth = this.kind === "globe" ? Math.sqrt(1 - share * share) : 1 - 2 * share * share;
     const outward = (this.kind === "globe" ? share : Math.sqrt(1 - depth * depth)) / (distance || 1);
-    return sum(
-      scaled(this.toward, depth),
-      scaled(this.right, across * outward),
-      scaled(this.up, upward * outward),
-    );
+    return [
+      toward[0] * depth + (right[0] * across + up[0] * upward) * outward,
+      toward[1] * depth + (right[1] * across + up[1] * upward) * outward,
+      toward[2] * depth + (right[2] * across + up[2] * upward) * outward,
+    ];
   }
 
   /** Pixels per radian near a unit vector, along the radius and around the centre. */

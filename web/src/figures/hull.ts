@@ -39,14 +39,10 @@ export function hullFigure(app: App, host: HTMLElement): Figure {
   let ready: unknown[] = [];
   const inputs = () => {
     const { view, roll, token, bare } = store.settings;
-    const parts = [
-      scene.get("hull"),
-      scene.get("tokens"),
-      scene.get("fields"),
-      scene.get("probe"),
-      scene.get("inspection"),
-    ];
-    if (parts[0] !== undefined) ready = [...parts, view, roll, token, bare, app.hovered];
+    const parts = [scene.get("hull"), scene.get("tokens"), scene.get("fields"), scene.get("inspection")];
+    const probe = scene.get("probe");
+    const plane = [probe?.winner, probe?.point].join();
+    if (parts[0] !== undefined) ready = [...parts, plane, view, roll, token, bare, app.hovered];
     return ready;
   };
   return {

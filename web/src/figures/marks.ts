@@ -3,7 +3,7 @@
 import { geoCircle } from "d3-geo";
 import { type App, highlighted, probePlace } from "../app";
 import type { Place, Vector } from "../declarations";
-import { box, circle, line, outlined, type Painter } from "../draw/painter";
+import { box, circle, line, outlined, type Painter, recorded, type Shape } from "../draw/painter";
 import type { Projection } from "../draw/projection";
 import { ON_FIELDS } from "../draw/theme";
 import { DEGREE, dot, toPlace, toVector } from "../draw/vectors";
@@ -16,6 +16,30 @@ import { around, paintTag, promptTags, tagAt, tokenTag } from "./tags";
 
 const { ink, halo } = ON_FIELDS;
 const PROMPT_RADIUS = 7;
+
+/** All that `paintMarks` reads. Unless a token is picked out, most drags change none of it. */
+export function marksInputs(app: App): unknown[] {
+  const { scene, store } = app;
+  const { view, zoom, eps, token, states, centres, bare, dots } = store.settings;
+  const [tokens, fields, inspection] = [scene.get("tokens"), scene.get("fields"), scene.get("inspection")];
+  const reading = scene.get("probe");
+  const picked = [tokens, fields, inspection, shownNaive(app), token, app.hovered, dots];
+  return [
+    ...[
+      view,
+      zoom,
+      eps,
+      states,
+      centres,
+      bare,
+      scene.get("source"),
+      shownPath(app),
+      Boolean(tokens && fields),
+    ],
+    [probePlace(app), reading?.point, reading?.flip_point].join(),
+    ...(inspection || highlighted(app).length ? picked : []),
+  ];
+}
 
 export function paintMarks(painter: Painter, app: App, layout: Layout): void {
   const { projection } = layout;
@@ -84,10 +108,20 @@ function paintHighlight(painter: Painter, app: App, layout: Layout, token: numbe
     if (spot) outlined(painter, circle(spot.x, spot.y, spot.radius + 3.5), { stroke: ink, width: 1.4 }, halo);
 }
 
+/** The cone stands still in most drags, and d3 is slow to trace it. */
+const cones = new WeakMap<Projection, { key: string; shape: Shape }>();
+
+function coneRing(projection: Projection, centre: Place, degrees: number): Shape {
+  const [key, known] = [`${centre} ${degrees}`, cones.get(projection)];
+  const shape = known?.key === key ? known.shape : recorded(ring(projection, centre, degrees));
+  cones.set(projection, { key, shape });
+  return shape;
+}
+
 /** The probe's cone, and the way to its nearest border. */
 function paintReach(painter: Painter, app: App, projection: Projection): void {
   const [{ eps }, reading] = [app.store.settings, app.scene.get("probe")];
-  if (eps) paintCone(painter, ring(projection, probePlace(app), eps));
+  if (eps) paintCone(painter, coneRing(projection, probePlace(app), eps));
   if (reading?.flip_point) {
     const way = geodesic(projection, reading.point, reading.flip_point);
     painter.draw(way, { stroke: ON_FIELDS.probe, width: 1.5, dash: [3, 2] });

@@ -13,8 +13,7 @@ import { type Figure, type Layer, remembered, sizeOf } from "./figure";
 import { paintKey } from "./key";
 import { paintLabels } from "./labels";
 import { type Layout, shownNaive } from "./layout";
-import { paintMarks, promptAreas } from "./marks";
-import { shownPath } from "./path";
+import { marksInputs, paintMarks, promptAreas } from "./marks";
 import { softField } from "./soft-field";
 import { BAND, HATCH, paintState } from "./symbols";
 
@@ -75,11 +74,7 @@ export class Sphere implements Figure {
         isEmpty: () => !shownNaive(app) && !this.#hasLimb(),
       },
       {
-        inputs: () => [
-          ...shared(),
-          ...pick("view", "zoom", "probe", "eps", "token", "states", "centres", "bare"),
-          ...[app.hovered, scene.get("probe"), scene.get("inspection"), shownNaive(app), shownPath(app)],
-        ],
+        inputs: () => [...(kind === "globe" ? pick("roll") : []), ...marksInputs(app)],
         paint: (painter) => {
           const layout = this.layout(painter.width);
           if (layout) paintMarks(painter, app, layout);

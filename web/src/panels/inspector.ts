@@ -61,10 +61,12 @@ export function bindInspector(app: App): void {
   });
   onAction("deselect", () => store.set({ token: -1 }));
 
+  const panels = all("#inspector, #alphabet");
+
   function render(): void {
     const [inspection, tokens, fields] = [scene.get("inspection"), scene.get("tokens"), scene.get("fields")];
     if (inspection === undefined || !tokens || !fields) return;
-    for (const panel of all("#inspector, #alphabet")) panel.dataset.selected = String(Boolean(inspection));
+    for (const panel of panels) panel.dataset.selected = String(Boolean(inspection));
     if (!inspection) return;
     const { id } = inspection;
     // A point at the mean has no direction, so the boxes keep the one that it had.

@@ -10,7 +10,7 @@ const SLICE_MS = 5;
 const DRAFT_MS = 8; // a draft that takes longer misses its frame, and the view is painted twice
 const EASY_DRAFT_MS = 2;
 /** A draft's side in pixels. Each has about 0.4 of the pixels of the one before. */
-const DRAFT_SIDES = [97, 65, 41];
+const DRAFT_SIDES = [97, 65, 41, 25];
 /** The exact image waits for the reader's hand to pause, and longer where changes are drawn slowly. */
 const [SHORTEST_REST_MS, LONGEST_REST_MS] = [90, 300];
 const TEXTURE_ZOOM = 4;
@@ -137,7 +137,7 @@ export class Shader {
     );
     const progress = advance(draft, DRAFT_MS);
     const effort = (performance.now() - started) / EASY_DRAFT_MS;
-    const step = Number(effort > 1) - Number(effort < 0.4);
+    const step = Number(effort > 1) - Number(effort < 0.3);
     this.#coarseness = clamp(this.#coarseness + step, 0, DRAFT_SIDES.length - 1);
     if (progress.done) this.#show(progress.value, projection);
     else await breathe().then(() => this.#improve(draft, asked));
