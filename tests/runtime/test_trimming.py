@@ -88,4 +88,4 @@ def test_code_that_cannot_run_in_the_page_stops_the_build(source, message):
 
 def test_the_runtime_stays_within_its_share_of_the_page():
     html = runtime.runtime_html(bundles.bundle(runtime.WORKER_ENTRY).text)
-    assert len(gzip.compress(html.encode(), 6)) < 4_600_000
+    assert len(gzip.compress(html.encode(), 6)) < 4_400_000

@@ -9,7 +9,8 @@ import numpy as np
 from tokenfields.formats.explanation import StoredExplanation, StoredPosition, slice_rows
 from tokenfields.formats.link import write_link
 from tokenfields.formats.source import deflated
-from tokenfields.geometry.arrays import Floats, Ints, norm
+from tokenfields.geometry.arrays import Floats, Ints
+from tokenfields.head.borders import turns_to_borders
 
 #: In characters, with the page's address. Chat apps cut links at about 2,000.
 LONGEST_LINK = 1900
@@ -30,11 +31,7 @@ def rounded(values: Any, digits: int = DIGITS) -> list[float]:
 def border_angles(position: StoredPosition) -> Floats:
     """For each row, the least turn in radians that puts it ahead of the winner. Infinite if none does."""
     rows, bias = slice_rows(position)
-    gaps, offsets = rows[0] - rows, bias[0] - bias
-    distance = norm(gaps)
-    meets = distance > np.maximum(offsets, 0)
-    sines = np.stack([gaps[:, 0], offsets]) / np.where(meets, distance, 1)
-    return np.where(meets, np.arcsin(np.clip(sines, -1, 1)).sum(axis=0), np.inf)
+    return turns_to_borders(rows[0] - rows, bias[0] - bias, np.array([1.0, 0.0, 0.0]))
 
 
 def framing(positions: Sequence[StoredPosition]) -> dict[str, Any]:

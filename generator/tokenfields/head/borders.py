@@ -74,9 +74,15 @@ def _exact_winner(points: Points, state: Floats, scores: Singles) -> int:
 
 
 def _angles(points: Points, winner: int, rivals: Ints, state: Floats) -> Floats:
-    """Infinite for a rival that beats the winner nowhere."""
-    gaps, offsets = points.gaps(winner, rivals)
+    return turns_to_borders(*points.gaps(winner, rivals), state, points.tolerance)
+
+
+def turns_to_borders(gaps: Floats, offsets: Floats, state: Floats, tolerance: float = 0) -> Floats:
+    """The least turn of a state, in radians, that puts each rival ahead. Infinite if none does.
+
+    `gaps` and `offsets` are the winner's row and bias less each rival's.
+    """
     distance = norm(gaps) * np.sqrt(state @ state)
-    meets = distance > np.maximum(offsets, points.tolerance * np.sqrt(state @ state))
+    meets = distance > np.maximum(offsets, tolerance * np.sqrt(state @ state))
     sines = np.stack([gaps @ state, offsets]) / np.where(meets, distance, 1)
     return np.where(meets, np.maximum(np.arcsin(np.clip(sines, -1, 1)).sum(axis=0), 0), np.inf)

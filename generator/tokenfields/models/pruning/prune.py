@@ -107,19 +107,16 @@ class Plan:
         self._options, self._rows, tokens = options, original.stored.head.rows, original.stored.tokens()
         self.count = keep_count(options.keep, tokens, protect=False)
         self.writer: CheckpointWriter | None = None
-        ids = np.arange(self._rows)
-        self.needed: Bools = np.isin(ids, tokens.ids("special", "byte"))
-        self._usable: Bools = ~np.isin(ids, tokens.ids("padding"))
-        self._parents = np.full((self._rows, 2), -1, np.intp)
-        if not options.draft:
-            self.writer = CheckpointWriter(
+        if options.draft:
+            ids = np.arange(self._rows)
+            self.needed: Bools = np.isin(ids, tokens.ids("special", "byte"))
+            self._usable: Bools = ~np.isin(ids, tokens.ids("padding"))
+            self._parents: Ints = np.full((self._rows, 2), -1, np.intp)
+        else:
+            self.writer = writer = CheckpointWriter(
                 original.shards, original.stored.layout, original.tokenizer, self._rows
             )
-            self.needed, self._usable, self._parents = (
-                self.writer.needed,
-                self.writer.usable,
-                self.writer.parents,
-            )
+            self.needed, self._usable, self._parents = writer.needed, writer.usable, writer.parents
         if self.count < (least := int(self.needed.sum())):
             refusal = (
                 "{asked} is fewer than the {least:,} tokens that must stay: the special ones, and those that "
