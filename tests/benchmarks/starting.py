@@ -6,7 +6,7 @@ import tempfile
 import threading
 import time
 from collections import defaultdict
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from statistics import median
 
@@ -30,9 +30,11 @@ def slow_link(pages):
             self.send_header("Content-Encoding", "gzip")
             self.end_headers()
             started = time.monotonic()
-            for sent in range(0, len(body), CHUNK):
-                time.sleep(max(started + (sent + CHUNK) / BYTES_PER_SECOND - time.monotonic(), 0))
-                self.wfile.write(body[sent : sent + CHUNK])
+            # Python can be ready, and the browser closed, before the last bytes have been sent.
+            with suppress(ConnectionError):
+                for sent in range(0, len(body), CHUNK):
+                    time.sleep(max(started + (sent + CHUNK) / BYTES_PER_SECOND - time.monotonic(), 0))
+                    self.wfile.write(body[sent : sent + CHUNK])
 
         def log_message(self, *_):
             pass
