@@ -25,7 +25,11 @@ def _pyodide_notices() -> list[Notice]:
     pyodide = f"Pyodide {downloads.pyodide_version()}"
     # Pyodide and pyodide-build come under the same licence text, and only the latter ships it.
     mozilla = _read(next(downloads.wheels("compiler").glob("pyodide_build-*.dist-info/licenses/LICENSE")))
-    notices = [(pyodide, f"Source code: https://github.com/pyodide/pyodide\n\n{mozilla}")]
+    origin = (
+        "Source code: https://github.com/pyodide/pyodide\n"
+        "This copy is trimmed and rewritten by the build of tokenfields, whose source has the scripts."
+    )
+    notices = [(pyodide, f"{origin}\n\n{mozilla}")]
     for path in cache.files_under(_INSIDE_PYODIDE):
         version = f" {downloads.PYTHON_VERSION}" if path.stem == "CPython" else ""
         notices.append((f"{path.stem.replace('_', ' ')}{version} (in {pyodide})", _read(path)))
