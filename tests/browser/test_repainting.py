@@ -1,11 +1,13 @@
 """A layer is repainted only when its inputs change, so an input that it forgot would leave it stale."""
 
+import numpy as np
 import pytest
 
 _LAYERS = """[...document.querySelectorAll(".stage .canvas canvas")]
   .filter((canvas) => canvas.checkVisibility()).map((canvas) => canvas.toDataURL())"""
 _REPAINT = """for (const canvas of document.querySelectorAll("canvas"))
   canvas.dispatchEvent(new Event("contextrestored"))"""
+_BLOT = """document.querySelector("[data-view=globe] canvas").getContext("2d").clearRect(0, 0, 200, 200)"""
 
 CHOICES = {
     "beta": [2, 30],
@@ -41,3 +43,14 @@ def test_no_change_leaves_a_layer_stale(tab, vocab, own, token):
             assert tab.settle().page.evaluate(_LAYERS) == layers, f"{name} = {value}"
             seen.add(tuple(layers))
     assert len(seen) > len(choices) / 2
+
+
+def test_a_step_of_pruning_is_drawn_only_if_it_removes_a_token(tab):
+    def repainted(prune):
+        tab.page.evaluate(_BLOT)
+        blotted = tab.picture("globe")
+        return not np.array_equal(tab.set(prune=prune).picture("globe"), blotted)
+
+    tab.set(n=10, prune=0.3)
+    assert (repainted(0.31), tab.out("pruned")) == (False, "3 of 10")
+    assert (repainted(0.4), tab.out("pruned")) == (True, "4 of 10")

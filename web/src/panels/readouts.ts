@@ -39,7 +39,8 @@ export function showReadouts(app: App): void {
     };
     let timer: number | undefined;
     frames.watch(
-      () => [scene.isCurrent(name), scene.get(name)],
+      // Fields that arrive unchanged keep their identity.
+      () => [scene.isCurrent(name), scene.get(name), name === "fields" && scene.shown],
       () => {
         clearTimeout(timer);
         // A part that keeps arriving is live, even if the reader's hand stays ahead of it.

@@ -15,7 +15,7 @@ import type { Engine } from "./engine";
 import type { Host } from "./host";
 import type { Library } from "./library";
 import { CORE, type Computed, FOLLOWING, type PartName, PICTURE } from "./parts";
-import { unpack } from "./wire";
+import { isEqual, unpack } from "./wire";
 
 const FRAME_MS = 16;
 const QUICK_MS = 8;
@@ -157,6 +157,7 @@ export class Scene {
       if (!answer.parts || performance.now() - started > QUICK_MS) this.#quick.delete(names[0]);
       else this.#quick.add(names[0]);
       if (answer.parts) {
+        this.#reuseFields(answer.parts);
         Object.assign(this.#parts, answer.parts);
         if (isPicture) [this.#shown, this.#picturedAt] = [settings, performance.now()];
         if (isPicture && settings !== this.#warnedAt) this.host.withdraw("scene");
@@ -169,6 +170,12 @@ export class Scene {
     this.update();
     // A keystroke that has missed its frame is painted now, so that the next frame can show it.
     if (names.includes("typed") && performance.now() - this.#changedAt > FRAME_MS) this.onChange(true);
+  }
+
+  /** A step of pruning often removes no token. The fields then stay the same object, and are not repainted. */
+  #reuseFields({ tokens, fields }: Computed): void {
+    const before = this.#parts.fields;
+    if (before && fields && !tokens && isEqual(before.value, fields.value)) fields.value = before.value;
   }
 
   #refused(error: unknown, names: PartName[], isPicture: boolean): void {

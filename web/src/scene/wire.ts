@@ -25,3 +25,16 @@ export function unpack<Value>(packed: Uint8Array): Value {
   }
   return revive(JSON.parse(text)) as Value;
 }
+
+/** Whether two unpacked values hold the same data. */
+export function isEqual(a: unknown, b: unknown): boolean {
+  if (typeof a !== "object" || typeof b !== "object" || !a || !b) return a === b;
+  if (ArrayBuffer.isView(a)) {
+    const [first, second] = [a, b] as Float64Array[];
+    return first.length === second.length && first.every((value, index) => value === second[index]);
+  }
+  const [entries, others] = [Object.entries(a), b as Record<string, unknown>];
+  return (
+    entries.length === Object.keys(b).length && entries.every(([key, value]) => isEqual(value, others[key]))
+  );
+}
