@@ -10,7 +10,6 @@ import {
   together,
 } from "./painter";
 
-const NO_DASH: number[] = [];
 const patterns = new Map<string, CanvasPattern | null>();
 const widths = new Map<string, number>();
 
@@ -53,19 +52,22 @@ export class CanvasPainter implements Painter {
     context.clearRect(0, 0, across, down);
     context.scale(across / width, down / height);
     context.textBaseline = "middle";
+    context.lineJoin = "round";
   }
 
   draw(shape: Shape, style: Style): void {
     const context = this.#context;
     context.beginPath();
     context.globalAlpha = style.alpha ?? 1;
-    if (style.stroke) this.#stroke(style.stroke, style.width ?? 1, style.dash);
+    if (style.stroke) this.#stroke(style.stroke, style.width ?? 1);
+    if (style.dash) context.setLineDash(style.dash);
     shape(!style.fill && (style.width ?? 1) * this.density > 1 ? inBatches(context) : context);
     if (style.fill) {
       context.fillStyle = style.fill;
       context.fill(style.holes ? "evenodd" : "nonzero");
     }
     if (style.stroke) context.stroke();
+    if (style.dash) context.setLineDash([]);
   }
 
   speck(x: number, y: number, radius: number, fill: string, alpha = 1): void {
@@ -149,12 +151,10 @@ export class CanvasPainter implements Painter {
     this.#context.globalCompositeOperation = "source-over";
   }
 
-  #stroke(colour: string, width: number, dash = NO_DASH): CanvasRenderingContext2D {
+  #stroke(colour: string, width: number): CanvasRenderingContext2D {
     const context = this.#context;
     context.strokeStyle = colour;
     context.lineWidth = width;
-    context.lineJoin = "round";
-    context.setLineDash(dash);
     return context;
   }
 

@@ -32,6 +32,8 @@ export class Sphere implements Figure {
 
   readonly #graticule = remembered((projection: Projection) => recorded(projection.path(GRATICULE)));
 
+  readonly #former = remembered((...values: ConstructorParameters<typeof Tracing>) => new Tracing(...values));
+
   readonly #layout = remembered(
     (projection: Projection, tokens: Parts["tokens"], fields: Parts["fields"]): Layout => ({
       projection,
@@ -149,7 +151,7 @@ export class Sphere implements Figure {
       if (!crowded && projection.zoom < 6)
         painter.draw(this.#graticule(projection), { stroke: ON_FIELDS.ink, width: 0.5, alpha: 0.16 });
       if (fields.former)
-        paintPruned(painter, new Tracing(fields.former, projection, tokens.order[0]), fields.pruned);
+        paintPruned(painter, this.#former(fields.former, projection, tokens.order[0]), fields.pruned);
       paintBand(painter, projection, scene.get("band"));
       const width = crowded ? Math.min(0.7, 1 / painter.density) : 1;
       painter.draw(cells.lines(), { stroke: ON_FIELDS.ink, width, alpha: image ? 0.4 : 0.72 });

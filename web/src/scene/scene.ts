@@ -172,10 +172,15 @@ export class Scene {
     if (names.includes("typed") && performance.now() - this.#changedAt > FRAME_MS) this.onChange(true);
   }
 
-  /** A step of pruning often removes no token. The fields then stay the same object, and are not repainted. */
+  /**
+   * What a step of pruning leaves alone stays the same object, so it is not traced or painted again. That is
+   * the borders before pruning, and all of the fields if the step removes no token.
+   */
   #reuseFields({ tokens, fields }: Computed): void {
-    const before = this.#parts.fields;
-    if (before && fields && !tokens && isEqual(before.value, fields.value)) fields.value = before.value;
+    const before = this.#parts.fields?.value;
+    if (!before || !fields || tokens) return;
+    if (isEqual(before.former, fields.value.former)) fields.value.former = before.former;
+    if (isEqual(before, fields.value)) fields.value = before;
   }
 
   #refused(error: unknown, names: PartName[], isPicture: boolean): void {

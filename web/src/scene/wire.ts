@@ -28,7 +28,7 @@ export function unpack<Value>(packed: Uint8Array): Value {
 
 /** Whether two unpacked values hold the same data. */
 export function isEqual(a: unknown, b: unknown): boolean {
-  if (typeof a !== "object" || typeof b !== "object" || !a || !b) return a === b;
+  if (a === b || typeof a !== "object" || typeof b !== "object" || !a || !b) return a === b;
   if (ArrayBuffer.isView(a)) {
     const [first, second] = [a, b] as Float64Array[];
     return first.length === second.length && first.every((value, index) => value === second[index]);
