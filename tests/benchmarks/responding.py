@@ -118,6 +118,7 @@ def run():
         for title, name, values, others in changes:
             delays = tab.follow("#v=1").set(**others).page.evaluate(_DELAYS, [name, values.tolist()])
             rows.append(row(f"A change of {title}", np.median(delays), idle, "ms", "3×"))
-    return rows + cold_rows(
-        [change[:3] for change in changes if change[1] != "probe" and not change[3]], idle
-    )
+    sliders = [
+        (title, name, values) for title, name, values, others in changes if name != "probe" and not others
+    ]
+    return rows + cold_rows(sliders, idle)

@@ -11,7 +11,7 @@ export function mentions(text) {
   return counts;
 }
 
-/** The script without the variables that it never reads. They are two fifths of it. */
+/** The script without the variables that it never reads. They are about a third of it. */
 export function withoutUnusedCopies(script) {
   const counts = mentions(script.replace(COPY, ""));
   const unused = new Set(

@@ -137,6 +137,7 @@ export class Shader {
     );
     const progress = advance(draft, DRAFT_MS);
     const effort = (performance.now() - started) / EASY_DRAFT_MS;
+    // A finer draft must be well within the time, or the two sizes would take turns.
     const step = Number(effort > 1) - Number(effort < 0.3);
     this.#coarseness = clamp(this.#coarseness + step, 0, DRAFT_SIDES.length - 1);
     if (progress.done) this.#show(progress.value, projection);
