@@ -8,9 +8,9 @@ import sys
 import warnings
 from dataclasses import asdict
 
-from tokenfields.models.checkpoints.families import TABLE_FILE, Family
-from twins.build import CAUSAL_TYPES, transformers
-from twins.describe import Entry, describe
+from architectures.build import CAUSAL_TYPES, transformers
+from architectures.describe import Entry, describe
+from tokenfields.models.sources.families import TABLE_FILE, Family
 
 _DRAFTS = "it drafts from another model's states, and may score only some of its tokens"
 _CODEBOOKS = "it has a head for each of several audio codebooks"

@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from tokenfields.models.analysis.analyze import analyze
     from tokenfields.models.analysis.options import AnalysisOptions
     from tokenfields.models.analysis.result import Analysis
-    from tokenfields.models.checkpoints.load import load_head
     from tokenfields.models.pruning.prune import PrunedModel, prune_model
+    from tokenfields.models.sources.load import load_head
     from tokenfields.notebook.explanation import Explanation
     from tokenfields.notebook.explorable import Explorable, show
     from tokenfields.notebook.warning import explain

@@ -11,7 +11,14 @@ class Option(NamedTuple):
     value: str | bool | None = None
 
 
-Spelling = Callable[[Option], str]
+Speller = Callable[[Option], str]
+
+
+class Private(NamedTuple):
+    """A local path or a file's name in a message. A published copy of the message has `public` instead."""
+
+    text: str
+    public: str
 
 
 def as_keyword(option: Option) -> str:
@@ -31,7 +38,7 @@ class Message:
     def __init__(self, template: str, /, **values: object) -> None:
         self._template, self._values = template, values
 
-    def worded(self, spell: Spelling) -> str:
+    def worded(self, spell: Speller, published: bool = False) -> str:
         class Fields(dict[str, object]):
             def __missing__(self, name: str) -> str:
                 return spell(Option(name))
@@ -39,7 +46,9 @@ class Message:
         def word(value: object) -> object:
             if isinstance(value, Option):
                 return spell(value)
-            return value.worded(spell) if isinstance(value, Message) else value
+            if isinstance(value, Private):
+                return value.public if published else value.text
+            return value.worded(spell, published) if isinstance(value, Message) else value
 
         return self._template.format_map(Fields({name: word(value) for name, value in self._values.items()}))
 
@@ -47,8 +56,13 @@ class Message:
         return self.worded(as_keyword)
 
 
-def worded(message: str | Message, spell: Spelling) -> str:
+def worded(message: str | Message, spell: Speller) -> str:
     return message.worded(spell) if isinstance(message, Message) else message
+
+
+def published(message: str | Message, spell: Speller = as_keyword) -> str:
+    """Word a message for a file that people may publish, so without its `Private` values."""
+    return message.worded(spell, published=True) if isinstance(message, Message) else message
 
 
 class TokenfieldsError(ValueError):

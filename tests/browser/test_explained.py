@@ -8,7 +8,7 @@ from support.page import number
 from support.passages import explained, passage_of, random_head
 
 from tokenfields.explorer.library import BUNDLED_TEXT
-from tokenfields.models.analysis.explain import explain_passage
+from tokenfields.models.explaining.explain import explain_passage
 from tokenfields.notebook.explanation import Explanation
 
 BUNDLED = json.loads(BUNDLED_TEXT.read_bytes())["positions"]

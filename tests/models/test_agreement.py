@@ -8,13 +8,13 @@ import torch
 import transformers
 from safetensors.torch import load_file, save_file
 from support.checkpoints import analyzed
-from support.twins import IDS, assert_matches, build, run
+from support.tiny_models import IDS, assert_matches, build, run
 
 from tokenfields.errors import TokenfieldsError
-from tokenfields.models.checkpoints import layout
-from tokenfields.models.checkpoints.layout import Layout
-from tokenfields.models.checkpoints.load import load_head, open_checkpoint
-from tokenfields.models.states.runner import Runner
+from tokenfields.models.running.runner import Runner
+from tokenfields.models.sources import layout
+from tokenfields.models.sources.layout import Layout
+from tokenfields.models.sources.load import load_head, open_checkpoint
 
 QUICK = {"states": 32, "area_samples": 64}
 BY_HAND = {"head_tensor": "lm_head.weight", "norm": "rmsnorm", "gain_tensor": "model.norm.weight"}

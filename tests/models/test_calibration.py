@@ -13,23 +13,24 @@ import torch
 import transformers
 from support.checkpoints import analyzed, read_tokens
 from support.docs import run_commands
+from support.tiny_models import IDS, build, run
 from support.tokenizing import prose, trained
-from support.twins import IDS, build, run
 
 import tokenfields
 from tokenfields.errors import TokenfieldsError
 from tokenfields.models.analysis.verify import verify_analysis
-from tokenfields.models.checkpoints.layout import Layout
-from tokenfields.models.checkpoints.live.borrowing import borrowed
-from tokenfields.models.checkpoints.live.tap import CannotRunError
-from tokenfields.models.checkpoints.load import open_checkpoint, open_live
-from tokenfields.models.states import placement, saved, stream
+from tokenfields.models.corpus.excerpts import plain, window_of
+from tokenfields.models.explaining.passage import read_passage
+from tokenfields.models.running import placement
+from tokenfields.models.running.borrowing import borrowed
+from tokenfields.models.running.hooks import CannotRunError
+from tokenfields.models.running.placement import Placement
+from tokenfields.models.running.runner import Runner
+from tokenfields.models.sources.layout import Layout
+from tokenfields.models.sources.load import open_checkpoint, open_live
+from tokenfields.models.states import saved, stream
 from tokenfields.models.states.calibration_text import CalibrationText
-from tokenfields.models.states.excerpts import plain, window_of
 from tokenfields.models.states.options import StateOptions
-from tokenfields.models.states.passage import read_passage
-from tokenfields.models.states.placement import Placement
-from tokenfields.models.states.runner import Runner
 
 QUICK = {"area_samples": 99, "time_budget": 0}
 ROWS, CONTEXT = 904, 256
@@ -168,14 +169,14 @@ def test_excerpts_are_the_windows_and_have_the_states_asked_for(runner, tmp_path
 def test_a_start_token_is_given_even_if_the_tokenizer_adds_none(runner):
     runner.tokenizer.backend_tokenizer.post_processor = None
     ids = runner.tokenizer("abc def")["input_ids"]
-    window = window_of(runner, plain("abc def"))
+    window = window_of(runner.encoder, plain("abc def"))
     assert (window.ids.tolist(), window.targets.tolist()) == ([runner.tokenizer.bos_token_id, *ids], ids)
 
 
 def test_without_a_start_token_the_first_is_not_predicted(runner):
     runner.tokenizer.backend_tokenizer.post_processor, runner.tokenizer.bos_token = None, None
     ids = runner.tokenizer("abc def")["input_ids"]
-    window = window_of(runner, plain("abc def"))
+    window = window_of(runner.encoder, plain("abc def"))
     assert (window.ids.tolist(), window.targets.tolist()) == (ids, ids[1:])
 
 

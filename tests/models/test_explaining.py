@@ -13,7 +13,7 @@ import torch
 import transformers
 from support.command import command
 from support.passages import assert_positions_are_right
-from support.twins import build
+from support.tiny_models import build
 
 import tokenfields
 from regenerate_bundled import explained_text

@@ -8,17 +8,17 @@ import numpy as np
 import pytest
 import torch
 import transformers
-from support.twins import IDS, assert_matches, build, edit_config, run
+from support.tiny_models import IDS, assert_matches, build, edit_config, run
 
 import regenerate_families
+from architectures.build import CAUSAL_TYPES, configure
 from tokenfields.errors import TokenfieldsError
-from tokenfields.models.checkpoints.families import FAMILIES, MISFITS, TABLE_FILE
-from tokenfields.models.checkpoints.layout import Layout
-from tokenfields.models.checkpoints.load import load_head, open_checkpoint
+from tokenfields.models.running.runner import Runner
+from tokenfields.models.sources.families import FAMILIES, MISFITS, TABLE_FILE
+from tokenfields.models.sources.layout import Layout
+from tokenfields.models.sources.load import load_head, open_checkpoint
 from tokenfields.models.states.gather import NoStates, gather
 from tokenfields.models.states.options import StateOptions
-from tokenfields.models.states.runner import Runner
-from twins.build import CAUSAL_TYPES, configure
 
 # An ordinary checkpoint is read without a word.
 pytestmark = [

@@ -11,12 +11,12 @@ import peft
 import pytest
 import torch
 import transformers
-from support.twins import IDS, build
+from support.tiny_models import IDS, build
 
 import tokenfields
 from tokenfields import TokenfieldsError, load_head
-from tokenfields.models.checkpoints.layout import Layout
-from tokenfields.models.checkpoints.load import open_checkpoint
+from tokenfields.models.sources.layout import Layout
+from tokenfields.models.sources.load import open_checkpoint
 
 pytestmark = [
     pytest.mark.filterwarnings("error::UserWarning:test_in_memory"),

@@ -14,10 +14,10 @@ from support.hub import hub
 from support.pieces import train_sentencepiece
 
 from tokenfields import TokenfieldsError, load_head
-from tokenfields.models.checkpoints.layout import Layout
-from tokenfields.models.checkpoints.load import open_checkpoint
-from tokenfields.models.states import placement
-from tokenfields.models.states.loading import CannotRunError, load_model
+from tokenfields.models.running import placement
+from tokenfields.models.running.loading import CannotRunError, load_model
+from tokenfields.models.sources.layout import Layout
+from tokenfields.models.sources.load import open_checkpoint
 
 __all__ = ["hub"]
 

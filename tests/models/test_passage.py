@@ -11,12 +11,12 @@ import torch
 import transformers
 from support.hub import hub
 from support.pieces import train_sentencepiece
-from support.twins import build, edit_config
+from support.tiny_models import build, edit_config
 
 from tokenfields import TokenfieldsError
-from tokenfields.models.checkpoints.layout import Layout
-from tokenfields.models.checkpoints.load import open_checkpoint
-from tokenfields.models.states.passage import read_passage
+from tokenfields.models.explaining.passage import read_passage
+from tokenfields.models.sources.layout import Layout
+from tokenfields.models.sources.load import open_checkpoint
 
 __all__ = ["hub"]
 

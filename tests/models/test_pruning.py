@@ -13,8 +13,8 @@ import torch
 import transformers
 from safetensors.torch import load_file, save_file
 from support.command import command
+from support.tiny_models import build, edit_config
 from support.tokenizing import prose, trained
-from support.twins import build, edit_config
 
 import tokenfields
 from tokenfields import TokenfieldsError

@@ -12,9 +12,9 @@ from support.checkpoints import analyzed, open_analysis, read_tokens, slice_prob
 
 from tokenfields.explorer.library import BUNDLED_MODEL
 from tokenfields.head.points import Points
-from tokenfields.models.checkpoints.layout import Layout
-from tokenfields.models.checkpoints.load import load_head, open_checkpoint
 from tokenfields.models.reachability.search import prove
+from tokenfields.models.sources.layout import Layout
+from tokenfields.models.sources.load import load_head, open_checkpoint
 
 DISTILGPT2, SMOLLM2 = "distilbert/distilgpt2", "HuggingFaceTB/SmolLM2-135M-Instruct"
 REVISIONS = {DISTILGPT2: "main", SMOLLM2: "12fd25f77366fa6b3b4b768ec3050bf629380bac"}

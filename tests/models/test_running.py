@@ -9,11 +9,11 @@ import torch
 import transformers
 from safetensors.torch import load_file, save_file
 from support.checkpoints import analyzed
-from support.twins import IDS, assert_matches, build, run
+from support.tiny_models import IDS, assert_matches, build, run
 
-from tokenfields.models.checkpoints.layout import Layout
-from tokenfields.models.checkpoints.load import open_checkpoint
-from tokenfields.models.states.runner import Runner
+from tokenfields.models.running.runner import Runner
+from tokenfields.models.sources.layout import Layout
+from tokenfields.models.sources.load import open_checkpoint
 
 
 def test_tokens_are_sampled_with_the_models_probabilities(tmp_path):

@@ -3,10 +3,10 @@
 import numpy as np
 
 from tokenfields.head.head import Head
-from tokenfields.models.analysis.explain import explain_passage
-from tokenfields.models.checkpoints.layout import Layout
-from tokenfields.models.checkpoints.load import Checkpoint
-from tokenfields.models.states.passage import Passage
+from tokenfields.models.explaining.explain import explain_passage
+from tokenfields.models.explaining.passage import Passage
+from tokenfields.models.sources.layout import Layout
+from tokenfields.models.sources.load import Checkpoint
 
 KINDS = {
     "plain": {"norm": "rmsnorm"},

@@ -30,10 +30,14 @@ ROOMS = [
         "results",
     ),
     *(
-        "models.checkpoints",
+        "models.sources",
+        "models.corpus",
+        "models.running",
+        "models.model",
         "models.states",
         "models.reachability",
         "models.analysis",
+        "models.explaining",
         "models.pruning",
         "page",
     ),
@@ -44,9 +48,9 @@ OWNERS = {
     "typer": ["cli"],
     "jinja2": ["page"],
     "rich": ["progress", "cli"],
-    "scipy": ["models.reachability", "models.analysis", "page"],
-    "huggingface_hub": ["models.checkpoints"],
-    "safetensors": ["models.checkpoints", "models.pruning"],
+    "scipy": ["models.reachability", "models.analysis", "models.explaining", "page"],
+    "huggingface_hub": ["models.sources"],
+    "safetensors": ["models.sources", "models.pruning"],
 }
 SOURCES = {
     path.relative_to(checkout.PACKAGE.parent).as_posix(): path.read_bytes()

@@ -19,8 +19,8 @@ from tokenfields.geometry.criteria import MODEL_TITLES
 from tokenfields.geometry.fold import DIMENSION
 from tokenfields.head.head import Norm
 from tokenfields.models.analysis.options import AnalysisOptions
-from tokenfields.models.checkpoints.config import CONFIG_FILE
-from tokenfields.models.checkpoints.locate import is_model_file, pasted_address
+from tokenfields.models.sources.config import CONFIG_FILE
+from tokenfields.models.sources.locate import is_model_file, pasted_address
 from tokenfields.models.states.options import DEFAULT_STATES
 from tokenfields.results.names import VOCABULARY_RUN
 from tokenfields.tables import Table, read_file

@@ -62,7 +62,7 @@ def explain(
     from dataclasses import fields
 
     from tokenfields.cli.positions_table import print_positions
-    from tokenfields.models.checkpoints.layout import Layout
+    from tokenfields.models.sources.layout import Layout
     from tokenfields.notebook import explanation
 
     if out is not None:
@@ -92,7 +92,7 @@ def explain(
 
 def _text(text: str | None, file: Path | None) -> str:
     """A file's line ends become plain newlines, and the one that closes it is not part of the text."""
-    from tokenfields.models.states.passage import MOST_CHARACTERS, MOST_TOKENS
+    from tokenfields.models.explaining.passage import MOST_CHARACTERS, MOST_TOKENS
 
     if text is not None and file is not None:
         raise TokenfieldsError(f"Give the text or --file, not both. The text is “{excerpt(text)}”.")

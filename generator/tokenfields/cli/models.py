@@ -11,7 +11,7 @@ from tokenfields.cli.model_summary import print_summary
 from tokenfields.cli.output import emit, tell_changes, terminal
 from tokenfields.errors import TokenfieldsError
 from tokenfields.models.analysis.options import AnalysisOptions
-from tokenfields.models.checkpoints.load import labelled_matrix, matrix_checkpoint
+from tokenfields.models.sources.load import labelled_matrix, matrix_checkpoint
 from tokenfields.results.folder import ResultFolder
 from tokenfields.tables import Table
 

@@ -9,10 +9,10 @@ from tokenfields import versions
 from tokenfields.errors import Message, TokenfieldsError
 from tokenfields.folders import check_writable, write_files
 from tokenfields.formats.explanation import StoredExplanation
-from tokenfields.models.analysis.explain import Findings, explain_passage
-from tokenfields.models.checkpoints.layout import Layout
-from tokenfields.models.states.passage import read_passage
-from tokenfields.models.states.placement import Placement
+from tokenfields.models.explaining.explain import Findings, explain_passage
+from tokenfields.models.explaining.passage import read_passage
+from tokenfields.models.running.placement import Placement
+from tokenfields.models.sources.layout import Layout
 from tokenfields.notebook.quiet import quietly
 from tokenfields.page import ownership
 from tokenfields.page.address import site_address

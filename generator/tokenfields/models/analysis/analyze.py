@@ -17,14 +17,14 @@ from tokenfields.models.analysis.options import AnalysisOptions
 from tokenfields.models.analysis.result import Analysis
 from tokenfields.models.analysis.scratch import allocate
 from tokenfields.models.analysis.slicing import choose_cuts, on_grid
-from tokenfields.models.checkpoints.layout import unchecked
-from tokenfields.models.checkpoints.live.tap import CannotRunError, cannot_run
-from tokenfields.models.checkpoints.load import Checkpoint, open_checkpoint
-from tokenfields.models.checkpoints.tokens import Tokens
 from tokenfields.models.reachability.search import Reachability, prove
+from tokenfields.models.running.hooks import CannotRunError, cannot_run
+from tokenfields.models.running.loading import will_run
+from tokenfields.models.sources.layout import unchecked
+from tokenfields.models.sources.load import Checkpoint, open_checkpoint
+from tokenfields.models.sources.tokens import Tokens
 from tokenfields.models.states.gather import NoStates, gather
 from tokenfields.models.states.hidden import HiddenStates
-from tokenfields.models.states.loading import will_run
 from tokenfields.progress import step
 from tokenfields.results.folder import ResultFolder
 from tokenfields.results.names import KEPT_FILES, MODEL_RUN, PROOFS_FILE, STATES_FILE

@@ -10,7 +10,7 @@ import numpy as np
 
 from tokenfields.errors import Message, Option, TokenfieldsError
 from tokenfields.geometry.arrays import Ints
-from tokenfields.models.checkpoints.tokens import Tokens
+from tokenfields.models.sources.tokens import Tokens
 from tokenfields.results.names import KEPT_FILES
 
 

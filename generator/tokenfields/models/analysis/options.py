@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 
 from tokenfields.errors import Message, Option
 from tokenfields.geometry.criteria import FREQUENCY, MODEL_TITLES
-from tokenfields.models.checkpoints.layout import Layout
+from tokenfields.models.sources.layout import Layout
 from tokenfields.models.states.options import StateOptions, refuse_any
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from tokenfields import versions
-from tokenfields.errors import Message, Spelling, worded
+from tokenfields.errors import Message, Speller, worded
 from tokenfields.formats.analysis import ARRAYS_FILE, MANIFEST_FILE, GridSlice, write_arrays
 from tokenfields.formats.manifest import ArraysIndex, Manifest, ModelFacts
 from tokenfields.formats.report import TOKENS_FILE
@@ -21,10 +21,10 @@ from tokenfields.models.analysis.calibration import Calibration
 from tokenfields.models.analysis.costs import Costs
 from tokenfields.models.analysis.keep import Kept
 from tokenfields.models.analysis.slicing import drawn_states
-from tokenfields.models.checkpoints.origin import Origin
-from tokenfields.models.checkpoints.tokens import Tokens
 from tokenfields.models.reachability.proofs import METHODS
 from tokenfields.models.reachability.search import Reachability
+from tokenfields.models.sources.origin import Origin
+from tokenfields.models.sources.tokens import Tokens
 from tokenfields.models.states.saved import states_to_bytes
 from tokenfields.results.checksums import with_checksums
 from tokenfields.results.folder import Changes, ResultFolder
@@ -60,7 +60,7 @@ class Analysis:
     warnings: Sequence[str | Message]
     origin: Origin = field(default_factory=Origin)
 
-    def worded(self, spell: Spelling) -> "Analysis":
+    def worded(self, spell: Speller) -> "Analysis":
         """The same analysis, with the options in its sentences spelt another way."""
         left_out, warnings = (
             [worded(note, spell) for note in notes] for notes in (self.left_out, self.warnings)

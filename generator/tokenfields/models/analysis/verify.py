@@ -28,11 +28,11 @@ from tokenfields.formats.report import TOKENS_FILE
 from tokenfields.head.head import Head
 from tokenfields.models.analysis import charts
 from tokenfields.models.analysis.result import proved_columns
-from tokenfields.models.checkpoints.load import matrix_checkpoint, open_checkpoint
-from tokenfields.models.checkpoints.origin import Origin
 from tokenfields.models.reachability.proofs import Proofs, read_proofs
 from tokenfields.models.reachability.search import Reachability, is_finished
 from tokenfields.models.reachability.verifier import failed_proofs, float32_rounding
+from tokenfields.models.sources.load import matrix_checkpoint, open_checkpoint
+from tokenfields.models.sources.origin import Origin
 from tokenfields.results.checksums import csv_rows, is_unchanged, recorded
 from tokenfields.results.names import ANY_RUN, KEPT_FILES, ORIGIN_FILE, PROOFS_FILE, STATES_FILE
 from tokenfields.tables import read_file

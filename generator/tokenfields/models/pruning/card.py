@@ -4,9 +4,9 @@ import re
 import shutil
 from pathlib import Path
 
-from tokenfields.models.checkpoints.files import ModelFiles
-from tokenfields.models.checkpoints.locate import HUB_ID
 from tokenfields.models.pruning.record import PruningRecord, compared
+from tokenfields.models.sources.files import ModelFiles
+from tokenfields.models.sources.locate import HUB_ID
 
 _TERMS = re.compile(r"(licen[cs]e|copying|notice|use_policy)[^/]*", re.IGNORECASE)
 _USUAL = ("LICENSE", "LICENSE.txt", "LICENSE.md", "NOTICE")

@@ -8,8 +8,8 @@ import numpy as np
 from tokenfields.errors import TokenfieldsError
 from tokenfields.geometry.arrays import Ints
 from tokenfields.head.stored import Stored, spread
-from tokenfields.models.checkpoints.live.tap import as_array
-from tokenfields.models.states.runner import Runner
+from tokenfields.models.running.hooks import as_array
+from tokenfields.models.running.runner import Runner
 
 _TOKENS = 64
 #: The most that a logit may differ in float32, as a share of the largest.

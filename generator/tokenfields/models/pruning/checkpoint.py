@@ -10,15 +10,15 @@ import numpy as np
 
 from tokenfields.errors import TokenfieldsError
 from tokenfields.geometry.arrays import Bools, Ints
-from tokenfields.models.checkpoints.config import CONFIG_FILE, ModelConfig
-from tokenfields.models.checkpoints.layout import Layout
-from tokenfields.models.checkpoints.live.wrappers import cause_of
-from tokenfields.models.checkpoints.shards import Shards
 from tokenfields.models.pruning.closure import with_ancestors
 from tokenfields.models.pruning.spelling import Spelling
 from tokenfields.models.pruning.stored_ids import is_about_tokens, named_ids, renumbered
 from tokenfields.models.pruning.weights import TokenAxes, write_weights
-from tokenfields.models.states.skeleton import build_skeleton
+from tokenfields.models.running.skeleton import build_skeleton
+from tokenfields.models.sources.config import CONFIG_FILE, ModelConfig
+from tokenfields.models.sources.layout import Layout
+from tokenfields.models.sources.weights import Shards
+from tokenfields.models.sources.wrappers import cause_of
 
 _GENERATION_FILE = "generation_config.json"
 _TOKENIZER_FILE, _TOKENIZER_SETTINGS = "tokenizer.json", "tokenizer_config.json"

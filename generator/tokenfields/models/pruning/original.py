@@ -8,19 +8,19 @@ from pathlib import Path
 from typing import Any
 
 from tokenfields.errors import Message, TokenfieldsError
-from tokenfields.models.checkpoints.files import Folder, ModelFiles
-from tokenfields.models.checkpoints.layout import Layout
-from tokenfields.models.checkpoints.live.borrowing import borrowed
-from tokenfields.models.checkpoints.live.tap import CannotRunError
-from tokenfields.models.checkpoints.live.wrappers import LiveModel, is_adapted
-from tokenfields.models.checkpoints.load import Checkpoint, is_name, open_checkpoint, open_live
-from tokenfields.models.checkpoints.locate import open_files
-from tokenfields.models.checkpoints.shards import Shards
 from tokenfields.models.pruning.options import PruningOptions
-from tokenfields.models.states import tokenizing
-from tokenfields.models.states.loading import load_tokenizer, runnable_skeleton, will_run
-from tokenfields.models.states.runner import Runner
-from tokenfields.models.states.skeleton import quiet_transformers
+from tokenfields.models.running import tokenizing
+from tokenfields.models.running.borrowing import borrowed
+from tokenfields.models.running.hooks import CannotRunError
+from tokenfields.models.running.loading import load_tokenizer, runnable_skeleton, will_run
+from tokenfields.models.running.runner import Runner
+from tokenfields.models.running.skeleton import quiet_transformers
+from tokenfields.models.sources.files import Folder, ModelFiles
+from tokenfields.models.sources.layout import Layout
+from tokenfields.models.sources.load import Checkpoint, is_name, open_checkpoint, open_live
+from tokenfields.models.sources.locate import open_files
+from tokenfields.models.sources.weights import Shards
+from tokenfields.models.sources.wrappers import LiveModel, is_adapted
 
 
 @dataclass(frozen=True)

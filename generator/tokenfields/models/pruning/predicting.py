@@ -7,9 +7,9 @@ import numpy as np
 
 from tokenfields.errors import TokenfieldsError
 from tokenfields.geometry.arrays import Bools, Floats, Ints
-from tokenfields.models.checkpoints.live.tap import as_array
-from tokenfields.models.states.excerpts import Window
-from tokenfields.models.states.runner import Runner
+from tokenfields.models.corpus.excerpts import Window
+from tokenfields.models.running.hooks import as_array
+from tokenfields.models.running.runner import Runner
 
 
 class Predicted(NamedTuple):

@@ -14,10 +14,7 @@ from tokenfields.errors import Message, Option, TokenfieldsError
 from tokenfields.folders import writing_to
 from tokenfields.geometry.arrays import Bools, Ints
 from tokenfields.models.analysis.keep import keep_count
-from tokenfields.models.checkpoints.layout import Layout
-from tokenfields.models.checkpoints.live.tap import CannotRunError, cannot_run
-from tokenfields.models.checkpoints.load import is_name, open_checkpoint
-from tokenfields.models.checkpoints.shards import Shards
+from tokenfields.models.corpus.excerpts import Excerpt
 from tokenfields.models.pruning import card, checking
 from tokenfields.models.pruning.checkpoint import CheckpointWriter
 from tokenfields.models.pruning.destination import RECORD_FILE, check_destination, listed_files, staged
@@ -27,10 +24,13 @@ from tokenfields.models.pruning.original import Original, opened
 from tokenfields.models.pruning.ranking import choose, token_scores
 from tokenfields.models.pruning.record import Figures, PruningRecord
 from tokenfields.models.pruning.scoring import Score, agreement, score, text_bytes
+from tokenfields.models.running.hooks import CannotRunError, cannot_run
+from tokenfields.models.running.placement import Placement
+from tokenfields.models.running.runner import Runner
+from tokenfields.models.sources.layout import Layout
+from tokenfields.models.sources.load import is_name, open_checkpoint
+from tokenfields.models.sources.weights import Shards
 from tokenfields.models.states.calibration_text import CalibrationText
-from tokenfields.models.states.excerpts import Excerpt
-from tokenfields.models.states.placement import Placement
-from tokenfields.models.states.runner import Runner
 from tokenfields.progress import step
 
 _KEPT_FILE = "kept_ids.json"

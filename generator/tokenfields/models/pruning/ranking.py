@@ -5,12 +5,12 @@ from collections.abc import Iterable
 import numpy as np
 
 from tokenfields.geometry.arrays import Bools, Floats, Ints
+from tokenfields.models.corpus.excerpts import Window
 from tokenfields.models.pruning.closure import best_first, best_value
 from tokenfields.models.pruning.options import PruningOptions
 from tokenfields.models.pruning.predicting import predictions
-from tokenfields.models.states.excerpts import Window
+from tokenfields.models.running.runner import Runner
 from tokenfields.models.states.options import DEFAULT_STATES
-from tokenfields.models.states.runner import Runner
 from tokenfields.progress import bar
 
 #: These say what a token is worth, so that families of tokens can be compared by their sums.

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from tokenfields.geometry.arrays import Ints
+from tokenfields.models.corpus.excerpts import Excerpt, window_of
 from tokenfields.models.pruning.predicting import predictions
-from tokenfields.models.states.excerpts import Excerpt, window_of
-from tokenfields.models.states.runner import Runner
+from tokenfields.models.running.runner import Runner
 from tokenfields.progress import bar
 
 
@@ -40,7 +40,7 @@ def score(runner: Runner, excerpts: Sequence[Excerpt], sizes: Ints, title: str, 
     result = Score()
     with bar(title, len(excerpts)) as show:
         for done, excerpt in enumerate(excerpts, 1):
-            ids, counted = window = window_of(runner, excerpt)
+            ids, counted = window = window_of(runner.encoder, excerpt)
             picked = [np.zeros(0, np.intp)]
             for found in predictions(runner, window, greedy=True):
                 picked.append(found.greedy)

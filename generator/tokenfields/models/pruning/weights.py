@@ -11,8 +11,8 @@ from safetensors import SafetensorError
 
 from tokenfields.errors import TokenfieldsError
 from tokenfields.geometry.arrays import Ints
-from tokenfields.models.checkpoints.layout import Layout
-from tokenfields.models.checkpoints.shards import SINGLE, Shards
+from tokenfields.models.sources.layout import Layout
+from tokenfields.models.sources.weights import SINGLE, Shards
 
 Shape = tuple[int, ...]
 

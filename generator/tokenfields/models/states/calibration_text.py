@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator
 
-from tokenfields.errors import Message, TokenfieldsError
+from tokenfields.errors import Message
 from tokenfields.head.stored import Singles
-from tokenfields.models.states.corpus.corpus import Corpus
-from tokenfields.models.states.excerpts import Excerpt, Window
-from tokenfields.models.states.fitting import Fitted, fitted, shortened
+from tokenfields.models.corpus.corpus import Corpus
+from tokenfields.models.corpus.excerpts import Excerpt, Window
+from tokenfields.models.corpus.fitting import Fitted, fitted
+from tokenfields.models.running.runner import Runner
 from tokenfields.models.states.options import DEFAULT_STATES, StateOptions
-from tokenfields.models.states.runner import Runner
 from tokenfields.models.states.sampled_text import SampledText
 
 
@@ -54,21 +54,21 @@ class CalibrationText:
         for window in self.windows(held_out):
             known = [token for token in window.targets.tolist() if token < len(tokenizer)]
             text = tokenizer.decode(known, clean_up_tokenization_spaces=False)
-            yield from (excerpt for excerpt, _ in fitted(self._runner, text))
+            yield from (excerpt for excerpt, _ in fitted(self._runner.encoder, text))
 
     @property
     def source(self) -> str:
         """What was used and what is held out, once the calibration half has been gone through."""
         if isinstance(self._text, SampledText):
             return self._text.source
-        return f"The text of {self._text.tally.names()}. {self._text.tally.method()}"
+        return self._text.description
 
     @property
     def notes(self) -> list[str | Message]:
         """About the halves that have been gone through."""
         if isinstance(self._text, SampledText):
             return []
-        notes: list[str | Message] = [*self._text.tally.notes()]
+        notes = self._text.notes
         found, asked = sum(self._found.values()), self.per_half * len(self._found)
         if found < asked:
             half = (
@@ -85,18 +85,8 @@ class CalibrationText:
         return ((window, None) for _, window in self._taken(self._text, held_out))
 
     def _taken(self, corpus: Corpus, held_out: bool) -> Iterator[Fitted]:
-        left = self.per_half
-        for excerpt, window in (
-            each for piece in corpus.pieces(held_out) for each in fitted(self._runner, piece)
-        ):
-            count = int(window.counted.sum())
-            yield (excerpt, window) if count <= left else shortened(self._runner, excerpt, window, left)
-            left -= min(count, left)
-            if not left:
-                break
-        if left == self.per_half:
-            purpose = "hold out" if held_out else "calibrate on"
-            raise TokenfieldsError(
-                f"{corpus.tally.names()} is too short to split: it has nothing to {purpose}."
-            )
-        self._found[held_out] = self.per_half - left
+        found = 0
+        for excerpt, window in corpus.windows(self._runner.encoder, held_out, self.per_half):
+            found += len(window.targets)
+            yield excerpt, window
+        self._found[held_out] = found

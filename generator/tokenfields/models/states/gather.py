@@ -7,14 +7,14 @@ import numpy as np
 
 from tokenfields.errors import Message, TokenfieldsError
 from tokenfields.geometry.arrays import Floats
-from tokenfields.models.checkpoints.live.tap import CannotRunError
-from tokenfields.models.checkpoints.load import Checkpoint
+from tokenfields.models.corpus.corpus import Corpus
+from tokenfields.models.running.hooks import CannotRunError
+from tokenfields.models.running.runner import Runner
+from tokenfields.models.sources.load import Checkpoint
 from tokenfields.models.states import hidden
 from tokenfields.models.states.calibration_text import CalibrationText
-from tokenfields.models.states.corpus.corpus import Corpus
 from tokenfields.models.states.hidden import HiddenStates
 from tokenfields.models.states.options import DEFAULT_PROMPTS, StateOptions
-from tokenfields.models.states.runner import Runner
 from tokenfields.models.states.saved import reuse_or_compute
 from tokenfields.models.states.stream import first_states
 from tokenfields.progress import step

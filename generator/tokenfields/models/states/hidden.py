@@ -11,8 +11,8 @@ from tokenfields.errors import Message, TokenfieldsError
 from tokenfields.geometry.arrays import Floats, Ints
 from tokenfields.head.head import Head
 from tokenfields.head.stored import Stored, spread, widen
-from tokenfields.models.checkpoints.tensors import TensorFile
-from tokenfields.models.states.corpus.files import find_files
+from tokenfields.models.corpus.files import find_files
+from tokenfields.models.sources.tensors import TensorFile
 
 
 class Rest(Protocol):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tokenfields.errors import Message, Option, TokenfieldsError
-from tokenfields.models.states.placement import Placement
+from tokenfields.models.running.placement import Placement
 
 DEFAULT_STATES = 20_480
 DEFAULT_PROMPTS = ("The capital of France is", "Once upon a time there was a", "For breakfast I usually eat")

@@ -7,9 +7,9 @@ import numpy as np
 
 from tokenfields.geometry.arrays import Ints
 from tokenfields.head.stored import Singles
-from tokenfields.models.states.excerpts import Window
-from tokenfields.models.states.fitting import most_tokens
-from tokenfields.models.states.runner import Runner
+from tokenfields.models.corpus.excerpts import Window
+from tokenfields.models.corpus.fitting import most_tokens
+from tokenfields.models.running.runner import Runner
 
 _LENGTH = 128
 _BATCH = 80
@@ -20,7 +20,7 @@ class SampledText:
 
     def __init__(self, runner: Runner, count: int, seed: int) -> None:
         self._runner, self._count, self._seed = runner, count, seed
-        self._length = max(1, min(_LENGTH, most_tokens(runner) - len(runner.opening), count))
+        self._length = max(1, min(_LENGTH, most_tokens(runner.longest) - len(runner.opening), count))
         self._texts = math.ceil(count / self._length)
         self._written: dict[tuple[bool, int], Ints] = {}
         self.source = (

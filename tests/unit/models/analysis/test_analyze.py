@@ -34,9 +34,9 @@ from tokenfields.errors import TokenfieldsError, worded
 from tokenfields.formats.analysis import read_analysis
 from tokenfields.models.analysis.analyze import analyze_head
 from tokenfields.models.analysis.verify import verify_analysis
-from tokenfields.models.checkpoints.layout import Layout
-from tokenfields.models.checkpoints.load import matrix_checkpoint, open_checkpoint
-from tokenfields.models.states import loading
+from tokenfields.models.running import loading
+from tokenfields.models.sources.layout import Layout
+from tokenfields.models.sources.load import matrix_checkpoint, open_checkpoint
 from tokenfields.models.states.hidden import HiddenStates
 from tokenfields.tables import read_file
 

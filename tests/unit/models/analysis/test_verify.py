@@ -12,8 +12,8 @@ from support.checkpoints import analyzed
 
 from tokenfields.errors import TokenfieldsError
 from tokenfields.models.analysis.verify import verify_analysis
-from tokenfields.models.checkpoints.load import load_head
 from tokenfields.models.reachability.proofs import METHODS
+from tokenfields.models.sources.load import load_head
 
 RUNS = Path(__file__).parents[3] / "fixtures" / "runs"
 HEAD = load_head(RUNS / "rows.npz", norm="layernorm")

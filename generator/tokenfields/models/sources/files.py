@@ -1,0 +1,96 @@
+"""A checkpoint's files, wherever they are, and those in a folder."""
+
+import json
+import os
+import re
+from abc import ABC, abstractmethod
+from pathlib import Path
+
+from tokenfields.errors import TokenfieldsError
+from tokenfields.models.sources.pickles import PickleFile, safe_torch
+from tokenfields.models.sources.tensors import TensorFile, WeightFile
+
+
+class FetchError(TokenfieldsError):
+    """A file could not be had, or whether it exists could not be told. It is never taken for absent."""
+
+
+class ModelFiles(ABC):
+    name: str
+    """What to call the model."""
+    location: str
+    """What opens it again: the folder's path, or the Hub id or address."""
+    root: str
+    """The folder's path or the Hub id. The files are in its `subfolder`."""
+    subfolder = ""
+    revision: str | None = None
+
+    @abstractmethod
+    def file(self, name: str) -> Path | None:
+        """The file on this disk, fetched if need be, or None if the checkpoint has no such file."""
+
+    @abstractmethod
+    def has(self, name: str) -> bool:
+        """Whether the checkpoint has the file. This downloads nothing."""
+
+    @abstractmethod
+    def names(self) -> list[str]:
+        """The files that it is known to have, in order. Those in folders of their own have a slash."""
+
+    def is_listed(self) -> bool:
+        """Whether `names` gives every file."""
+        return True
+
+    def weights(self, name: str, whole: bool = False) -> WeightFile:
+        """Open a file of tensors that it has. Unless `whole`, each may be fetched when it is asked for."""
+        is_pickle = not name.endswith(".safetensors")
+        if is_pickle:
+            safe_torch(name)  # before it is downloaded
+        path = self.file(name)
+        if path is None:
+            raise TokenfieldsError(f"{self.name} has no file {name}.")
+        return PickleFile(path) if is_pickle else TensorFile(path)
+
+    def version(self) -> str:
+        """Text that changes whenever the checkpoint does."""
+        return f"{self.location}@{self.revision}"
+
+    def json(self, name: str) -> dict[str, object] | None:
+        path = self.file(name)
+        if path is None:
+            return None
+        try:
+            content = json.loads(path.read_bytes())
+        except (ValueError, OSError) as error:
+            raise TokenfieldsError(f"{name} of {self.name} cannot be read as JSON: {error}") from None
+        if not isinstance(content, dict):
+            raise TokenfieldsError(f"{name} of {self.name} does not hold a JSON object.")
+        return content
+
+    def licence(self) -> str | None:
+        """The licence that the model card declares."""
+        card = self.file("README.md")
+        text = card.read_text("utf-8", "replace") if card else ""
+        found = re.search(r"^license: *['\"]?([\w.+-]+)", text.partition("\n---")[0], re.MULTILINE)
+        return found[1] if found else None
+
+
+class Folder(ModelFiles):
+    def __init__(self, path: Path) -> None:
+        self.path = path.resolve()
+        self.name = self.path.name
+        self.location = self.root = str(self.path)
+
+    def file(self, name: str) -> Path | None:
+        return self.path / name if self.has(name) else None
+
+    def has(self, name: str) -> bool:
+        return (self.path / name).is_file()
+
+    def names(self) -> list[str]:
+        paths = [*self.path.glob("*"), *self.path.glob("*/*")]
+        return sorted(path.relative_to(self.path).as_posix() for path in paths if os.path.isfile(path))
+
+    def version(self) -> str:
+        files = [(file, file.stat()) for file in sorted(self.path.iterdir()) if file.is_file()]
+        return "\n".join(f"{file} {status.st_size} {status.st_mtime_ns}" for file, status in files)

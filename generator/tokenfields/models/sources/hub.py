@@ -1,0 +1,142 @@
+"""A checkpoint on the Hugging Face Hub, fetched one file at a time."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property, partial
+from pathlib import Path, PurePosixPath
+from urllib.parse import quote
+
+from tokenfields.models.sources.config import CONFIG_FILE
+from tokenfields.models.sources.files import FetchError, ModelFiles
+from tokenfields.models.sources.hub_failures import fetch_error
+from tokenfields.models.sources.ranges import RemoteTensors, whole_or_nothing
+from tokenfields.models.sources.tensors import WeightFile
+
+_TIMEOUT_SECONDS = 60
+
+
+class HubModel(ModelFiles):
+    """A model on the Hub, pinned to the commit that its configuration came from.
+
+    A file is absent only if the commit's list of files lacks it, or the Hub has said so of that very file.
+    The list is kept on disk, so that the same can be told offline.
+    """
+
+    def __init__(self, repository: str, revision: str | None, subfolder: str = "") -> None:
+        self.root, self.revision, self.subfolder = repository, revision, subfolder
+        self.name = self.location = repository
+        self._found = False
+        try:
+            self.revision = self._download(CONFIG_FILE).parents[self._path(CONFIG_FILE).count("/")].name
+        except FetchError:
+            listed = self._ask_for_list()
+            if listed is None or self._path(CONFIG_FILE) in listed[1]:
+                raise
+            self.revision, self._listed = listed
+        self._found = True
+        if subfolder:
+            self.name = f"{repository}/{subfolder}"
+            self.location = f"https://huggingface.co/{repository}/tree/{self.revision}/{quote(subfolder)}"
+
+    def file(self, name: str) -> Path | None:
+        return self._download(name) if self.has(name) else None
+
+    def has(self, name: str) -> bool:
+        from huggingface_hub import errors, hf_hub_download
+
+        if self._listed is not None:
+            return self._path(name) in self._listed
+        if (cached := self._cached(name)) is not None:
+            return cached
+        seen = self._kept() / "seen" / quote(self._path(name), safe="")
+        if seen.exists():
+            return True
+        with self._reported(name):
+            try:  # the client records an absence, and we a presence
+                hf_hub_download(self.root, self._path(name), revision=self.revision, dry_run=True)
+            except errors.RemoteEntryNotFoundError:
+                return False
+            except errors.DryRunError as error:
+                raise errors.LocalEntryNotFoundError(name) from error.__cause__
+        with suppress(OSError), whole_or_nothing(seen):
+            pass
+        return True
+
+    def names(self) -> list[str]:
+        paths = map(PurePosixPath, self._listed or ())
+        return sorted(
+            str(path.relative_to(self.subfolder)) for path in paths if path.is_relative_to(self.subfolder)
+        )
+
+    def is_listed(self) -> bool:
+        return self._listed is not None
+
+    def weights(self, name: str, whole: bool = False) -> WeightFile:
+        from huggingface_hub import hf_hub_url
+
+        download = partial(super().weights, name)
+        if whole or not name.endswith(".safetensors") or self._cached(name):
+            return download()
+        url = hf_hub_url(self.root, self._path(name), revision=self.revision)
+        cache = self._kept() / "ranges" / quote(self._path(name), safe="")
+        return RemoteTensors(url, cache, download, partial(self._reported, name))
+
+    @cached_property
+    def _listed(self) -> frozenset[str] | None:
+        """Every file of the commit, or None if neither this disk nor the Hub can say."""
+        import huggingface_hub
+
+        record = self._kept() / "files.json"
+        with suppress(OSError, ValueError, TypeError):
+            return frozenset(json.loads(record.read_bytes()))
+        if (listed := self._ask_for_list()) is not None:
+            with suppress(OSError), whole_or_nothing(record) as file:  # a cache may be read-only
+                file.write(json.dumps(sorted(listed[1])).encode())
+            return listed[1]
+        with suppress(Exception):  # `hf download` leaves a list of its own, in recent versions
+            tree = huggingface_hub.get_cached_repo_tree(self.root, revision=self.revision)
+            return frozenset(file.path for file in tree)
+        return None
+
+    def _ask_for_list(self) -> tuple[str, frozenset[str]] | None:
+        """The commit, and its files."""
+        from huggingface_hub import HfApi
+
+        try:
+            info = HfApi().model_info(self.root, revision=self.revision, timeout=_TIMEOUT_SECONDS)
+        except Exception:  # each file is then asked for by itself, and that failure is reported
+            return None
+        if not info.sha or not info.sha.isalnum() or not info.siblings:
+            return None
+        return info.sha, frozenset(file.rfilename for file in info.siblings)
+
+    def _download(self, name: str) -> Path:
+        from huggingface_hub import hf_hub_download
+
+        with self._reported(name):
+            return Path(hf_hub_download(self.root, self._path(name), revision=self.revision))
+
+    def _cached(self, name: str) -> bool | None:
+        """True if the client's cache has the file, False if it records that there is none, or else None."""
+        from huggingface_hub import try_to_load_from_cache
+
+        cached = try_to_load_from_cache(self.root, self._path(name), revision=self.revision)
+        return None if cached is None else isinstance(cached, str)
+
+    def _kept(self) -> Path:
+        """Our own folder for this commit, in the part of the client's cache that is meant for libraries."""
+        from huggingface_hub import constants
+
+        repository = self.root.replace("/", "--")
+        return Path(constants.HF_ASSETS_CACHE, "tokenfields", repository, str(self.revision)).expanduser()
+
+    def _path(self, name: str) -> str:
+        return f"{self.subfolder}/{name}" if self.subfolder else name
+
+    @contextmanager
+    def _reported(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            raise fetch_error(error, self.root, self._path(name), self.revision, self._found) from None

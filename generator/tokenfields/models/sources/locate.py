@@ -1,0 +1,100 @@
+"""Decide what the user's name for a model is: a folder, a Hub id, a pasted address, or none that we read."""
+
+import os
+import re
+from pathlib import Path
+
+from tokenfields.errors import Message, Option, TokenfieldsError
+from tokenfields.models.sources.adapters import refuse_lone_adapter
+from tokenfields.models.sources.address import HubAddress, hub_address
+from tokenfields.models.sources.config import CONFIG_FILE
+from tokenfields.models.sources.files import Folder, ModelFiles
+from tokenfields.models.sources.hub import HubModel
+from tokenfields.models.sources.weights import has_weights
+
+HUB_ID = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
+_TORCH_SUFFIXES = (".bin", ".pt", ".pth", ".ckpt")
+
+
+def pasted_address(source: str | Path) -> HubAddress | None:
+    """A file or folder of the same name comes first."""
+    return hub_address(source) if isinstance(source, str) and not os.path.exists(source) else None
+
+
+def is_model_file(path: Path) -> bool:
+    """Whether a file holds a model's weights, and not a table."""
+    return path.suffix == ".safetensors" or _is_gguf(path) or _is_torch(path)
+
+
+def open_files(source: str | Path, revision: str | None = None) -> ModelFiles:
+    """A folder if there is one of that name, and otherwise a model on the Hub."""
+    address = pasted_address(source)
+    files = _open_name(source, revision) if address is None else _open_address(address, revision)
+    if not has_weights(files):
+        refuse_lone_adapter(files)
+        if gguf := [name for name in files.names() if name.lower().endswith(".gguf")]:
+            raise _gguf(f"{files.name} has its weights only as GGUF ({gguf[0]})")
+    if isinstance(files, HubModel) and not files.has(CONFIG_FILE):
+        raise TokenfieldsError(f"{files.name} has no {CONFIG_FILE}, so it is not a transformers checkpoint.")
+    return files
+
+
+def _open_address(address: HubAddress, revision: str | None) -> ModelFiles:
+    if address.file.lower().endswith(".gguf"):
+        raise _gguf(f"{address.file} is a GGUF file")
+    if revision is not None and address.revision not in (None, revision):
+        refusal = "The address names the revision {named}, which is not {given}. Leave one of them out."
+        raise TokenfieldsError(Message(refusal, named=address.revision, given=Option("revision", revision)))
+    files = HubModel(address.repository, address.revision or revision, address.subfolder)
+    if address.file and not files.has(address.file):
+        raise TokenfieldsError(f"{files.name} has no file {address.file}.")
+    return files
+
+
+def _open_name(source: str | Path, revision: str | None) -> ModelFiles:
+    path = Path(source).expanduser()
+    if os.path.isdir(path):
+        if revision is not None:
+            raise TokenfieldsError(
+                Message("{revision} applies to Hub models, and {path} is a folder.", path=source)
+            )
+        return Folder(path)
+    if _is_gguf(path):
+        raise _gguf(f"{source} is a GGUF file")
+    if _is_torch(path):
+        raise TokenfieldsError(
+            f"{source} is a pickled PyTorch file, which is read only as part of a checkpoint. Give a folder "
+            f"that holds the model's {CONFIG_FILE}, and its state dict as pytorch_model.bin."
+        )
+    if os.path.exists(path):
+        raise TokenfieldsError(
+            f"{source} is not a checkpoint. Give a folder, a .safetensors file or a Hub id."
+        )
+    if isinstance(source, str) and "://" in source:
+        raise TokenfieldsError(f"{source} is not the address of a model on the Hugging Face Hub.")
+    if isinstance(source, Path) or not HUB_ID.fullmatch(source):
+        raise TokenfieldsError(f"{source} was not found: there is no such file or folder.")
+    return HubModel(source, revision)
+
+
+def _gguf(fact: str) -> TokenfieldsError:
+    return TokenfieldsError(
+        f"{fact}, and GGUF is not supported. Give the model that it was converted from, "
+        "with its weights in safetensors or pytorch_model.bin."
+    )
+
+
+def _is_gguf(path: Path) -> bool:
+    return re.match(rb"GGUF.\0\0\0", _start(path), re.DOTALL) is not None
+
+
+def _is_torch(path: Path) -> bool:
+    """torch writes a zip archive of a pickle, and once wrote the pickle alone."""
+    return path.suffix in _TORCH_SUFFIXES and bool(re.match(rb"\x80|PK.*data\.pkl", _start(path), re.DOTALL))
+
+
+def _start(path: Path) -> bytes:
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):  # a pipe cannot be read twice
+        return b""
+    with path.open("rb") as file:
+        return file.read(512)

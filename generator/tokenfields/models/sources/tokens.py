@@ -1,0 +1,112 @@
+"""The text and the kind of each row's token, read from the tokenizer's files."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from tokenfields.errors import TokenfieldsError
+from tokenfields.models.sources.config import ModelConfig
+from tokenfields.models.sources.files import ModelFiles
+from tokenfields.models.sources.pieces import Pieces, read_pieces
+
+Kind = Literal["text", "special", "byte", "padding"]
+"""A special token was added to the vocabulary, or starts, stops or pads a text. A byte is needed to spell
+any text, and padding is a row without a token."""
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """Each row's token, and what was odd about the tokenizer."""
+
+    labels: list[str]
+    kinds: list[Kind]
+    notes: tuple[str, ...] = ()
+
+    def ids(self, *kinds: Kind) -> list[int]:
+        return [token for token, kind in enumerate(self.kinds) if kind in kinds]
+
+
+def plain_tokens(rows: int, labels: Sequence[str] | None = None) -> Tokens:
+    """The tokens of a head without a tokenizer."""
+    return Tokens([f"#{token}" for token in range(rows)] if labels is None else [*labels], ["text"] * rows)
+
+
+def read_tokens(files: ModelFiles, config: ModelConfig | None, rows: int) -> Tokens:
+    """Label `rows` rows from `tokenizer.json`, or failing that from `vocab.json` or `tokenizer.model`."""
+    try:
+        vocabulary = read_pieces(files)
+        tokens = dict(_tokens(vocabulary))
+        beyond = sum(token >= rows for token in tokens)
+    except (KeyError, TypeError, AttributeError, IndexError) as error:
+        raise TokenfieldsError(f"The tokenizer files of {files.name} are damaged: {error!r}.") from None
+    configs = [config or ModelConfig({}), ModelConfig(files.json("generation_config.json") or {})]
+    special = vocabulary.special.union(*(each.token_ids() for each in configs))
+    notes = []
+    if not vocabulary.ids:
+        notes.append(
+            "There is no tokenizer.json, vocab.json or SentencePiece tokenizer.model, so tokens are labelled "
+            "by id, and byte tokens cannot be protected."
+        )
+    if beyond:
+        notes.append(f"The tokenizer has {beyond:,} tokens beyond the head's last row.")
+    # A model may stop at a row that its tokenizer does not know.
+    for token in stop_ids(configs) if vocabulary.ids else range(rows):
+        tokens.setdefault(token, (f"#{token}", "text"))
+    entries = [tokens.get(token, (padding_label(token), "padding")) for token in range(rows)]
+    kinds: list[Kind] = [
+        "special" if token in special and token in tokens else kind for token, (_, kind) in enumerate(entries)
+    ]
+    if padding := kinds.count("padding"):
+        first = kinds.index("padding")
+        notes.append(f"{padding:,} rows, from id {first}, are padding: the tokenizer has no token for them.")
+    return Tokens([label for label, _ in entries], kinds, tuple(notes))
+
+
+def padding_label(token: int) -> str:
+    return f"<padding {token}>"
+
+
+def stop_ids(configs: list[ModelConfig]) -> set[int]:
+    named = [each.values.get("eos_token_id") for config in configs for each in (config, config.text)]
+    return set().union(*(ModelConfig({"eos_token_id": ids}).token_ids() for ids in named))
+
+
+def _tokens(vocabulary: Pieces) -> Iterator[tuple[int, tuple[str, Kind]]]:
+    for piece, token in vocabulary.ids.items():
+        yield token, read_piece(piece, vocabulary.byte_level)
+    if not vocabulary.byte_level and "<0x80>" in vocabulary.ids:
+        for byte in range(0x80):  # a character may stand in for its byte, as the tab does in Gemma
+            if f"<0x{byte:02X}>" not in vocabulary.ids and chr(byte) in vocabulary.ids:
+                yield vocabulary.ids[chr(byte)], (chr(byte), "byte")
+    for token, content in vocabulary.added.items():
+        yield token, (_text(_encode(content)), "special")
+
+
+def _byte_alphabet() -> dict[str, int]:
+    """GPT-2's spelling of bytes: printable ones as themselves, the others in order from U+0100."""
+    printable = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
+    others = [byte for byte in range(256) if byte not in printable]
+    return {chr(byte): byte for byte in printable} | {chr(256 + i): byte for i, byte in enumerate(others)}
+
+
+_BYTES = _byte_alphabet()
+
+
+def read_piece(piece: str, byte_level: bool) -> tuple[str, Kind]:
+    """The text of a token, from the tokenizer's own spelling of it."""
+    if byte_level and all(character in _BYTES for character in piece):
+        return _text(bytes(map(_BYTES.__getitem__, piece))), "byte" if len(piece) == 1 else "text"
+    if re.fullmatch(r"<0x[0-9A-F]{2}>", piece):  # SentencePiece's byte fallback
+        return _text(bytes.fromhex(piece[3:5])), "byte"
+    return _text(_encode(piece.replace("▁", " "))), "text"
+
+
+def _encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogatepass")
+
+
+def _text(data: bytes) -> str:
+    """Decode UTF-8, writing each byte that is not part of a character as `<0xE2>`."""
+    escaped = data.decode("utf-8", "surrogateescape")
+    return re.sub("[\udc80-\udcff]", lambda found: f"<0x{ord(found[0]) - 0xDC00:02X}>", escaped)
