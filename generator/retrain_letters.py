@@ -9,11 +9,11 @@ import typer
 
 from tokenfields.errors import TokenfieldsError
 from tokenfields.explorer.library import BUNDLED_LETTERS
-from tokenfields.folders import check_writable, write_files
 from tokenfields.letters.retraining import retrain
-from tokenfields.letters.stored import MODEL_FILE, RECORD_FILE
+from tokenfields.letters.stored import RECORD_FILE
 from tokenfields.letters.training import TrainingRecipe
 from tokenfields.models.states.hidden import read_text
+from tokenfields.output.staging import cache_entry, writing_to
 
 
 def main(
@@ -24,11 +24,14 @@ def main(
     out: Path = BUNDLED_LETTERS,
 ) -> None:
     try:
-        check_writable(out, [MODEL_FILE, RECORD_FILE])
+        with writing_to(out):
+            out.mkdir(parents=True, exist_ok=True)
         texts = [read_text(path) for path in files]
         names = ", ".join(path.name for path in files)
         written = retrain(texts, credit or names, example or None, TrainingRecipe(steps=steps))
-        write_files(out, written)
+        for name, content in written.items():
+            with writing_to(out), cache_entry(out / name) as file:
+                file.write_bytes(content)
     except TokenfieldsError as error:
         sys.exit(str(error))
     record = json.loads(written[RECORD_FILE])

@@ -16,11 +16,11 @@ if TYPE_CHECKING:
     from tokenfields.models.analysis.analyze import analyze
     from tokenfields.models.analysis.options import AnalysisOptions
     from tokenfields.models.analysis.result import Analysis
+    from tokenfields.models.model import Model
+    from tokenfields.models.opening import load_head, open_model
     from tokenfields.models.pruning.prune import PrunedModel, prune_model
-    from tokenfields.models.sources.load import load_head
-    from tokenfields.notebook.explanation import Explanation
+    from tokenfields.notebook.explanation import Explanation, explain
     from tokenfields.notebook.explorable import Explorable, show
-    from tokenfields.notebook.warning import explain
     from tokenfields.tables import Table, read_file
 
 __all__ = [
@@ -31,6 +31,7 @@ __all__ = [
     "Explorable",
     "Flips",
     "Head",
+    "Model",
     "Probe",
     "PrunedModel",
     "Pruning",
@@ -43,6 +44,7 @@ __all__ = [
     "explain",
     "fold",
     "load_head",
+    "open_model",
     "probe",
     "prune",
     "prune_model",
@@ -50,7 +52,7 @@ __all__ = [
     "show",
 ]
 
-_HOMES = {
+_MODULES = {
     "Analysis": "models.analysis.result",
     "AnalysisOptions": "models.analysis.options",
     "analyze": "models.analysis.analyze",
@@ -58,11 +60,13 @@ _HOMES = {
     "TokenfieldsError": "errors",
     "Flips": "head.borders",
     "Head": "head.head",
-    "load_head": "models.checkpoints.load",
+    "Model": "models.model",
+    "load_head": "models.opening",
+    "open_model": "models.opening",
     "PrunedModel": "models.pruning.prune",
     "prune_model": "models.pruning.prune",
     "Explanation": "notebook.explanation",
-    "explain": "notebook.warning",
+    "explain": "notebook.explanation",
     "Explorable": "notebook.explorable",
     "show": "notebook.explorable",
     "Table": "tables",
@@ -74,7 +78,7 @@ if not TYPE_CHECKING:  # a type checker would take any misspelt name for one tha
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'tokenfields' has no attribute {name!r}")
-        return getattr(import_module(f".{_HOMES.get(name, 'api')}", __name__), name)
+        return getattr(import_module(f".{_MODULES.get(name, 'api')}", __name__), name)
 
 
 def __dir__() -> list[str]:

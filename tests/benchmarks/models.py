@@ -12,9 +12,9 @@ from pathlib import Path
 
 import numpy as np
 
+from tokenfields import load_head
 from tokenfields.head.points import Points
 from tokenfields.models.reachability.search import prove
-from tokenfields.models.sources.load import load_head
 
 ROWS, DIMENSION = 256_000, 8192
 SAMPLED_TOKENS = 200

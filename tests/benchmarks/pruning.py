@@ -19,25 +19,32 @@ def speed():
     import torch
     import transformers
 
-    from tokenfields.models.pruning.options import PruningOptions
-    from tokenfields.models.pruning.original import opened
-    from tokenfields.models.pruning.prune import Plan
+    from tokenfields import open_model
+    from tokenfields.models.corpus.corpus import Corpus
+    from tokenfields.models.pruning.checkpoint import CheckpointWriter
+    from tokenfields.models.pruning.selection import Selection
     from tokenfields.models.states.calibration_text import CalibrationText
+    from tokenfields.models.states.options import StateOptions
 
-    options = PruningOptions(keep="25%", text=TEXTS, states=STATES, device="cpu")
+    model = open_model(MODEL, device="cpu")
+    text = CalibrationText(model, StateOptions(text=TEXTS, states=STATES), Corpus(TEXTS))
     plain, times = transformers.AutoModelForCausalLM.from_pretrained(MODEL, dtype="float32"), []
-    with tempfile.TemporaryDirectory() as scratch, opened(MODEL, None, None, options, Path(scratch)) as model:
-        runner = model.run()
-        windows = list(CalibrationText(runner, options).windows(held_out=False))
+    with tempfile.TemporaryDirectory() as scratch:
+        windows = list(text.windows(held_out=False))
         assert sum(window.counted.sum() for window in windows) == STATES // 2
         for _ in range(ROUNDS):
+            model.unload()
+            assert model.body
             started = time.perf_counter()
             with torch.inference_mode():
                 for window in windows:
                     assert plain(torch.as_tensor(window.ids)[None]).logits.shape[1] == len(window.ids)
             middle = time.perf_counter()
             folder = Path(tempfile.mkdtemp(dir=scratch))
-            Plan(model, options).rank_and_write(runner, CalibrationText(runner, options), folder)
+            selection = Selection(
+                model, "25%", CheckpointWriter(model.checkpoint, model.tokenizer, model.head.rows)
+            )
+            selection.write(selection.choose(text, "mass", 0)[0], folder)
             times.append((time.perf_counter() - middle, middle - started))
     ours, baseline = map(median, zip(*times, strict=True))
     return row(f"Ranking on {STATES // 2:,} states and writing, distilgpt2", ours, baseline, "s", "1.25×")

@@ -8,7 +8,7 @@ from support.page import number
 from support.passages import explained, passage_of, random_head
 
 from tokenfields.explorer.library import BUNDLED_TEXT
-from tokenfields.models.explaining.explain import explain_passage
+from tokenfields.models.explaining.explain import explain_sequence
 from tokenfields.notebook.explanation import Explanation
 
 BUNDLED = json.loads(BUNDLED_TEXT.read_bytes())["positions"]
@@ -137,7 +137,7 @@ def test_a_page_of_its_own_opens_on_the_text_before_python_and_gives_the_same_li
     def label(token):
         return HOSTILE if token % 7 == 0 else f" t{token}"
 
-    result = Explanation(explain_passage(passage_of(random_head("biased"), 200, label=label, given=190)))
+    result = Explanation(explain_sequence(passage_of(random_head("biased"), 200, label=label, given=190)))
     page = result.save(tmp_path / "text.html")
     assert page.stat().st_size - site.stat().st_size < 1e6
 

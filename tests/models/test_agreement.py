@@ -10,11 +10,10 @@ from safetensors.torch import load_file, save_file
 from support.checkpoints import analyzed
 from support.tiny_models import IDS, assert_matches, build, run
 
+from tokenfields import load_head, open_model
 from tokenfields.errors import TokenfieldsError
-from tokenfields.models.running.runner import Runner
+from tokenfields.models.running.generation import Sampler
 from tokenfields.models.sources import layout
-from tokenfields.models.sources.layout import Layout
-from tokenfields.models.sources.load import load_head, open_checkpoint
 
 QUICK = {"states": 32, "area_samples": 64}
 BY_HAND = {"head_tensor": "lm_head.weight", "norm": "rmsnorm", "gain_tensor": "model.norm.weight"}
@@ -61,11 +60,11 @@ def test_a_missing_gain_offset_is_an_error_that_writes_no_result(tmp_path, unkno
 def test_the_advice_is_the_models_own_setting(tmp_path, unknown, kind, changes, wrong, right):
     build(kind, tie_word_embeddings=False, **changes).save_pretrained(tmp_path)
     with pytest.raises(TokenfieldsError) as error:
-        Runner(open_checkpoint(tmp_path, None, Layout(**BY_HAND | wrong)))
+        _ = open_model(tmp_path, **BY_HAND | wrong).body
     advice = re.findall(r"(\w+) to (\S+?)(?: and|\.$)", str(error.value).partition("if you set")[2])
     followed = {name: value if name == "norm" else float(value) for name, value in advice}
     assert followed == right
-    Runner(open_checkpoint(tmp_path, None, Layout(**BY_HAND | wrong | followed)))
+    assert open_model(tmp_path, **BY_HAND | wrong | followed).body
 
 
 @pytest.mark.parametrize(
@@ -133,11 +132,9 @@ def test_a_model_that_fails_as_it_runs_is_left_out_with_the_reason(tmp_path, mon
 )
 def test_sampling_uses_the_models_own_kind_of_cache(tmp_path, kind):
     build(kind).save_pretrained(tmp_path)
-    runner, lengths = Runner(open_checkpoint(tmp_path, None, Layout())), []
-    runner.tap.model.core.get_input_embeddings().register_forward_pre_hook(
-        lambda _, fed: lengths.append(fed[0].shape[1])
-    )
-    runner.sample(np.full((2, 6), 0.5), lambda _: None)
+    body, lengths = open_model(tmp_path).body, []
+    body.core.get_input_embeddings().register_forward_pre_hook(lambda _, fed: lengths.append(fed[0].shape[1]))
+    Sampler(body, [1]).sample(np.full((2, 6), 0.5), lambda _: None)
     assert lengths[-6:] == [1] * 6
 
 

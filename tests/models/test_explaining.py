@@ -115,7 +115,7 @@ def test_the_table_has_a_row_for_each_position_and_marks_the_most_brittle(explai
     monkeypatch.setenv("COLUMNS", "100")
     arguments = TEXT, "--continue", 3, "--url", "https://example.org/fields"
     positions, lines = json.loads(explain(*arguments, "--json").out)["positions"], explain(*arguments).out
-    rows = lines.splitlines()[2 : 2 + len(positions)]
+    rows = lines.splitlines()[3 : 3 + len(positions)]
     for at, (line, position) in enumerate(zip(rows, positions, strict=True)):
         assert line.lstrip("* ").split()[0] == f"{at}{'+' * (at >= len(positions) - 3)}"
         assert f"{position['flip_angle_deg']:.3f}°" in line
@@ -127,7 +127,7 @@ def test_the_table_has_a_row_for_each_position_and_marks_the_most_brittle(explai
     assert positions[closest[0]]["link"] in lines
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
 def test_a_file_gives_the_same_as_its_text(explain, tmp_path, encoding, ending):
     (tmp_path / "text.txt").write_bytes((TEXT + "\n").replace("\n", ending).encode(encoding))

@@ -12,11 +12,10 @@ from support.tiny_models import IDS, assert_matches, build, edit_config, run
 
 import regenerate_families
 from architectures.build import CAUSAL_TYPES, configure
+from tokenfields import load_head, open_model
 from tokenfields.errors import TokenfieldsError
-from tokenfields.models.running.runner import Runner
+from tokenfields.models.running.generation import Sampler
 from tokenfields.models.sources.families import FAMILIES, MISFITS, TABLE_FILE
-from tokenfields.models.sources.layout import Layout
-from tokenfields.models.sources.load import load_head, open_checkpoint
 from tokenfields.models.states.gather import NoStates, gather
 from tokenfields.models.states.options import StateOptions
 
@@ -97,10 +96,11 @@ def test_the_head_and_the_states_are_the_models(tmp_path, kind):
     model.save_pretrained(tmp_path)
     assert_matches(tmp_path, model)
     if kind in UNLOADABLE or kind in ENCODERS:
-        states = gather(open_checkpoint(tmp_path, None, Layout()), StateOptions(states=8), None)
+        opened = open_model(tmp_path)
+        states = gather(opened, StateOptions(states=8))
         assert isinstance(states, NoStates)
         assert re.search(UNLOADABLE.get(kind, "is an encoder"), str(states.reason), re.IGNORECASE)
-        assert states.checked == (kind in ENCODERS)
+        assert bool(opened.placed) == (kind in ENCODERS)
     else:
         assert_runs(tmp_path, model)
     edit_config(tmp_path, silent)
@@ -109,18 +109,26 @@ def test_the_head_and_the_states_are_the_models(tmp_path, kind):
 
 def assert_runs(folder, model):
     """Reading gives the model's states, and sampling gives those of the text that the model would write."""
-    runner = Runner(open_checkpoint(folder, None, Layout()))
-    runner.require_causal()
-    np.testing.assert_allclose(runner.states(IDS[0].tolist()), run(model)[0], atol=1e-3)
+    opened = open_model(folder)
+    body = opened.body
+    np.testing.assert_allclose(body.read(IDS[0].tolist()), run(model)[0], atol=1e-3)
     draws = np.random.default_rng(0).random((2, 4))
     own = model.config.get_text_config()
     text = [getattr(own, "bos_token_id", None) or getattr(own, "eos_token_id", None) or 0]
     for draw in draws[1]:
         logits = model(input_ids=torch.tensor([text]), use_cache=False).logits[0, -1]
         text.append(int(np.searchsorted(logits.double().softmax(-1).cumsum(-1).numpy(), draw)))
-    ids, states = runner.sample(draws, lambda _: None)
+    ids, states = Sampler(body, text[:1]).sample(draws, lambda _: None)
     assert ids[1].tolist() == text[1:]
-    np.testing.assert_allclose(states[1], runner.states(text)[:-1], atol=2e-3, rtol=1e-4)
+    np.testing.assert_allclose(states[1], body.read(text)[:-1], atol=2e-3, rtol=1e-4)
+    assert_continues_as_generate(opened, model)
+
+
+def assert_continues_as_generate(opened, model):
+    ids, states = opened.continue_greedily(IDS[0].tolist(), 3)
+    options = {"attention_mask": torch.ones_like(IDS), "max_new_tokens": 3, "do_sample": False}
+    assert ids.tolist() == model.generate(IDS, **options)[0].tolist()
+    np.testing.assert_allclose(states, opened.body.read(ids), atol=2e-3, rtol=1e-4)
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -159,7 +167,7 @@ def test_an_encoder_decoder_saved_whole_has_its_bias_and_is_not_run(tmp_path, ki
     model.final_logits_bias.normal_()
     model.save_pretrained(tmp_path)
     assert_matches(tmp_path, model, {"input_ids": IDS, "decoder_input_ids": IDS})
-    assert "encoder-decoder" in gather(open_checkpoint(tmp_path, None, Layout()), StateOptions(), None).reason
+    assert "encoder-decoder" in gather(open_model(tmp_path), StateOptions()).reason
 
 
 @pytest.mark.parametrize(("kind", "key"), [("exaone", "layer_norm_epsilon"), ("lfm3", "rms_norm_eps")])

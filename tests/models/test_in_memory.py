@@ -14,9 +14,7 @@ import transformers
 from support.tiny_models import IDS, build
 
 import tokenfields
-from tokenfields import TokenfieldsError, load_head
-from tokenfields.models.sources.layout import Layout
-from tokenfields.models.sources.load import open_checkpoint
+from tokenfields import TokenfieldsError, load_head, open_model
 
 pytestmark = [
     pytest.mark.filterwarnings("error::UserWarning:test_in_memory"),
@@ -228,13 +226,13 @@ def test_a_model_that_rescales_itself_to_run_is_left_as_it_was():
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16, torch.float64])
 def test_the_head_is_a_copy_that_does_not_keep_the_model_alive(dtype):
     model = build("phi").to(dtype)
-    checkpoint, alive = open_checkpoint(model, None, Layout()), weakref.ref(model)
+    head, alive = load_head(model), weakref.ref(model)
     for parameter in model.parameters():
         parameter.zero_()
     del model, parameter
     gc.collect()
     assert alive() is None
-    assert_is_head_of(checkpoint.head, build("phi").to(dtype).float())
+    assert_is_head_of(head, build("phi").to(dtype).float())
 
 
 def test_a_name_holds_no_private_path(tmp_path, monkeypatch):
@@ -243,7 +241,7 @@ def test_a_name_holds_no_private_path(tmp_path, monkeypatch):
     (tmp_path / "secret" / "run").mkdir(parents=True)
     names = {"": "LlamaForCausalLM", "org/name": "org/name", "secret/run": "run", "/home/me/gone/": "gone"}
     for model.name_or_path, name in names.items():
-        origin = open_checkpoint(model, None, Layout()).origin()
+        origin = open_model(model).origin()
         assert (origin.name, origin.family, origin.location) == (name, "llama", None)
 
 
@@ -292,11 +290,11 @@ def test_what_cannot_be_read_is_refused_with_the_cause(cause):
         load_head(REFUSED[cause]())
 
 
-def test_what_needs_files_says_so():
-    with pytest.raises(TokenfieldsError, match="revision applies to Hub models"):
+def test_a_model_with_no_tokenizer_is_analysed_by_id():
+    with pytest.raises(TokenfieldsError, match="revision does not apply to a model in memory"):
         load_head(build("llama"), revision="main")
-    with pytest.raises(TokenfieldsError, match="save_pretrained"):
-        tokenfields.analyze(build("llama"))
+    analysis = tokenfields.analyze(build("llama"), tokenfields.AnalysisOptions(states=16, area_samples=9))
+    assert (analysis.tokens.labels[5], analysis.calibration.counts.sum()) == ("#5", 8)
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])

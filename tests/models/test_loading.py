@@ -13,11 +13,9 @@ from support.checkpoints import INDEX, analyzed
 from support.hub import hub
 from support.pieces import train_sentencepiece
 
-from tokenfields import TokenfieldsError, load_head
+from tokenfields import TokenfieldsError, load_head, open_model
 from tokenfields.models.running import placement
-from tokenfields.models.running.loading import CannotRunError, load_model
-from tokenfields.models.sources.layout import Layout
-from tokenfields.models.sources.load import open_checkpoint
+from tokenfields.models.running.faults import CannotRunError
 
 __all__ = ["hub"]
 
@@ -65,13 +63,13 @@ def configure(folder, **changes):
 
 
 def loaded(source, **by_hand):
-    return load_model(open_checkpoint(source, None, Layout(**by_hand)))
+    return open_model(source, **by_hand).body.core
 
 
 @torch.no_grad()
 def assert_runs_as(source, model, **by_hand):
     """Both the model that is loaded, and the head on that model's states, give `model`'s output."""
-    expected, ours, caught = model(IDS).logits[0].log_softmax(-1), loaded(source, **by_hand).model, []
+    expected, ours, caught = model(IDS).logits[0].log_softmax(-1), loaded(source, **by_hand), []
     ours.model.norm.register_forward_pre_hook(lambda _, inputs: caught.append(inputs[0][0].numpy()))
     np.testing.assert_allclose(ours(IDS).logits[0].log_softmax(-1), expected, atol=1e-4)
     np.testing.assert_allclose(load_head(source, **by_hand).log_probs(caught[0]), expected, atol=1e-4)
@@ -89,6 +87,32 @@ def test_a_checkpoint_from_training(tmp_path, prefix):
     save_file({prefix + name: value for name, value in model.state_dict().items()}, tmp_path / SINGLE)
     model.config.save_pretrained(tmp_path)
     assert_runs_as(tmp_path, model)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize(
+    "forms",
+    [
+        *(("single", "shards"), ("single", "unlisted shards"), ("single", "pickle")),
+        *(("shards", "pickle"), ("unlisted shards", "pickle"), ("shards", "a later copy")),
+    ],
+    ids=" and ".join,
+)
+def test_of_several_sets_of_weights_the_one_that_transformers_loads_is_run(tmp_path, forms):
+    for seed, form in enumerate(forms):
+        model, own = build(), tmp_path / str(seed)
+        torch.manual_seed(seed)
+        shaken(model).save_pretrained(own, max_shard_size="1GB" if form == "single" else "20KB")
+        if form == "pickle":
+            torch.save(model.state_dict(), tmp_path / PICKLE)
+        elif form == "a later copy":
+            last = max(tmp_path.glob("*.safetensors"))
+            save_file({k: v.clone() for k, v in (load_file(last) | model.state_dict()).items()}, last)
+        else:
+            for file in own.iterdir():
+                if not (form == "unlisted shards" and file.name == INDEX):
+                    file.rename(tmp_path / file.name)
+    assert_runs_as(tmp_path, transformers.AutoModelForCausalLM.from_pretrained(tmp_path))
 
 
 def test_a_stale_index_beside_whole_shards(tmp_path):
@@ -241,7 +265,7 @@ def test_tensors_that_do_not_bear_on_the_states_do_not_stop_the_run(tmp_path):
 def test_text_is_read_with_sentencepiece_alone(tmp_path):
     theirs = train_sentencepiece(save(tmp_path, build()), 300)
     text = "a bad cafe faded é"
-    assert loaded(tmp_path).tokenizer(text, add_special_tokens=False)["input_ids"] == theirs.encode(text)
+    assert open_model(tmp_path).tokenizer(text, add_special_tokens=False)["input_ids"] == theirs.encode(text)
 
 
 @pytest.mark.parametrize("value", ["org/kernel", "flash_attention_2", {"": "org/kernel"}])
@@ -257,11 +281,11 @@ def test_a_configuration_cannot_choose_a_kernel(hub, tmp_path, kind, value):
     model.save_pretrained(tmp_path / "model")
     stored = json.loads((tmp_path / "model" / "config.json").read_text())
     configure(tmp_path / "model", **keys, **{part: stored[part] | keys for part in parts})
-    ours = loaded(tmp_path / "model", **({} if parts else BY_HAND)).model
+    ours = loaded(tmp_path / "model", **({} if parts else BY_HAND))
     configs = [module.config for module in ours.modules() if isinstance(module, transformers.PreTrainedModel)]
-    assert {(each._attn_implementation, each._experts_implementation) for each in configs} == {
-        ("sdpa", "eager")
-    }
+    chosen = {(each._attn_implementation, each._experts_implementation) for each in configs}
+    assert chosen == {("sdpa", model.config._experts_implementation)}
+    assert (model.config._experts_implementation == "eager") == (kind == "gemma3")
     assert not ours.use_kernels
     with torch.no_grad():
         np.testing.assert_allclose(ours(IDS).logits, model(IDS).logits, atol=1e-4)

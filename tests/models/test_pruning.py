@@ -11,6 +11,7 @@ import peft
 import pytest
 import torch
 import transformers
+from huggingface_hub import ModelCard
 from safetensors.torch import load_file, save_file
 from support.command import command
 from support.tiny_models import build, edit_config
@@ -197,7 +198,8 @@ def test_ids_are_renumbered_wherever_they_are_stored(save, prune, tmp_path, toke
     assert kept[small.generation_config.suppress_tokens].tolist() == [k for k in kept if 300 <= k < 800]
     assert (result.folder / "LICENSE").read_text() == "The terms."
     card = (result.folder / "README.md").read_text()
-    assert card.startswith("---\nlicense: other\nlicense_name: own-terms\nlibrary_name")
+    declared = {"license": "other", "license_name": "own-terms", "library_name": "transformers"}
+    assert ModelCard(card).data.to_dict() == declared
     assert f"{result.report['pruned']['bits_per_byte']:.3f}" in card
     assert not any(str(tmp_path).encode() in file.read_bytes() for file in result.folder.iterdir())
 
@@ -246,7 +248,7 @@ def test_a_draft_vocabulary_in_the_forms_that_servers_read(save, command, text, 
     rows, out = model.config.vocab_size, tmp_path / "out"
     kept = json.loads((out / "kept_ids.json").read_bytes())
     assert json.loads(result.out)["kept"] == len(kept) == round(rows / 4)
-    names = {"d2t.npy", "t2d.npy", "token_map.pt", "kept_ids.json", "pruning.json"}
+    names = {"d2t.npy", "t2d.npy", "token_map.pt", "kept_ids.json", "pruning.json", "tokenfields.json"}
     assert {file.name for file in out.iterdir()} == names
     d2t, t2d = (torch.from_numpy(np.load(out / name)) for name in ("d2t.npy", "t2d.npy"))
     assert (d2t.dtype, t2d.dtype, t2d.shape) == (torch.int64, torch.bool, (rows,))
@@ -303,12 +305,12 @@ def test_another_placement_changes_no_weight(save, prune, placement):
         ({}, ["--keep", 100], "--keep 100 is fewer than the 260 tokens that must stay"),
         ({}, ["--keep", "lots"], "--keep takes a share"),
         ({}, ["--keep", 5000], "more than the model's"),
-        ({}, ["--by", "area"], "--by takes one of mass"),
+        ({}, ["--by", "luck"], "--by takes one of mass"),
         ({}, ["--text", "absent.txt"], "absent.txt"),
         ({}, ["--dtype", "int8"], "--dtype"),
         ({}, ["-o", "model"], "in the model's own folder"),
         ({}, ["-o", "model/small"], "in the model's own folder"),
-        ({}, ["-o", "."], "which no pruning wrote"),
+        ({}, ["-o", "."], "was not written by tokenfields"),
         ({}, ["-o", "head.json"], "is a file"),
     ],
     ids=lambda value: str(value)[:24],
@@ -338,7 +340,7 @@ def test_a_result_that_fails_its_check_leaves_the_earlier_one_whole(
 ):
     save()
     prune(keep=400)
-    before, write, pruned = contents(tmp_path), checkpoint.write_weights, checkpoint.Spelling.pruned
+    before, write, pruned = contents(tmp_path), checkpoint.write_weights, checkpoint.TokenizerFile.pruned
 
     def write_wrongly(shards, axes, kept, *rest):
         if fault == "interrupt":
@@ -349,7 +351,7 @@ def test_a_result_that_fails_its_check_leaves_the_earlier_one_whole(
         return pruned(self, new) | ({"decoder": None} if fault == "decoder" else {})
 
     monkeypatch.setattr(checkpoint, "write_weights", write_wrongly)
-    monkeypatch.setattr(checkpoint.Spelling, "pruned", without_a_decoder)
+    monkeypatch.setattr(checkpoint.TokenizerFile, "pruned", without_a_decoder)
     with pytest.raises((TokenfieldsError, KeyboardInterrupt)) as caught:
         prune()
     assert {"rows": "a logit differs", "decoder": "cannot spell", "interrupt": ""}[fault] in str(caught.value)

@@ -10,11 +10,10 @@ import transformers
 from scipy import stats
 from support.checkpoints import analyzed, open_analysis, read_tokens, slice_probabilities
 
+from tokenfields import load_head, open_model
 from tokenfields.explorer.library import BUNDLED_MODEL
 from tokenfields.head.points import Points
 from tokenfields.models.reachability.search import prove
-from tokenfields.models.sources.layout import Layout
-from tokenfields.models.sources.load import load_head, open_checkpoint
 
 DISTILGPT2, SMOLLM2 = "distilbert/distilgpt2", "HuggingFaceTB/SmolLM2-135M-Instruct"
 REVISIONS = {DISTILGPT2: "main", SMOLLM2: "12fd25f77366fa6b3b4b768ec3050bf629380bac"}
@@ -66,7 +65,7 @@ def test_the_folded_head_gives_the_models_log_probabilities(name):
 @pytest.mark.parametrize("name", REVISIONS)
 def test_labels_are_what_the_tokenizer_decodes(name):
     tokenizer = load(name).tokenizer
-    labels = open_checkpoint(name, REVISIONS[name], Layout()).tokens().labels
+    labels = open_model(name, revision=REVISIONS[name]).tokens.labels
     assert len(labels) == len(tokenizer)
     for token, label in enumerate(labels):
         text = tokenizer.decode([token], clean_up_tokenization_spaces=False)

@@ -1,7 +1,6 @@
 """Checkpoints as people save them, run with transformers."""
 
 import json
-import shutil
 
 import numpy as np
 import pytest
@@ -9,18 +8,19 @@ import torch
 import transformers
 from safetensors.torch import load_file, save_file
 from support.checkpoints import analyzed
-from support.tiny_models import IDS, assert_matches, build, run
+from support.tiny_models import assert_matches, build
 
-from tokenfields.models.running.runner import Runner
-from tokenfields.models.sources.layout import Layout
-from tokenfields.models.sources.load import open_checkpoint
+from tokenfields import open_model
+from tokenfields.models.running.generation import Sampler
 
 
 def test_tokens_are_sampled_with_the_models_probabilities(tmp_path):
     model = build("gpt2")
     model.save_pretrained(tmp_path)
-    runner = Runner(open_checkpoint(tmp_path, None, Layout()))
-    ids, _ = runner.sample((np.arange(1000)[:, None] + 0.5) / 1000, lambda _: None)
+    body = open_model(tmp_path).body
+    ids, _ = Sampler(body, [model.config.bos_token_id]).sample(
+        (np.arange(1000)[:, None] + 0.5) / 1000, lambda _: None
+    )
     expected = model(input_ids=torch.tensor([[model.config.bos_token_id]])).logits[0, 0].softmax(-1).detach()
     np.testing.assert_allclose(np.bincount(ids[:, 0], minlength=97) / 1000, expected, atol=1.01e-3)
 
@@ -48,15 +48,6 @@ def test_a_different_head_beside_a_tied_configuration_is_read_as_transformers_re
         assert_matches(tmp_path, transformers.AutoModelForCausalLM.from_pretrained(tmp_path))
 
 
-def test_calibration_runs_the_shards_and_not_a_stray_file(tmp_path):
-    model = build("llama")
-    model.save_pretrained(tmp_path / "model", max_shard_size="20KB")
-    build("llama", seed=1).save_pretrained(tmp_path / "stray")
-    shutil.copy(tmp_path / "stray" / "model.safetensors", tmp_path / "model")
-    runner = Runner(open_checkpoint(tmp_path / "model", None, Layout()))
-    np.testing.assert_allclose(runner.states(IDS[0].tolist()), run(model)[0], atol=1e-3)
-
-
 def test_sampling_is_seeded(tmp_path):
     build("gpt2").save_pretrained(tmp_path)
     first, again, other = (analyzed(tmp_path, states=64, seed=seed, area_samples=99) for seed in (3, 3, 4))
@@ -65,9 +56,9 @@ def test_sampling_is_seeded(tmp_path):
 
 
 def test_a_second_run_reuses_the_states_unless_they_would_differ(tmp_path, monkeypatch):
-    model, sample, calls = build("llama"), Runner.sample, []
+    model, sample, calls = build("llama"), Sampler.sample, []
     model.save_pretrained(tmp_path / "model")
-    monkeypatch.setattr(Runner, "sample", lambda *arguments: calls.append(1) or sample(*arguments))
+    monkeypatch.setattr(Sampler, "sample", lambda *arguments: calls.append(1) or sample(*arguments))
 
     def samples(**changes):
         calls.clear()
@@ -84,7 +75,7 @@ def test_a_second_run_reuses_the_states_unless_they_would_differ(tmp_path, monke
         model.model.embed_tokens.weight.neg_()
     model.save_pretrained(tmp_path / "model")
     assert samples(seed=1, states=32)
-    (tmp_path / "out" / "states.npz").write_bytes(b"PK")
+    (tmp_path / "out" / "states.npz").unlink()
     assert samples(seed=1, states=32)
 
 

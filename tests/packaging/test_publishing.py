@@ -155,6 +155,7 @@ def test_without_an_address_only_our_own_picture_goes(site, own_picture):
         ("index.html", lambda _: b"<h1>My home page</h1>"),
         ("index.html", lambda _: b""),
         ("index.html", lambda page: re.sub(rb' data-inputs="\w+"', b"", page)),
+        ("index.html", lambda page: page.replace(b"<title>", b"<title>My ", 1)),
         ("preview.png", lambda _: b"\x89PNG\r\n\x1a\n"),
         ("preview.png", lambda picture: picture[:100] + b"retouched" + picture[100:]),
     ],
@@ -162,21 +163,14 @@ def test_without_an_address_only_our_own_picture_goes(site, own_picture):
 def test_a_users_own_file_is_refused_before_any_work(site, stop_at_work, name, change):
     (site / name).write_bytes(change((site / name).read_bytes()))
     before = contents(site)
-    with pytest.raises(TokenfieldsError, match=f"{name} was not written by a build"):
+    with pytest.raises(TokenfieldsError, match=f"{name} was not written by tokenfields"):
         build(site, [], URL)
     assert contents(site) == before
 
 
 def test_a_symbolic_link_is_the_users_own(tmp_path, stop_at_work):
     (tmp_path / "index.html").symlink_to("elsewhere.html")
-    with pytest.raises(TokenfieldsError, match="not written by a build"):
-        build(tmp_path, [])
-
-
-def test_a_page_of_the_first_release_is_ours(tmp_path, stop_at_work):
-    tag = '<meta name="generator" content="tokenfields" data-inputs="0123456789abcdef0123">'
-    (tmp_path / "index.html").write_text(f"<!doctype html>\n<html>\n<head>\n{tag}")
-    with pytest.raises(Working):
+    with pytest.raises(TokenfieldsError, match="not written by tokenfields"):
         build(tmp_path, [])
 
 

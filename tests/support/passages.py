@@ -2,11 +2,10 @@
 
 import numpy as np
 
+from tokenfields import open_model
 from tokenfields.head.head import Head
-from tokenfields.models.explaining.explain import explain_passage
-from tokenfields.models.explaining.passage import Passage
-from tokenfields.models.sources.layout import Layout
-from tokenfields.models.sources.load import Checkpoint
+from tokenfields.models.explaining.explain import explain_sequence
+from tokenfields.models.explaining.sequence import TokenSequence
 
 KINDS = {
     "plain": {"norm": "rmsnorm"},
@@ -28,12 +27,13 @@ def random_head(kind="plain", rows=600, dimension=12, seed=0):
 def passage_of(head, count=5, seed=0, label=lambda token: f" t{token}", given=None, name="maker/model"):
     random = np.random.default_rng(seed + 100)
     ids, hidden = random.integers(head.rows, size=count), random.normal(size=(count, head.dimension))
-    checkpoint = Checkpoint(name, "", head, Layout(), Layout(), [])
-    return Passage(checkpoint, ids, hidden, given or count, tuple(map(label, ids.tolist())), label)
+    model = open_model(head)
+    model.name = name
+    return TokenSequence(model, ids, hidden, given or count, label)
 
 
 def explained(kind="plain", **options):
-    return explain_passage(passage_of(random_head(kind), **options))
+    return explain_sequence(passage_of(random_head(kind), **options))
 
 
 def normed(head, hidden):

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 import architectures.build
-from tokenfields.models.sources.load import load_head
+from tokenfields import load_head
 
 IDS = torch.arange(3, 15)[None]
 

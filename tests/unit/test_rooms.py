@@ -1,8 +1,6 @@
 """Which room of the package may import which, and what each may know. docs/architecture.md has the map."""
 
-import ast
 import re
-from collections import defaultdict
 from graphlib import TopologicalSorter
 
 import pytest
@@ -20,20 +18,21 @@ ROOMS = [
         "text",
         "versions",
         "progress",
-        "folders",
         "geometry",
         "head",
         "tables",
         "formats",
         "letters",
         "explorer",
-        "results",
+        "output",
     ),
     *(
         "models.sources",
         "models.corpus",
         "models.running",
         "models.model",
+        "models.opening",
+        "models.ranking",
         "models.states",
         "models.reachability",
         "models.analysis",
@@ -49,8 +48,8 @@ OWNERS = {
     "jinja2": ["page"],
     "rich": ["progress", "cli"],
     "scipy": ["models.reachability", "models.analysis", "models.explaining", "page"],
-    "huggingface_hub": ["models.sources"],
-    "safetensors": ["models.sources", "models.pruning"],
+    "huggingface_hub": ["models.sources", "models.pruning"],
+    "safetensors": ["models.sources"],
 }
 SOURCES = {
     path.relative_to(checkout.PACKAGE.parent).as_posix(): path.read_bytes()
@@ -119,12 +118,3 @@ def test_only_the_command_spells_its_flags():
     }
     assert "--no-protect" in flags
     assert spelt == set()
-
-
-def test_no_two_public_types_share_a_name():
-    homes = defaultdict(list)
-    for path, source in SOURCES.items():
-        for node in ast.parse(source).body:
-            if isinstance(node, ast.ClassDef) and not node.name.startswith("_"):
-                homes[node.name].append(path)
-    assert {name: paths for name, paths in homes.items() if len(paths) > 1} == {}

@@ -232,6 +232,9 @@ export interface LibraryEntry {
 export interface Manifest {
   format: number;
   model: ModelFacts;
+  /** Where the work was done, and the precision of the model if it was run. Version 1 did not record them. */
+  device?: string;
+  dtype?: string | null;
   beta: number;
   softcap: number | null;
   seed: number;

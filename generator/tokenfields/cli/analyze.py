@@ -1,195 +1,54 @@
-"""`tokenfields analyze`: its options, and deciding what a SOURCE is."""
+"""`tokenfields analyze`: deciding what a SOURCE is, and analysing a real model."""
 
+import json
 import os
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, cast
+from typing import Annotated, Any
 
 import typer
 
-from tokenfields.cli.flags import refuse
-from tokenfields.cli.models import analyze_model
-from tokenfields.cli.vocabularies import analyze_link, analyze_table
-from tokenfields.errors import TokenfieldsError
+from tokenfields.cli.analyze_options import ForBoth, ForModels, OtherFiles, PageSettings
+from tokenfields.cli.flags import as_flag, refuse
+from tokenfields.cli.groups import ByHand, Loading, given, option, with_groups
+from tokenfields.cli.model_summary import print_summary
+from tokenfields.cli.output import emit, tell_changes, terminal
+from tokenfields.cli.vocabularies import analyze_scene, link_scene, table_scene
+from tokenfields.errors import TokenfieldsError, worded
 from tokenfields.explorer.library import report_in
-from tokenfields.folders import check_writable
-from tokenfields.formats.link import is_link, written
-from tokenfields.formats.settings import SCHEMA, expected
-from tokenfields.geometry.criteria import MODEL_TITLES
+from tokenfields.formats.link import is_link
 from tokenfields.geometry.fold import DIMENSION
-from tokenfields.head.head import Norm
 from tokenfields.models.analysis.options import AnalysisOptions
+from tokenfields.models.model import Model
+from tokenfields.models.opening import open_model, open_table
+from tokenfields.models.running.placement import Placement
 from tokenfields.models.sources.config import CONFIG_FILE
+from tokenfields.models.sources.layout import Layout
 from tokenfields.models.sources.locate import is_model_file, pasted_address
-from tokenfields.models.states.options import DEFAULT_STATES
-from tokenfields.results.names import VOCABULARY_RUN
+from tokenfields.output.names import VOCABULARY_RUN
+from tokenfields.output.staging import ResultFolder
 from tokenfields.tables import Table, read_file
 from tokenfields.tables.table import Intake, assemble
 
 _TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".json", ".jsonl", ".npy", ".npz", ".dat"}
-
-# The help's panels, in order. The first is Typer's own.
-_COMMON = None
-_MODELS = "More for a real model"
-_SETTINGS = "More for a vocabulary: the page's settings, by their names in links"
-_BOTH = "One meaning for a vocabulary, and another for a real model"
-_FILES = "Files and links"
-_BY_HAND = "Describing a real model's head by hand"
+_SOURCE = "A vocabulary file, a link, “toy”, a checkpoint folder, or a Hub id or address."
 
 
-def _option(panel: str | None, metavar: str | None, text: str, *flags: str) -> object:
-    return typer.Option(*flags, metavar=metavar, help=text, rich_help_panel=panel, show_default=False)
-
-
-def _takes(name: str) -> str:
-    rule = SCHEMA[name]
-    return f"{rule['title']}: {expected(name)}. Default: {written(rule['default']) or 'none'}."
-
-
-def _setting(name: str, metavar: str = "X", panel: str | None = _SETTINGS) -> object:
-    return _option(panel, metavar, _takes(name))
-
-
-def _shared(name: str, metavar: str, for_models: str) -> object:
-    return _option(_BOTH, metavar, f"Vocabulary. {_takes(name)}\n\nReal model. {for_models}")
-
-
-# These change how the page looks and no number, so the help leaves them out. A report still records them.
-_Look = Annotated[str | None, typer.Option(hidden=True)]
-
-
+@with_groups
 def analyze(
-    source: Annotated[
-        str,
-        typer.Argument(
-            metavar="SOURCE",
-            help="A vocabulary file, a link, “toy”, a checkpoint folder, or a Hub id or address.",
-        ),
-    ],
+    source: Annotated[str, typer.Argument(metavar="SOURCE", help=_SOURCE)],
+    *,
     out: Annotated[
-        Path | None, _option(_COMMON, "DIR", "Write the results to this folder.", "--out", "-o")
+        Path | None, option(None, "DIR", "Write the results to this folder.", "--out", "-o")
     ] = None,
-    as_json: Annotated[bool, _option(_COMMON, None, "Print JSON, and not a summary.", "--json")] = False,
-    beta: Annotated[str | None, _setting("beta", panel=_COMMON)] = None,
-    keep: Annotated[
-        str | None, _option(_COMMON, "SIZE", "Write the ids of a real model to keep: 25%, say, or 32000.")
-    ] = None,
-    text: Annotated[
-        list[Path] | None,
-        _option(_COMMON, "PATH", "Calibrate a real model on this text, JSONL or folder; repeatable."),
-    ] = None,
-    hidden: Annotated[
-        Path | None,
-        _option(_COMMON, "FILE", "Calibrate on this (n, d) array of real hidden states. Needs no torch."),
-    ] = None,
-    # More for a real model
-    calibrate: Annotated[
-        bool, _option(_MODELS, None, "Whether to run the model at all. Default: on.")
-    ] = True,
-    protect: Annotated[
-        bool, _option(_MODELS, None, "Always keep special and byte-level tokens. Default: on.")
-    ] = True,
-    prompts: Annotated[
-        list[str] | None,
-        _option(_MODELS, "TEXT", "Slice through this prompt's state; up to three times.", "--prompt"),
-    ] = None,
-    area_samples: Annotated[
-        int | None, _option(_MODELS, "N", "Uniform states that estimate area. Default: up to 61440.")
-    ] = None,
-    time_budget: Annotated[
-        float | None,
-        _option(
-            _MODELS,
-            "SECONDS",
-            f"Time to prove reachability; a rerun with -o resumes. Default: {AnalysisOptions.time_budget:g}.",
-        ),
-    ] = None,
-    revision: Annotated[str | None, _option(_MODELS, "REF", "A Hub model's branch, tag or commit.")] = None,
-    device: Annotated[
-        str | None,
-        _option(
-            _MODELS, "NAME", "cpu, cuda, cuda:1, mps, or auto to offload. Default: an accelerator, or cpu."
-        ),
-    ] = None,
-    dtype: Annotated[
-        str | None,
-        _option(
-            _MODELS, "NAME", "float32, bfloat16 or float16. Default: float32 on cpu, else the model's own."
-        ),
-    ] = None,
-    # The page's settings
-    prune: Annotated[str | None, _setting("prune")] = None,
-    cull: Annotated[bool | None, _option(_SETTINGS, None, "Remove every unreachable token.")] = None,
-    probe: Annotated[str | None, _setting("probe", "PLACE")] = None,
-    eps: Annotated[str | None, _setting("eps")] = None,
-    shift: Annotated[str | None, _setting("shift")] = None,
-    shiftdir: Annotated[str | None, _setting("shiftdir", "PLACE")] = None,
-    kappa: Annotated[str | None, _setting("kappa")] = None,
-    centres: Annotated[str | None, _setting("centres", "PLACES")] = None,
-    calib: Annotated[str | None, _setting("calib", "N")] = None,
-    edits: Annotated[str | None, _setting("edits", "EDITS")] = None,
-    vocab: Annotated[str | None, _setting("vocab", "NAME")] = None,
-    n: Annotated[str | None, _setting("n", "N")] = None,
-    sigma: Annotated[str | None, _setting("sigma")] = None,
-    layout: Annotated[str | None, _setting("layout", "NAME")] = None,
-    bias: Annotated[str | None, _setting("bias")] = None,
-    typed: Annotated[
-        str | None, _option(_SETTINGS, "TEXT", "The letter model's text, which links call text.")
-    ] = None,
-    at: Annotated[str | None, _setting("at", "N")] = None,
-    write: Annotated[str | None, _setting("write", "HOW")] = None,
-    snapshot: Annotated[str | None, _setting("snapshot", "N")] = None,
-    band: Annotated[bool | None, typer.Option(hidden=True)] = None,
-    shade: _Look = None,
-    dots: _Look = None,
-    token: _Look = None,
-    view: _Look = None,
-    roll: _Look = None,
-    zoom: _Look = None,
-    axis: _Look = None,
-    tint: _Look = None,
-    bare: _Look = None,
-    section: _Look = None,
-    step: _Look = None,
-    embed: _Look = None,
-    controls: _Look = None,
-    data: _Look = None,
-    # Two meanings
-    by: Annotated[
-        str | None,
-        _shared("by", "NAME", f"The ranking for --keep: one of {', '.join(MODEL_TITLES)}. Default: mass."),
-    ] = None,
-    states: Annotated[
-        str | None,
-        _shared(
-            "states", "VALUE", f"How many states to use, half of them held out. Default: {DEFAULT_STATES}."
-        ),
-    ] = None,
-    seed: Annotated[str | None, _shared("seed", "N", "The seed of all sampling. Default: 0.")] = None,
-    # Files and links
-    gain: Annotated[
-        str | None, _option(_FILES, "A,B,C,D", "The final norm's gain, for a file of rows.")
-    ] = None,
-    labels: Annotated[
-        Path | None, _option(_FILES, "FILE", "The tokens' labels, for a file of rows that lacks them.")
-    ] = None,
-    link: Annotated[str | None, _option(_FILES, "URL", "Show the file with this link's settings.")] = None,
-    add: Annotated[
-        list[Path] | None, _option(_FILES, "SOURCE", "The file or folder that holds a link's vocabulary.")
-    ] = None,
-    # By hand
-    head_tensor: Annotated[str | None, _option(_BY_HAND, "NAME", "The (rows, d) matrix.")] = None,
-    norm: Annotated[Norm | None, _option(_BY_HAND, "KIND", "The final norm: layernorm or rmsnorm.")] = None,
-    gain_tensor: Annotated[str | None, _option(_BY_HAND, "NAME", "The final norm's weight.")] = None,
-    norm_bias_tensor: Annotated[str | None, _option(_BY_HAND, "NAME", "The final norm's bias.")] = None,
-    head_bias_tensor: Annotated[str | None, _option(_BY_HAND, "NAME", "The head's bias.")] = None,
-    projection_tensor: Annotated[
-        str | None, _option(_BY_HAND, "NAME", "A matrix between norm and head.")
-    ] = None,
-    gain_offset: Annotated[float | None, _option(_BY_HAND, "X", "Added to the gain: 1 for Gemma.")] = None,
-    epsilon: Annotated[float | None, _option(_BY_HAND, "X", "The norm's epsilon.")] = None,
-    logit_scale: Annotated[float | None, _option(_BY_HAND, "X", "Multiplies every logit.")] = None,
-    softcap: Annotated[float | None, _option(_BY_HAND, "X", "Logits become X · tanh(logit / X).")] = None,
+    as_json: Annotated[bool, option(None, None, "Print JSON, and not a summary.", "--json")] = False,
+    for_models: ForModels,
+    loading: Loading,
+    settings: PageSettings,
+    for_both: ForBoth,
+    files: OtherFiles,
+    by_hand: ByHand,
 ) -> None:
     """Measure a vocabulary's fields, or a real model's head.
 
@@ -203,38 +62,74 @@ def analyze(
     The numbers behind a link to the page:
       tokenfields analyze '#v=1&sigma=1&prune=0.25' --json
     """
-    given = {name: value for name, value in locals().items() if value not in (None, [])}
-    for name in ("source", "out", "as_json", *["calibrate"] * calibrate, *["protect"] * protect):
-        given.pop(name, None)
-    _analyze(source, given, out, as_json)
-
-
-def _analyze(source: str, given: dict[str, object], out: Path | None, as_json: bool) -> None:
-    """`given` holds the options that the user set, by their Python names."""
     if not source:
         raise TokenfieldsError("SOURCE is empty. Give a vocabulary file, a link, a folder or a Hub id.")
-    if out is not None:
-        check_writable(out, VOCABULARY_RUN)
     on_hub = pasted_address(source) is not None
     # Unlike `Path.exists`, this takes a link that is longer than any file's name.
     linked = source == "toy" or (is_link(source) and not on_hub and not os.path.exists(source))
     path = None if linked or on_hub else _table_file(source)
-    labels = cast(Path | None, given.get("labels"))
     if out is not None:
         _check_spared(out, path, "the source")
-        _check_spared(out, labels, "the file of labels")
+        _check_spared(out, files.labels, "the file of labels")
     if path is None:
-        refuse(given, ["gain"], "goes with a file of rows.")
-        (analyze_link if linked else analyze_model)(source, given, out, as_json)
+        refuse(given(files), ["gain"], "goes with a file of rows.")
+    table = None if path is None else _with_gain(read_file(path, wide=True, labels=files.labels), files.gain)
+
+    if linked or (table is not None and table.rows.shape[1] <= DIMENSION):
+        foreign = given(for_models, loading, by_hand)
+        refuse(foreign, ["text"], "applies to real models only. The letter model's text is --typed.")
+        refuse(foreign, foreign, "applies to real models only.")
+        values = given(settings, for_both)
+        scene = (
+            table_scene(table, path.name, files, values)
+            if table and path
+            else link_scene(source, files, values)
+        )
+        analyze_scene(scene, out, as_json)
         return
-    given.pop("labels", None)
-    table = read_file(path, wide=True, labels=labels)
-    if "gain" in given:
-        table = _with_gain(table, str(given.pop("gain")))
-    if table.rows.shape[1] > DIMENSION:
-        analyze_model(source, given, out, as_json, table)
+
+    foreign = given(settings, files)
+    refuse(
+        foreign,
+        foreign.keys() - {"hidden", "gain", "labels"},
+        "is a setting of the page, and does not apply to a real model.",
+    )
+    options = AnalysisOptions(hidden=files.hidden, **given(for_models), **_with_numbers(given(for_both)))
+    if options.keep is not None and out is None:
+        raise TokenfieldsError("--keep writes the kept ids to a folder. Name one with -o DIR.")
+    if table is None:
+        model = open_model(source, labels=files.labels, **given(loading, by_hand))
     else:
-        analyze_table(table, path.name, given, out, as_json)
+        refuse(given(loading), ["revision"], "does not apply to a bare matrix.")
+        model = open_table(source, table, Layout(**given(by_hand)), Placement(**given(loading)))
+    _analyze_model(model, options, out, as_json)
+
+
+def _analyze_model(model: Model, options: AnalysisOptions, out: Path | None, as_json: bool) -> None:
+    from tokenfields.models.analysis.analyze import analyze  # SciPy is slow to import.
+
+    with nullcontext() if out is None else ResultFolder(out, "analyze").locked():
+        analysis = replace(analyze(model, options, resume=out), spell=as_flag)
+        if out is not None:
+            tell_changes(out, analysis.save(out))
+    summary = analysis.manifest()
+    if as_json:
+        emit(json.dumps(summary) + "\n")
+        return
+    # The terminal, unlike the manifest, may name the user's files.
+    summary["left_out"] = [worded(note, as_flag) for note in analysis.left_out]
+    summary["warnings"] = [worded(note, as_flag) for note in analysis.warnings]
+    with terminal() as console:
+        print_summary(summary, console)
+
+
+def _with_numbers(values: dict[str, Any]) -> dict[str, Any]:
+    """Parse the options that arrive as text because the page has settings of the same names."""
+    for name in values.keys() & {"seed", "states"}:
+        if not (values[name].isascii() and values[name].isdigit()):
+            raise TokenfieldsError(f"--{name} takes a whole number for a real model, not {values[name]!r}.")
+        values[name] = int(values[name])
+    return values
 
 
 def _check_spared(out: Path, path: Path | None, role: str) -> None:
@@ -252,7 +147,9 @@ def _table_file(source: str) -> Path | None:
     return path if exists and not is_model_file(path) else None
 
 
-def _with_gain(table: Table, gain: str) -> Table:
+def _with_gain(table: Table, gain: str | None) -> Table:
+    if gain is None:
+        return table
     try:
         numbers = [float(number) for number in gain.split(",")]
     except ValueError:

@@ -1,6 +1,7 @@
 """The entry point: choosing a command, and turning a mistake into one message."""
 
 import io
+import signal
 import sys
 from importlib import import_module
 from typing import Annotated, NoReturn
@@ -32,7 +33,7 @@ def _common(
 
 
 def application(chosen: str = "") -> typer.Typer:
-    """If a command is chosen, only its file is imported, so that it starts quickly."""
+    """Make the Typer application. If a command is chosen, only its file is imported, which is quicker."""
     app = typer.Typer(
         callback=_common,
         add_completion=False,
@@ -48,6 +49,8 @@ def main() -> NoReturn:
     """Run the command. Whatever the user can put right ends in one message and status 2."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal has β, or a label's script
+    # A run that is told to stop unwinds, as after Ctrl-C, and so clears up its unfinished files.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     arguments = sys.argv[1:] or ["--help"]
     try:
         sys.exit(application(arguments[0])(arguments, prog_name="tokenfields", standalone_mode=False) or 0)

@@ -8,19 +8,15 @@ from typing import Annotated
 from typer import Argument, Option
 
 from tokenfields.cli.flags import as_flag
+from tokenfields.cli.groups import ByHand, Loading, ModelName, given, with_groups
 from tokenfields.cli.output import emit, terminal
-from tokenfields.cli.running import Device, Dtype, Model, Revision
 from tokenfields.errors import TokenfieldsError, worded
-from tokenfields.head.head import Norm
 from tokenfields.text import decode, excerpt, terminal_safe
 
-_BY_HAND = "Describing the head by hand, as for analyze"
-_Tensor = Annotated[str | None, Option(metavar="NAME", rich_help_panel=_BY_HAND)]
-_Number = Annotated[float | None, Option(metavar="X", rich_help_panel=_BY_HAND)]
 
-
+@with_groups
 def explain(
-    model: Model,
+    model: ModelName,
     text: Annotated[
         str | None, Argument(metavar="[TEXT]", help="The text. With - or none, standard input is read.")
     ] = None,
@@ -40,43 +36,21 @@ def explain(
     url: Annotated[
         str | None, Option(metavar="ADDRESS", help="A hosted copy of the page, to go before each link.")
     ] = None,
-    revision: Revision = None,
-    device: Device = None,
-    dtype: Dtype = None,
-    head_tensor: _Tensor = None,
-    gain_tensor: _Tensor = None,
-    norm_bias_tensor: _Tensor = None,
-    head_bias_tensor: _Tensor = None,
-    projection_tensor: _Tensor = None,
-    norm: Annotated[Norm | None, Option(rich_help_panel=_BY_HAND)] = None,
-    gain_offset: _Number = None,
-    epsilon: _Number = None,
-    logit_scale: _Number = None,
-    softcap: _Number = None,
+    *,
+    loading: Loading,
+    by_hand: ByHand,
 ) -> None:
     """Show why a model chose each token of a text, and how close it was.
 
     The text and its continuation can have 2,048 tokens, or as many as the model's context if that is less.
     """
-    given = locals().copy()
-    from dataclasses import fields
-
     from tokenfields.cli.positions_table import print_positions
-    from tokenfields.models.sources.layout import Layout
     from tokenfields.notebook import explanation
 
     if out is not None:
         explanation.checked_destination(out)
-    result = explanation.explain(
-        model,
-        _text(text, file),
-        chat=chat,
-        continue_by=continue_by,
-        url=url,
-        revision=revision,
-        device=device,
-        dtype=dtype,
-        **{field.name: given[field.name] for field in fields(Layout)},
+    result = explanation.explain_quietly(
+        model, _text(text, file), chat, continue_by, url, given(loading, by_hand)
     )
     for note in result.notes:
         print(terminal_safe(worded(note, as_flag)), file=sys.stderr)
@@ -91,8 +65,8 @@ def explain(
 
 
 def _text(text: str | None, file: Path | None) -> str:
-    """A file's line ends become plain newlines, and the one that closes it is not part of the text."""
-    from tokenfields.models.explaining.passage import MOST_CHARACTERS, MOST_TOKENS
+    """Read the text. A file's line ends become plain newlines, and the one that closes it is dropped."""
+    from tokenfields.models.explaining.sequence import MOST_CHARACTERS, MOST_TOKENS
 
     if text is not None and file is not None:
         raise TokenfieldsError(f"Give the text or --file, not both. The text is “{excerpt(text)}”.")

@@ -16,7 +16,7 @@ def as_flag(option: Option) -> str:
 
 
 def with_labels(additions: list[Path], labels: list[Path]) -> list[Path]:
-    """The values of --add, each followed by its value of --labels, if there are any."""
+    """Return the values of --add, each followed by its value of --labels, if there are any."""
     if not labels:
         return additions
     if len(labels) != len(additions):

@@ -8,7 +8,8 @@ from rich.table import Table
 from rich.text import Text
 
 from tokenfields.formats.manifest import VERDICTS, Manifest, VerdictCounts
-from tokenfields.geometry.criteria import MODEL_TITLES
+from tokenfields.models.ranking import CRITERIA
+from tokenfields.models.running.placement import ran_on
 from tokenfields.text import terminal_safe, visible
 
 _SHARES = (0.5, 0.25, 0.1)
@@ -45,6 +46,7 @@ def _model(summary: Manifest) -> Iterator[RenderableType]:
         f"β = {summary['beta']:.3g}",
     ]
     yield _line(", ".join(facts) + (f", soft cap {summary['softcap']:g}" if summary["softcap"] else ""))
+    yield _line(ran_on(summary["device"], summary["dtype"]))
 
 
 def _verdicts(verdicts: VerdictCounts) -> Iterator[RenderableType]:
@@ -72,8 +74,8 @@ def _calibration(summary: Manifest) -> Iterator[RenderableType]:
     yield _line(f"{sizes} {calibration['source']}", "Calibration: ")
     places = [pruning["kept"].index(share) for share in _SHARES]
     rows = []
-    for criterion in filter(pruning["curves"].__contains__, MODEL_TITLES):
-        name, curve = MODEL_TITLES[criterion], pruning["curves"][criterion]
+    for criterion in filter(pruning["curves"].__contains__, CRITERIA):
+        name, curve = CRITERIA[criterion].title, pruning["curves"][criterion]
         agreement = [f"{curve['agreement'][place]:.1%}" for place in places]
         rows.append(
             [name, *agreement, f"{curve['lost_mass'][places[-1]]:.1%}", f"{curve['kl'][places[-1]]:.3f}"]
@@ -93,7 +95,7 @@ def _calibration(summary: Manifest) -> Iterator[RenderableType]:
 
 def _closing(summary: Manifest) -> Iterator[RenderableType]:
     if keep := summary["keep"]:
-        text = f"{keep['count']:,} ids by {MODEL_TITLES[keep['by']]}, in {' and '.join(keep['files'])}."
+        text = f"{keep['count']:,} ids by {CRITERIA[keep['by']].title}, in {' and '.join(keep['files'])}."
         if keep["protected"]:
             text += f" {keep['protected']:,} are special or byte-level."
         if keep["padding_dropped"]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from rich.console import Console
 
 from tokenfields.errors import TokenfieldsError
-from tokenfields.results.folder import Changes
+from tokenfields.output.staging import Changes
 from tokenfields.text import terminal_safe
 
 
@@ -29,7 +29,7 @@ def emit(text: str) -> None:
 
 @contextmanager
 def terminal() -> Iterator[Console]:
-    """A console whose text goes out through `emit`."""
+    """Yield a console whose text goes out through `emit`."""
     console = Console()
     with console.capture() as captured:
         yield console
@@ -42,7 +42,6 @@ def tell_changes(folder: Path, changes: Changes) -> None:
         ("Wrote", changes.written, f"to {folder}"),
         ("Replaced", changes.replaced, "of an earlier run"),
         ("Removed", changes.removed, "of an earlier run"),
-        ("Left your own", changes.left, "in place, though no part of this run"),
     ]
     for verb, names, rest in sentences:
         if names:

@@ -4,6 +4,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from tokenfields.models.running.placement import ran_on
 from tokenfields.notebook.explanation import Explanation
 from tokenfields.text import terminal_safe, visible
 
@@ -17,7 +18,7 @@ _KEY = (
 
 
 def print_positions(result: Explanation, console: Console, with_links: bool) -> None:
-    """Labels go through `Text`, so none is ever read as markup."""
+    """Print the table. Labels go through `Text`, so none is ever read as markup."""
     brittle = _most_brittle(result)
     table = Table(box=None, pad_edge=False, padding=(0, 1, 0, 0), header_style="dim")
     for name in _COLUMNS:
@@ -37,11 +38,11 @@ def print_positions(result: Explanation, console: Console, with_links: bool) -> 
             style="bold yellow" if at in brittle else None,
         )
     count = len(result.positions)
-    console.print(Text(terminal_safe(f"{result.model}: {count:,} token{'s' * (count != 1)}"), "bold"))
+    console.print(Text(terminal_safe(f"{result.model}: {count:,} token{'' if count == 1 else 's'}"), "bold"))
+    console.print(Text(ran_on(result.device, result.dtype)))
     console.print(table, "", sep="\n")
-    marks = " * marks the most brittle." * bool(brittle) + " + marks the model's own." * (
-        result.written < count
-    )
+    marks = " * marks the most brittle." if brittle else ""
+    marks += " + marks the model's own." if result.written < count else ""
     console.print(Text(_KEY + marks, "dim"))
     if with_links:
         for at in brittle or [count - 1]:
@@ -49,7 +50,7 @@ def print_positions(result: Explanation, console: Console, with_links: bool) -> 
 
 
 def _most_brittle(result: Explanation) -> list[int]:
-    """A tenth of the positions, smallest flip angle first."""
+    """Choose a tenth of the positions, smallest flip angle first."""
     angles = {at: each.flip_angle_deg for at, each in enumerate(result.positions) if each.rival is not None}
     count = min(round(len(angles) / 10) or 1, _MOST_MARKED) if len(angles) > 1 else 0
     return sorted(angles, key=angles.__getitem__)[:count]

@@ -10,24 +10,26 @@ from rich.text import Text
 from typer import Option
 
 from tokenfields.cli.flags import as_flag
+from tokenfields.cli.groups import ByHand, Loading, ModelName, given, with_groups
 from tokenfields.cli.output import emit, terminal
-from tokenfields.cli.running import Device, Dtype, Model, Revision
-from tokenfields.errors import worded
-from tokenfields.models.pruning.options import PRUNING_CRITERIA
+from tokenfields.errors import published, worded
 from tokenfields.models.pruning.record import PruningRecord, compared
+from tokenfields.models.ranking import CRITERIA
+from tokenfields.models.running.placement import ran_on
 from tokenfields.models.states.options import DEFAULT_STATES
 from tokenfields.text import terminal_safe
 
 
+@with_groups
 def prune(
-    model: Model,
+    model: ModelName,
     keep: Annotated[str, Option(metavar="SIZE", help="How many tokens stay: 25%, say, or 32000.")],
     out: Annotated[Path, Option("--out", "-o", metavar="DIR", help="The folder to write.")],
     text: Annotated[
         list[Path] | None,
         Option(
             metavar="FILE",
-            help="Calibration text: a text file, JSONL of texts or chats, or a folder; repeatable. "
+            help="Calibration text: a file of text, records or chats, or a folder; repeatable. "
             "Without it the model samples its own.",
         ),
     ] = None,
@@ -35,16 +37,16 @@ def prune(
         int, Option(metavar="N", help="How many tokens of text to use, half of them held out.")
     ] = DEFAULT_STATES,
     by: Annotated[
-        str, Option(metavar="CRITERION", help=f"What ranks the tokens: {', '.join(PRUNING_CRITERIA)}.")
+        str, Option(metavar="CRITERION", help=f"What ranks the tokens: {', '.join(CRITERIA)}.")
     ] = "mass",
     draft: Annotated[
         bool, Option("--draft", help="Write a draft vocabulary for vLLM's speculators or SGLang instead.")
     ] = False,
     as_json: Annotated[bool, Option("--json", help="Print JSON, and not a table.")] = False,
-    seed: Annotated[int, Option(metavar="N", help="Of all sampling.")] = 0,
-    revision: Revision = None,
-    device: Device = None,
-    dtype: Dtype = None,
+    seed: Annotated[int, Option(metavar="N", help="The seed of all sampling.")] = 0,
+    *,
+    loading: Loading,
+    by_hand: ByHand,
 ) -> None:
     """Write a model with a smaller vocabulary, which transformers loads, and measure what that costs."""
     from tokenfields.models.pruning.prune import prune_model
@@ -54,19 +56,20 @@ def prune(
         out,
         keep=keep,
         text=text or (),
-        states=None if states == DEFAULT_STATES else states,
+        states=states,
         by=by,
         draft=draft,
         seed=seed,
-        revision=revision,
-        device=device,
-        dtype=dtype,
+        **given(loading, by_hand),
     )
     warnings = [worded(warning, as_flag) for warning in result.warnings]
     for line in (*warnings, f"Wrote {'a draft vocabulary' if draft else 'the pruned model'} to {out}."):
         print(terminal_safe(line), file=sys.stderr)
     if as_json:
-        emit(json.dumps(result.report | {"warnings": warnings}) + "\n")
+        emit(
+            json.dumps(result.report | {"warnings": [published(each, as_flag) for each in result.warnings]})
+            + "\n"
+        )
     else:
         _print(result.report)
 
@@ -80,9 +83,8 @@ def _print(record: PruningRecord) -> None:
         table.add_row(*row)
     heading = f"{record['model']}, by {record['by']}, with {record['protected']:,} tokens protected"
     with terminal() as console:
-        console.print(
-            Text(terminal_safe(heading), "bold"), Text(terminal_safe(record["calibration"])), sep="\n"
-        )
+        console.print(Text(terminal_safe(heading), "bold"))
+        console.print(Text(f"{ran_on(record['device'], record['dtype'])}\n{record['calibration']}"))
         console.print("", table, sep="\n")
         if (error := record.get("logit_error")) is not None:
             within = f"to within {error:.1g}" if error else "exactly"

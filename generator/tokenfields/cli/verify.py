@@ -17,3 +17,4 @@ def verify(
 
     counts = verify_analysis(folder, source)
     emit(f"Every proof holds: {', '.join(f'{count:,} {verdict}' for verdict, count in counts.items())}.\n")
+    emit("They were checked on cpu, in float64.\n")

@@ -5,9 +5,11 @@ import sys
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
+from tokenfields.cli.analyze_options import OtherFiles
 from tokenfields.cli.flags import refuse, with_labels
+from tokenfields.cli.groups import given
 from tokenfields.cli.output import emit, tell_changes, terminal
 from tokenfields.cli.vocabulary_summary import print_summary
 from tokenfields.errors import TokenfieldsError
@@ -19,12 +21,12 @@ from tokenfields.explorer.scene import Scene
 from tokenfields.formats.geojson import cells_geojson
 from tokenfields.formats.link import parse_link
 from tokenfields.formats.report import read_recipe
-from tokenfields.formats.settings import SCHEMA, Settings
+from tokenfields.formats.settings import Settings
 from tokenfields.formats.steps import with_figure
 from tokenfields.geometry.fold import DIMENSION
+from tokenfields.output.names import VOCABULARY_RUN
+from tokenfields.output.staging import ResultFolder
 from tokenfields.progress import step
-from tokenfields.results.folder import ResultFolder
-from tokenfields.results.names import VOCABULARY_RUN
 from tokenfields.tables import Table
 from tokenfields.tables.reader import states_file
 from tokenfields.tables.states import checked_states
@@ -34,89 +36,33 @@ _LETTERS_ONLY = ("typed", "at", "write", "snapshot")
 _QUICK = 2000  # tokens; up to here, no step lasts long enough to be worth announcing
 
 
-def analyze_table(
-    table: Table, title: str, given: dict[str, object], out: Path | None, as_json: bool
-) -> None:
-    link = cast(str | None, given.pop("link", None))
-    refuse(given, ["add"], "goes with a link as the source.")
-    if "hidden" in given:
-        table = _with_hidden(table, cast(Path, given.pop("hidden")))
-    given = _as_settings(given)
-    refuse(given, ["vocab", "data"], f"chooses a vocabulary, and {title} already is one.")
-    scene = _table_scene(table, title, link, given)
-    if table.caution:
-        print(table.caution, file=sys.stderr)
-    _analyze_scene(scene, out, as_json)
-
-
-def analyze_link(link: str, given: dict[str, object], out: Path | None, as_json: bool) -> None:
-    refuse(given, ["hidden"], "goes with a vocabulary file or a real model.")
-    refuse(given, ["link"], "goes with a vocabulary file. To use a link alone, give it as SOURCE.")
-    additions = cast(list[Path], given.pop("add", []))
-    if not additions:
-        refuse(given, ["labels"], "goes with a file of rows, as SOURCE or after --add.")
-    additions = with_labels(additions, [cast(Path, given.pop("labels"))] if "labels" in given else [])
-    _analyze_scene(_link_scene("#" if link == "toy" else link, additions, _as_settings(given)), out, as_json)
-
-
-def _with_hidden(table: Table, path: Path) -> Table:
-    # A report lists points, whatever the rows that they came from.
-    recipe = None if table.document is None else read_recipe(table.document).source
-    width = (recipe or table).rows.shape[1]
-    if path.suffix == ".safetensors":
-        from tokenfields.models.states.hidden import read_array  # slow to import
-
-        return replace(table, states=checked_states(read_array(path), width))
-    return replace(table, states=states_file(path, width))
-
-
-def _as_settings(given: dict[str, object]) -> dict[str, object]:
-    """--text names a model's calibration files, so the setting of that name is --typed."""
-    refuse(given, ["text"], "applies to real models only. The letter model's text is --typed.")
-    refuse(given, given.keys() - {"typed", *SCHEMA}, "applies to real models only.")
-    return {"text" if name == "typed" else name: value for name, value in given.items()}
-
-
-def _analyze_scene(scene: Scene, out: Path | None, as_json: bool) -> None:
-    if out is not None:
-        ResultFolder(out).check(VOCABULARY_RUN)
-    source = scene.get(quantities.source)
-    announced = step if len(source.rows) > _QUICK else nullcontext
-    with announced("Finding the cells"):
-        scene.get(quantities.kept_cells)
-    with announced("Averaging the softmax"):
-        document = report(scene)
-    text = json.dumps(document) + "\n" if as_json or out is not None else ""
-    if out is not None:
-        with announced("Tracing the outlines"):
-            cells = cells_geojson(scene.get(quantities.kept_cells), scene.get(quantities.labels))
-        contents = text, token_table(scene), json.dumps(cells, separators=(",", ":")) + "\n"
-        files = {name: content.encode() for name, content in zip(VOCABULARY_RUN, contents, strict=True)}
-        tell_changes(out, ResultFolder(out).replace(files))
-    if as_json:
-        emit(text)
-        return
-    count = len(source.rows)
-    understood = source.summary or f"{count:,} token{'s' * (count != 1)}, d = {DIMENSION}"
-    with terminal() as console:
-        print_summary(f"{source.title}: {understood}", document, source, console)
-
-
-def _table_scene(table: Table, title: str, link: str | None, options: dict[str, object]) -> Scene:
-    """The options override the link, which takes the place of a report's own settings."""
+def table_scene(table: Table, title: str, files: OtherFiles, options: dict[str, object]) -> Scene:
+    """Open a table. The options override a link, which takes the place of a report's own settings."""
+    refuse(given(files), ["add"], "goes with a link as the source.")
+    refuse(options, ["vocab", "data"], f"chooses a vocabulary, and {title} already is one.")
+    if files.hidden is not None:
+        table = _with_hidden(table, files.hidden)
     scene = scene_of(open_table(table, title, bundled_letters()), bundled_letters())
-    if link is not None:
+    if files.link is not None:
         own = ("vocab", "data", *((*_TOY_ONLY, "seed") if quantities.is_toy(scene) else ()))
         kept = {name: getattr(scene.current, name) for name in own}
-        scene.current = Settings().changed(_defaults(scene) | parse_link(link) | kept)
-    scene.current = scene.current.changed(options)
+        scene.current = Settings().changed(_defaults(scene) | parse_link(files.link) | kept)
+    scene.current = scene.current.changed(_as_settings(options))
     _check_options(scene, options)
+    if table.caution:
+        print(table.caution, file=sys.stderr)
     return scene
 
 
-def _link_scene(link: str, additions: list[Path], options: dict[str, object]) -> Scene:
-    """`additions` are those of the page that the link came from."""
-    values = with_figure(parse_link(link)) | ({"data": ""} if "vocab" in options else {}) | options
+def link_scene(link: str, files: OtherFiles, options: dict[str, object]) -> Scene:
+    """Open a link, or the toy. The files of --add are those of the page that the link came from."""
+    refuse(given(files), ["hidden"], "goes with a vocabulary file or a real model.")
+    refuse(given(files), ["link"], "goes with a vocabulary file. To use a link alone, give it as SOURCE.")
+    if not files.add:
+        refuse(given(files), ["labels"], "goes with a file of rows, as SOURCE or after --add.")
+    additions = with_labels(files.add or [], [files.labels] if files.labels else [])
+    linked = with_figure(parse_link("#" if link == "toy" else link))
+    values = linked | ({"data": ""} if "vocab" in options else {}) | _as_settings(options)
     scene = Scene(Settings().changed(values))
     if not quantities.is_toy(scene) and not scene.current.data:
         scene.library = library(additions)
@@ -130,14 +76,54 @@ def _link_scene(link: str, additions: list[Path], options: dict[str, object]) ->
     return scene
 
 
+def _with_hidden(table: Table, path: Path) -> Table:
+    # A report lists points, whatever the rows that they came from.
+    recipe = None if table.document is None else read_recipe(table.document).source
+    width = (recipe or table).rows.shape[1]
+    if path.suffix == ".safetensors":
+        from tokenfields.models.states.hidden import read_array  # slow to import
+
+        return replace(table, states=checked_states(read_array(path), width))
+    return replace(table, states=states_file(path, width))
+
+
+def _as_settings(options: dict[str, object]) -> dict[str, object]:
+    """Rename --typed to the setting `text`. The flag of that name is for a model's calibration files."""
+    return {"text" if name == "typed" else name: value for name, value in options.items()}
+
+
+def analyze_scene(scene: Scene, out: Path | None, as_json: bool) -> None:
+    if out is not None:
+        ResultFolder(out, "analyze").check(VOCABULARY_RUN)
+    source = scene.get(quantities.source)
+    announced = step if len(source.rows) > _QUICK else nullcontext
+    with announced("Finding the cells"):
+        scene.get(quantities.kept_cells)
+    with announced("Averaging the softmax"):
+        document = report(scene)
+    text = json.dumps(document) + "\n" if as_json or out is not None else ""
+    if out is not None:
+        with announced("Tracing the outlines"):
+            cells = cells_geojson(scene.get(quantities.kept_cells), scene.get(quantities.labels))
+        contents = text, token_table(scene), json.dumps(cells, separators=(",", ":")) + "\n"
+        files = {name: content.encode() for name, content in zip(VOCABULARY_RUN, contents, strict=True)}
+        tell_changes(out, ResultFolder(out, "analyze").write(files))
+    if as_json:
+        emit(text)
+        return
+    count = len(source.rows)
+    understood = source.summary or f"{count:,} token{'' if count == 1 else 's'}, d = {DIMENSION}"
+    with terminal() as console:
+        print_summary(f"{source.title}: {understood}", document, source, console)
+
+
 def _defaults(scene: Scene) -> dict[str, Any]:
-    given = letter_heads.source_of(scene) if letter_heads.head(scene) else scene.get(quantities.source)
-    return given.defaults
+    source = letter_heads.source_of(scene) if letter_heads.head(scene) else scene.get(quantities.source)
+    return source.defaults
 
 
 def _check_options(scene: Scene, options: dict[str, object]) -> None:
     if not quantities.is_toy(scene):
         refuse(options, _TOY_ONLY, "shapes the toy vocabulary, and cannot change any other.")
     if not letter_heads.head(scene):
-        named = {"typed" if name == "text" else name: value for name, value in options.items()}
-        refuse(named, _LETTERS_ONLY, "goes with the letter model: letters/4 or letters/wide.")
+        refuse(options, _LETTERS_ONLY, "goes with the letter model: letters/4 or letters/wide.")

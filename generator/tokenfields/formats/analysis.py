@@ -80,38 +80,34 @@ class StoredAnalysis:
         return model["dimension"] - (model["norm"] == "layernorm") == 3
 
 
-def rank(scores: Stored) -> Ints:
-    """Row ids from the lowest score to the highest.
-
-    Ties fall in a fixed scrambled order. Tokenizers give common tokens low ids, so breaking ties by id
-    would credit a criterion with knowledge that it does not have.
-    """
-    scramble = (np.arange(1, len(scores) + 1, dtype=np.uint64) * np.uint64(2654435761)).astype(np.uint32)
-    order = np.argsort(scramble, kind="stable")
-    return order[np.argsort(scores[order], kind="stable")]
-
-
-def bands(scores: Stored) -> Ints:
-    """Few distinct values that rank like the scores: exactly at each whole percent, and at the top."""
-    count = len(scores)
-    ordered = scores[rank(scores)]
+def exact_places(count: int) -> Ints:
+    """Return the places at which a stored ranking is exact: each whole percent, and all of the top."""
     places = np.r_[np.round(np.arange(100) * count / 100).astype(np.intp), max(0, count - EXACT_TOP) : count]
-    # A band starts and ends with a run of equal scores, inside which `rank` finds the same order again.
-    ends = [np.searchsorted(ordered, ordered[places[places < count]], side) for side in ("left", "right")]
-    starts = np.unique(np.concatenate(ends))
-    return np.searchsorted(ordered[starts[starts < count]], scores, "right") - 1
+    return np.unique(places[places < count])
+
+
+def to_bands(order: Ints) -> Ints:
+    """Number each row by the band, between two exact places, in which it lies in an order of removal."""
+    return np.searchsorted(exact_places(len(order)), np.argsort(order), "right") - 1
+
+
+def from_bands(bands: Stored) -> Ints:
+    """Return an order of removal. Within a band the format fixes a scrambled order."""
+    scramble = (np.arange(1, len(bands) + 1, dtype=np.uint64) * np.uint64(2654435761)).astype(np.uint32)
+    order = np.argsort(scramble, kind="stable")
+    return order[np.argsort(bands[order], kind="stable")]
 
 
 def write_arrays(
     labels: Sequence[str],
-    scores: Mapping[str, Floats],
+    rankings: Mapping[str, Ints],
     slices: Sequence[GridSlice],
     states: Floats | None = None,
 ) -> tuple[bytes, ArraysIndex]:
-    """The contents of `slices.bin`, and the manifest's index of them."""
+    """Return the contents of `slices.bin`, and the manifest's index of them."""
     listed = json.dumps(list(labels), ensure_ascii=False, separators=(",", ":"))
     sections = {"labels": listed.encode("utf-8", "backslashreplace")}
-    sections |= {f"ranking/{name}": _planes(bands(values), "<u2") for name, values in scores.items()}
+    sections |= {f"ranking/{name}": _planes(to_bands(order), "<u2") for name, order in rankings.items()}
     for view in slices:
         name, grid = view.entry["name"], view.grid
         sections[f"{name}/grid"] = _planes(np.where(grid < 0, -2 * grid - 1, 2 * grid).T, "<u4")
@@ -147,7 +143,7 @@ def read_analysis(manifest: bytes, arrays: bytes) -> StoredAnalysis:
             beta=beta,
             softcap=None if softcap is None else float(softcap),
             rankings={
-                name: rank(_numbers(sections[f"ranking/{name}"], "<u2").reshape(rows))
+                name: from_bands(_numbers(sections[f"ranking/{name}"], "<u2").reshape(rows))
                 for name in summary["rankings"]
             },
             slices=tuple(_read_slice(entry, sections, rows, dimension) for entry in summary["slices"]),

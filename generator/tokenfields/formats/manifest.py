@@ -137,6 +137,9 @@ class Manifest(TypedDict):
 
     format: int
     model: ModelFacts
+    #: Where the work was done, and the precision of the model if it was run. Version 1 did not record them.
+    device: NotRequired[str]
+    dtype: NotRequired[str | None]
     beta: float
     softcap: float | None
     seed: int

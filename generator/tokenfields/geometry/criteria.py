@@ -1,4 +1,4 @@
-"""The criteria that rank tokens for pruning. The page, the API and real models all take them from here."""
+"""The criteria that rank the tokens of a sphere that can be drawn. `models/ranking.py` has a real model's."""
 
 from collections.abc import Callable
 from typing import Literal, NamedTuple
@@ -13,40 +13,28 @@ Criterion = Literal["scale", "naive", "area", "mass", "counts", "calmass", "rand
 
 
 class Naming(NamedTuple):
-    """What a criterion is called in the page's menu, in a legend, and in a real model's analysis.
-
-    A real model's mass is always measured on calibration states, so there `calmass` goes by `mass`.
-    """
+    """What a criterion is called in the page's menu, and in a legend."""
 
     title: str
     legend: str
-    model_key: str | None
-    model_title: str | None
 
 
 CRITERIA: dict[Criterion, Naming] = {
-    "scale": Naming("scale", "scale", "scale", "gauge-fixed scale"),
-    "naive": Naming("naive norm", "naive norm", "naive", "raw row norm"),
-    "area": Naming("area", "area", "area", "uniform area"),
-    "mass": Naming("softmax mass", "softmax mass", None, None),
-    "counts": Naming("calibration argmax counts", "calibration counts", "counts", "argmax counts"),
-    "calmass": Naming("calibration softmax mass", "calibration mass", "mass", "softmax mass"),
-    "random": Naming("random", "random", "random", "random"),
-    "ids": Naming("highest ids first", "highest ids first", "ids", "lowest ids"),
+    "scale": Naming("scale", "scale"),
+    "naive": Naming("naive norm", "naive norm"),
+    "area": Naming("area", "area"),
+    "mass": Naming("softmax mass", "softmax mass"),
+    "counts": Naming("calibration argmax counts", "calibration counts"),
+    "calmass": Naming("calibration softmax mass", "calibration mass"),
+    "random": Naming("random", "random"),
+    "ids": Naming("highest ids first", "highest ids first"),
 }
-#: The criteria that the page shares with a real model's analysis, by their names there.
-MODEL_CRITERIA = {naming.model_key: by for by, naming in CRITERIA.items() if naming.model_key}
+#: A real model's analysis has these names for the criteria. Its mass is always on calibration states.
+MODEL_CRITERIA: dict[str, Criterion] = {by.removeprefix("cal"): by for by in CRITERIA if by != "mass"}
 #: These know nothing of the head, so an analysis stores no ranking for them.
 BASELINES: tuple[Criterion, ...] = ("random", "ids")
 #: These are measured on calibration states.
 CALIBRATED: tuple[Criterion, ...] = ("counts", "calmass")
-#: How often a token occurs in the calibration text. A sphere on the page has no text, so it is no setting.
-FREQUENCY = "frequency"
-#: All the criteria of a real model's analysis and their titles, from the one that knows most of real states.
-MODEL_TITLES = {
-    name: str(CRITERIA[MODEL_CRITERIA[name]].model_title) if name in MODEL_CRITERIA else "token frequency"
-    for name in ("mass", "counts", FREQUENCY, "area", "naive", "scale", "ids", "random")
-}
 
 
 class Measures(NamedTuple):
@@ -60,7 +48,7 @@ class Measures(NamedTuple):
 
 
 def scores(by: Criterion, vocabulary: Vocabulary, measures: Measures) -> Floats:
-    """Shape (n,). Pruning removes the lowest first."""
+    """Score each token. Pruning removes the lowest first."""
     match by:
         case "scale":
             return vocabulary.scale
@@ -79,7 +67,7 @@ def scores(by: Criterion, vocabulary: Vocabulary, measures: Measures) -> Floats:
 
 
 def baseline_scores(by: Criterion, count: int, seed: Callable[[], int]) -> Floats:
-    """For one of the `BASELINES`."""
+    """Score each token by one of the `BASELINES`."""
     return (
         streams.uniform(seed(), "pruning", count) if by == "random" else -np.arange(count, dtype=np.float64)
     )

@@ -22,7 +22,7 @@ class Flips(NamedTuple):
 
 
 def nearest_borders(points: Points, states: Floats, count: int) -> Iterator[tuple[int, Ints, Floats]]:
-    """For each unit state (k coordinates): its winner, and up to `count` rivals with their angles.
+    """Yield for each unit state (k coordinates) its winner, and up to `count` rivals with their angles.
 
     The border with a rival is the circle g·x + c = 0, at the angle asin(g·x / ‖g‖) + asin(c / ‖g‖).
     That is never less than lead / ‖g‖, which picks out the few rivals worth computing exactly.
@@ -32,7 +32,7 @@ def nearest_borders(points: Points, states: Floats, count: int) -> Iterator[tupl
     for block in blocks(len(states), points.count):
         scores = points.scores(states[block])
         winners = [_exact_winner(points, *pair) for pair in zip(states[block], scores, strict=True)]
-        products = points.matrix[winners] @ points.matrix.T
+        products = points.device.get(points.products(points.matrix[winners]))
         for state, winner, score, product in zip(states[block], winners, scores, products, strict=True):
             distance = np.sqrt(np.maximum(lengths + lengths[winner] - 2 * product, 0) + 2 * points.error)
             floor = (score[winner] - score - points.error) / distance
@@ -46,7 +46,7 @@ def nearest_borders(points: Points, states: Floats, count: int) -> Iterator[tupl
 
 
 def flips(points: Points, states: Floats) -> Flips:
-    """At normalised states, (n, d)."""
+    """Find the nearest border at each of some normalised states, (n, d)."""
     found = Flips(np.zeros(len(states), np.intp), np.full(len(states), -1), np.full(len(states), np.inf))
     for at, (winner, rivals, angles) in enumerate(nearest_borders(points, points.reduce(states), 1)):
         found.winners[at] = winner
@@ -56,7 +56,7 @@ def flips(points: Points, states: Floats) -> Flips:
 
 
 def flip_angles(points: Points, hidden: Stored, report: Callable[[int], None] = lambda done: None) -> Floats:
-    """The smallest turn, in degrees, that changes the greedy token at each hidden state, where one does.
+    """Return the smallest turn, in degrees, that changes the greedy token at each state where one does.
 
     `report` hears how many of the states are done.
     """

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from tokenfields.errors import TokenfieldsError
 from tokenfields.geometry.arrays import Floats, Ints, dot, norm, unit
 from tokenfields.geometry.toy import streams
+from tokenfields.head.device import CPU, Device
 from tokenfields.head.stored import Singles, Stored
 
 if TYPE_CHECKING:
@@ -27,11 +28,13 @@ class Points:
     """Token i's score at the unit state x is `exact(i) @ x + bias[i]`, and one unit is `logit` logits.
 
     Scores are scaled to lie within ±1. A state has k coordinates: d, or d − 1 behind a LayerNorm.
-    `allocate` finds room for the float32 copy of the rows.
+    `allocate` finds room for the float32 copy of the rows, and `device` takes the products with it.
     """
 
-    def __init__(self, head: Head, allocate: Callable[[int, int], Singles] = _in_memory) -> None:
-        self.head = head
+    def __init__(
+        self, head: Head, allocate: Callable[[int, int], Singles] = _in_memory, device: Device = CPU
+    ) -> None:
+        self.head, self.device = head, device
         self.count, self.k = head.rows, head.dimension - (head.norm == "layernorm")
         if self.k < 2:
             raise TokenfieldsError(f"A head with d = {head.dimension} has no sphere of states to divide.")
@@ -62,23 +65,31 @@ class Points:
         self.is_copy = self.first != np.arange(self.count)
         self.rival_bias: Singles = np.where(self.is_copy, -np.inf, self.bias).astype(np.float32)
         """The bias, with later copies of a row put out of the race."""
+        self._columns, self._rival_bias = device.put(self.matrix).T, device.put(self.rival_bias)
 
     def exact(self, ids: slice | Ints) -> Floats:
         return self.reduce(self.head.fold(ids) - self.head.centre) / self.unit
 
     def gaps(self, token: int, rivals: Ints) -> tuple[Floats, Floats]:
-        """(G, c) such that the token's leads over its rivals at x are G @ x + c."""
+        """Return (G, c) such that the token's leads over its rivals at x are G @ x + c."""
         rows = self.exact(np.append(rivals, token))
         return rows[-1] - rows[:-1], self.bias[token] - self.bias[rivals]
 
-    def scores(self, states: Stored) -> Singles:
-        """Every token's score, in float32, at each state."""
-        scores: Singles = states.astype(np.float32) @ self.matrix.T
-        scores += self.rival_bias
+    def products(self, vectors: Stored) -> Any:
+        """Multiply vectors, (n, k) or (k,), with every row in float32. The result stays on the device."""
+        return self.device.multiply(self.device.put(vectors.astype(np.float32)), self._columns)
+
+    def scores_on_device(self, states: Stored) -> Any:
+        scores = self.products(states)
+        scores += self._rival_bias
         return scores
 
+    def scores(self, states: Stored) -> Singles:
+        """Return every token's score, in float32, at each state."""
+        return self.device.get(self.scores_on_device(states))
+
     def closest_rivals(self, token: int, state: Floats, count: int) -> tuple[Ints, Floats]:
-        """The token's `count` strongest rivals at a state, strongest first, with its exact leads."""
+        """Return the token's `count` strongest rivals at a state, strongest first, with its exact leads."""
         scores = self.scores(state)
         scores[token] = -np.inf
         count = min(count, int(np.isfinite(scores).sum()))
@@ -90,11 +101,11 @@ class Points:
         return rivals[order], leads[order]
 
     def reduce(self, vectors: Floats) -> Floats:
-        """Vectors of hidden space in the sphere's k coordinates."""
+        """Express vectors of hidden space in the sphere's k coordinates."""
         return _mirror(vectors)[..., :-1] if self.head.norm == "layernorm" else vectors
 
     def lift(self, vectors: Floats) -> Floats:
-        """The hidden-space vectors that have these k coordinates."""
+        """Return the hidden-space vectors that have these k coordinates."""
         if self.head.norm != "layernorm":
             return vectors
         return _mirror(np.concatenate([vectors, np.zeros((*vectors.shape[:-1], 1))], axis=-1))
@@ -115,7 +126,7 @@ class Points:
 
 
 def _mirror(vectors: Floats) -> Floats:
-    """The Householder reflection that swaps the direction of (1, ..., 1) with the last axis."""
+    """Apply the Householder reflection that swaps the direction of (1, ..., 1) with the last axis."""
     normal = np.full(vectors.shape[-1], 1 / math.sqrt(vectors.shape[-1]))
     normal[-1] -= 1
     mirrored: Floats = vectors - dot(vectors, normal)[..., None] * (2 * normal / (normal @ normal))
@@ -123,7 +134,7 @@ def _mirror(vectors: Floats) -> Floats:
 
 
 def _largest_term_sum(head: Head) -> float:
-    """A bound on the summed sizes of the terms in any one logit, divided by beta."""
+    """Return a bound on the summed sizes of the terms in any one logit, divided by beta."""
     sizes = np.zeros(head.rows) if head.head_bias is None else abs(head.head_bias) / math.sqrt(head.dimension)
     for block in head.small_blocks():
         rows = head.unfolded(block)

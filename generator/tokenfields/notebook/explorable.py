@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 from tokenfields.api import HeadLike
 from tokenfields.errors import TokenfieldsError
 from tokenfields.explorer.library import explaining, showing
-from tokenfields.folders import write_files
 from tokenfields.notebook.explanation import Explanation, checked_destination
 from tokenfields.notebook.quiet import quietly
 from tokenfields.notebook.spheres import open_sphere
+from tokenfields.output.staging import SealedFiles
 from tokenfields.page.build import page_with
 from tokenfields.page.cell import frame_html
 
@@ -29,7 +29,7 @@ class Explorable:
         if Path(path).suffix.lower() not in (".html", ".htm"):
             raise TokenfieldsError(f"{path} must end in .html.")
         file = checked_destination(path)
-        write_files(file.parent, {file.name: self._page})
+        SealedFiles(file).write({file.name: self._page})
         return file
 
     def _repr_html_(self) -> str:
@@ -47,7 +47,7 @@ def show(
     beta: float | None = None,
     height: int = 720,
 ) -> Explorable:
-    """The full explorable, for an explanation or for a head whose sphere can be drawn.
+    """Make the full explorable, for an explanation or for a head whose sphere can be drawn.
 
     Args:
         x: what `explain` returned, or a head as `fold` takes or returns it.

@@ -6,7 +6,7 @@ from importlib import import_module
 
 
 def quietly() -> AbstractContextManager[object]:
-    """In a notebook each line of progress is a display of its own, which would be saved with the result.
+    """Hide progress in a notebook, where each line is a display that would be saved with the result.
 
     Warnings and errors still get through, and outside a notebook nothing changes.
     """

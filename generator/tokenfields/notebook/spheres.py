@@ -26,7 +26,7 @@ _TITLE = "Your head"
 
 
 def open_sphere(given: Any, states: Any, labels: Iterable[object] | None, beta: float | None) -> Opened:
-    """It opens on the head's own sharpness, facing the states, with the probe on the last of them."""
+    """Open a head on its own sharpness, facing the states, with the probe on the last of them."""
     if isinstance(given, Vocabulary):
         given = getattr(given, "head", given)  # what `fold` makes of a loaded head remembers it
     hidden = None if states is None else _flattened(states)
@@ -53,7 +53,7 @@ def _open_head(head: Head, states: NDArray[Any] | None, labels: Iterable[object]
 
 
 def _open_points(points: Vocabulary, states: NDArray[Any] | None, labels: Iterable[object] | None) -> Opened:
-    """Folded points have forgotten their head. Only states of 4 numbers tell that it had d = 4."""
+    """Open folded points. They have forgotten their head, so only states of 4 numbers show that d = 4."""
     source = _source(points, labels, "points in 3-D")
     if states is None or states.shape[-1] != DIMENSION:
         return _opened(source, Table(points.raw), None if states is None else checked_states(states, 3))

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tokenfields.errors import TokenfieldsError
-from tokenfields.folders import check_writable, write_files
-from tokenfields.page import cache, ownership
+from tokenfields.output.ownership import is_sealed, sealed_page
+from tokenfields.output.staging import SealedFiles
+from tokenfields.page import cache
 from tokenfields.page.address import PREVIEW_FILE, SiteAddress, site_address
 from tokenfields.page.assets import load_assets, sources_digest
 from tokenfields.progress import step
@@ -26,28 +27,28 @@ def build(folder: Path, additions: list[Path], url: str | None = None) -> tuple[
     """
     address = None if url is None else site_address(url)
     page, preview = folder / PAGE_FILE, folder / PREVIEW_FILE
-    outputs = [page] if address is None else [preview, page]
     identities = (item for path in additions for item in _identity(path))
     inputs = cache.digest(sources_digest(), "" if address is None else address.page, *identities)
-    if ownership.is_built_from(page, inputs) and (address is None or ownership.is_ours(preview)):
+    outputs = [page] if address is None else [preview, page]
+    if all(path.is_file() and is_sealed(path) for path in outputs) and _is_built_from(page, inputs):
         return page, False
-    check_writable(folder, [path.name for path in outputs])
-    ownership.check_replaceable(outputs)
+    output = SealedFiles(page, PREVIEW_FILE)
+    with output.locked():
+        output.check(path.name for path in outputs)
+        # This and the imports below take longer than an unchanged build takes in all.
+        from tokenfields.explorer.library import read_additions
 
-    # This and the imports below take longer than an unchanged build takes in all.
-    from tokenfields.explorer.library import read_additions
-
-    files = _files(read_additions(additions), inputs, address)
-    # A first build takes minutes, in which a file may have been saved there.
-    ownership.check_replaceable(outputs)
-    write_files(folder, files)
-    if address is None and ownership.is_ours(preview):
-        preview.unlink()
+        output.write(_files(read_additions(additions), inputs, address))
     return page, True
 
 
+def _is_built_from(page: Path, inputs: str) -> bool:
+    with page.open("rb") as file:
+        return f'data-inputs="{inputs}"'.encode() in file.read(4096)
+
+
 def page_with(additions: Additions) -> bytes:
-    """A page with additions that come from no file, so that no later build takes it for up to date."""
+    """Build a page whose additions come from no file. No later build takes it for up to date."""
     return _files(additions, "0", None)[PAGE_FILE]
 
 
@@ -60,12 +61,12 @@ def _files(additions: Additions, inputs: str, address: SiteAddress | None) -> di
     with step(f"Computing {len(DEMOS)} demos and checking them against SciPy"):
         scenes = [checked_scene(demo) for demo in DEMOS]
     with step("Writing the page"):
-        page = ownership.sealed_page(render(assets, scenes, additions, inputs, address).encode())
+        page = sealed_page(render(assets, scenes, additions, inputs, address).encode())
         return ({} if address is None else {PREVIEW_FILE: preview_png(scenes[0])}) | {PAGE_FILE: page}
 
 
 def _identity(path: Path) -> list[Path | str]:
-    """What the page takes from an addition."""
+    """List what the page takes from an addition."""
     from tokenfields.formats.analysis import ARRAYS_FILE, MANIFEST_FILE
     from tokenfields.formats.report import REPORT_FILE
     from tokenfields.tables.limits import MAX_TEXT_BYTES

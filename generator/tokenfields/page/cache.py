@@ -2,12 +2,12 @@
 
 import hashlib
 import shutil
-import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from filelock import FileLock
 
+from tokenfields.output.staging import cache_entry
 from tokenfields.page import checkout
 
 KEPT_VERSIONS = 4
@@ -59,12 +59,9 @@ def cached(name: str, key: str, fill: Callable[[Path], object]) -> Path:
     folder = versions / key
     with lock(name):
         if not folder.is_dir():
-            versions.mkdir(exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=versions) as scratch:
-                draft = Path(scratch, key)
+            with cache_entry(folder) as draft:
                 draft.mkdir()
                 fill(draft)
-                draft.rename(folder)
             older = sorted(set(versions.iterdir()) - {folder}, key=lambda path: -path.stat().st_mtime_ns)
             for stale in older[KEPT_VERSIONS - 1 :]:
                 shutil.rmtree(stale)

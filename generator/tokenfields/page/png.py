@@ -3,9 +3,7 @@
 import struct
 import zlib
 
-
-def chunk(kind: bytes, data: bytes) -> bytes:
-    return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+from tokenfields.output.ownership import png_chunk
 
 
 def image_chunks(rows: list[bytes]) -> bytes:
@@ -13,4 +11,6 @@ def image_chunks(rows: list[bytes]) -> bytes:
     height, width = len(rows), len(rows[0]) // 3
     header = struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0)  # 8-bit RGB
     unfiltered = b"".join(b"\0" + row for row in rows)
-    return b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + chunk(b"IDAT", zlib.compress(unfiltered, 9))
+    return (
+        b"\x89PNG\r\n\x1a\n" + png_chunk(b"IHDR", header) + png_chunk(b"IDAT", zlib.compress(unfiltered, 9))
+    )

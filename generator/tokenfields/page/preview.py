@@ -7,7 +7,7 @@ from tokenfields.explorer.scene import Scene
 from tokenfields.geometry.arrays import Floats, Ints
 from tokenfields.geometry.cells.winners import owners_at
 from tokenfields.geometry.sphere import from_degrees
-from tokenfields.page.ownership import sealed_image
+from tokenfields.output.ownership import sealed_image
 from tokenfields.page.palette import PALETTE
 from tokenfields.page.png import image_chunks
 

@@ -53,6 +53,7 @@ def test_the_folder_holds_the_report_the_table_and_the_kept_cells(command):
     assert sorted(path.name for path in Path("a/b").iterdir()) == [
         "cells.geojson",
         "report.json",
+        "tokenfields.json",
         "tokens.csv",
     ]
     assert json.loads(Path("a/b/report.json").read_bytes()) == report

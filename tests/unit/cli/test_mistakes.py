@@ -5,7 +5,6 @@ import os
 import shlex
 import subprocess
 import sys
-import tempfile
 from dataclasses import fields
 from pathlib import Path
 
@@ -66,11 +65,11 @@ def check_refused(result, cause):
         ("analyze https://example.com/head.csv", "not a link to a picture"),
         ("analyze head.json -o octahedron.csv", "octahedron.csv is a file"),
         ("analyze head.json -o octahedron.csv/below", "octahedron.csv is a file"),
-        ("analyze head.json -o taken", "there is a folder of that name"),
+        ("analyze head.json -o taken", "was not written by tokenfields"),
         ("analyze head.json -o " + "x" * 300, "File name too long"),
         ("analyze tokens.csv -o .", "would overwrite tokens.csv"),
         ("build -o octahedron.csv", "octahedron.csv is a file"),
-        ("build -o taken", "there is a folder of that name"),
+        ("build -o taken", "was not written by tokenfields"),
         ("build --add missing.csv", "no file or folder called missing.csv"),
         ("build --add head.json --add bad.csv", "bad.csv: Row 3"),
         ("build --add wide.npy", "run `tokenfields analyze`"),
@@ -109,10 +108,10 @@ def test_too_many_fields(command, monkeypatch, line):
 
 @pytest.mark.parametrize("line", ["analyze head.json -o out", "build -o out"])
 def test_a_folder_that_may_not_be_written(command, monkeypatch, line):
-    def refuse(**_):  # permissions would not stop a test that runs as root
+    def refuse(*_, **__):  # permissions would not stop a test that runs as root
         raise PermissionError(errno.EACCES, "Permission denied")
 
-    monkeypatch.setattr(tempfile, "TemporaryFile", refuse)
+    monkeypatch.setattr(Path, "mkdir", refuse)
     check_refused(command(*line.split()), "Cannot write to out: Permission denied.")
 
 
@@ -126,7 +125,7 @@ def test_a_disk_that_fills_up_leaves_the_earlier_results(command, monkeypatch):
 
     monkeypatch.setattr(Path, "write_bytes", fill_up)
     check_refused(command("analyze", "head.json", "-o", "out"), "No space left")
-    assert (command.report("out"), len(os.listdir("out"))) == (earlier, 3)
+    assert (command.report("out"), len(os.listdir("out"))) == (earlier, 4)
 
 
 @pytest.mark.parametrize("options", [[], ["--json"]])

@@ -15,6 +15,7 @@ from tokenfields.explorer.library import showing
 from tokenfields.formats.source import Source
 from tokenfields.notebook import explanation, explorable
 from tokenfields.notebook.spheres import open_sphere
+from tokenfields.output.ownership import sealed_page
 
 RANDOM = np.random.default_rng(0)
 ROWS, BIAS, STATES = RANDOM.normal(size=(12, 4)), RANDOM.normal(size=12), RANDOM.normal(size=(2, 3, 5, 4))
@@ -106,7 +107,7 @@ def test_what_cannot_be_shown(arguments, words):
 
 @pytest.fixture
 def stand_in_page(monkeypatch):
-    page = b'<meta name="generator" content="tokenfields" data-inputs="0">'
+    page = sealed_page(b"<p>A page")
     monkeypatch.setattr(explorable, "page_with", lambda _: page)
     return page
 
@@ -123,9 +124,10 @@ def test_saving_replaces_only_our_own_pages(stand_in_page, tmp_path):
 
 def test_notes_are_warnings_in_python_and_the_command_prints_them_once(monkeypatch, command):
     note = Message("It is odd. {norm} changes that.")
-    findings = SimpleNamespace(stored={"model": "m"}, positions=[], notes=[note])
-    monkeypatch.setattr(explanation, "read_passage", lambda *_, **__: None)
-    monkeypatch.setattr(explanation, "explain_passage", lambda *_: findings)
+    findings = SimpleNamespace(stored={"model": "m"}, positions=[], notes=[note], device="cpu", dtype=None)
+    for step in ("open_model", "read_sequence"):
+        monkeypatch.setattr(explanation, step, lambda *_, **__: None)
+    monkeypatch.setattr(explanation, "explain_sequence", lambda *_: findings)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         result = tokenfields.explain("m", "text")

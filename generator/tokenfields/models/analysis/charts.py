@@ -22,7 +22,7 @@ from tokenfields.models.analysis.costs import KEPT_SHARES, Cost, Costs
 from tokenfields.models.analysis.keep import Kept
 from tokenfields.models.reachability.search import Reachability
 from tokenfields.models.states.hidden import HiddenStates
-from tokenfields.results.names import KEPT_FILES
+from tokenfields.output.names import KEPT_FILES
 
 _EXAMPLES = 4
 _HEAVIEST, _SAMPLED = 150, 450

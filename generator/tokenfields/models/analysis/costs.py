@@ -6,12 +6,12 @@ from typing import NamedTuple, final
 
 import numpy as np
 
-from tokenfields.formats.analysis import rank
 from tokenfields.geometry.arrays import Floats, Ints
 from tokenfields.head.points import Points
 from tokenfields.head.stored import Stored
-from tokenfields.models.analysis.calibration import predictions
+from tokenfields.models.ranking import best_first
 from tokenfields.models.states.hidden import HiddenStates
+from tokenfields.models.states.measuring import predictions
 
 KEPT_SHARES = (0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.75, 0.9, 1.0)
 
@@ -42,16 +42,12 @@ class Costs:
 def pruning_curves(
     points: Points, states: HiddenStates, scores: Mapping[str, Floats], kept: Ints | None
 ) -> Costs:
-    """Every set of ids is measured in one pass over the states."""
-    sets = [top_share(ranking, share) for ranking in map(rank, scores.values()) for share in KEPT_SHARES]
+    """Measure every set of ids in one pass over the held-out states."""
+    sizes = [max(1, round(share * points.count)) for share in KEPT_SHARES]
+    sets = [order[:size] for order in map(best_first, scores.values()) for size in sizes]
     held_out = states.batches(held_out=True), states.count(held_out=True)
     costs = iter(pruning_costs(points, *held_out, sets if kept is None else [*sets, kept]))
     return Costs({name: [next(costs) for _ in KEPT_SHARES] for name in scores}, next(costs, None))
-
-
-def top_share(ranking: Ints, share: float) -> Ints:
-    """The ids that stay when this share is kept. A ranking starts with the first to be removed."""
-    return ranking[-max(1, round(share * len(ranking))) :]
 
 
 def pruning_costs(
@@ -60,10 +56,15 @@ def pruning_costs(
     member = np.zeros((points.count, len(kept_sets)))
     for column, kept in enumerate(kept_sets):
         member[kept, column] = 1
+    device, on_device = points.device, points.device.put(member)
     totals, count = np.zeros((3, len(kept_sets))), 0
     for winners, probabilities in predictions(points, batches, expected, "Measuring pruning"):
         count += len(winners)
-        kept_mass = np.clip(probabilities @ member, np.finfo(np.float64).tiny, 1)
+        kept_mass = np.clip(
+            device.get(device.multiply(probabilities, on_device)).astype(np.float64),
+            np.finfo(np.float64).tiny,
+            1,
+        )
         kept_mass[:, member.all(axis=0)] = 1
         totals += member[winners].sum(axis=0), (1 - kept_mass).sum(axis=0), -np.log(kept_mass).sum(axis=0)
     return [Cost(*means) for means in (totals.T / count).tolist()]

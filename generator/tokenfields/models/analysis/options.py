@@ -1,18 +1,21 @@
 """What the user can ask of a real model's analysis."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
+from typing import Any
 
 from tokenfields.errors import Message, Option
-from tokenfields.geometry.criteria import FREQUENCY, MODEL_TITLES
+from tokenfields.models import ranking
+from tokenfields.models.running.placement import Placement
 from tokenfields.models.sources.layout import Layout
 from tokenfields.models.states.options import StateOptions, refuse_any
 
 
 @dataclass(frozen=True, kw_only=True)
-class AnalysisOptions(StateOptions, Layout):
+class AnalysisOptions(StateOptions, Placement, Layout):
     """One field for each option of `tokenfields analyze` on a real model.
 
-    `StateOptions` has those about hidden states, and `Layout` those that describe a head by hand.
+    `StateOptions` has those about hidden states, `Placement` those that say where the model runs, and
+    `Layout` those that describe a head by hand.
 
     Attributes:
         area_samples: how many uniform states estimate area. By default, fewer for a larger head.
@@ -31,23 +34,23 @@ class AnalysisOptions(StateOptions, Layout):
     revision: str | None = None
 
     def __post_init__(self) -> None:
-        super().__post_init__()
-        samples, criteria = self.area_samples, ", ".join(MODEL_TITLES)
+        StateOptions.__post_init__(self)
+        Placement.__post_init__(self)
+        samples, needs = self.area_samples, self.by is not None and ranking.criterion(self.by).needs
         refuse_any(
             (samples is not None and samples < 1, Message("{area_samples} must be at least 1.")),
-            (self.by not in (None, *MODEL_TITLES), Message("{by} takes one of {names}.", names=criteria)),
             (
                 self.by and self.keep is None,
                 Message("{by} chooses the ranking for {keep}, which is missing."),
             ),
             (
-                self.by == FREQUENCY and self.hidden,
-                Message("{by} counts a text's tokens, and {hidden} has none.", by=Option("by", FREQUENCY)),
+                needs == "text" and self.hidden,
+                Message("{by} counts a text's tokens, and {hidden} has none.", by=Option("by", self.by)),
             ),
             (not self.time_budget >= 0, Message("{time_budget} is in seconds and must not be negative.")),
             (self.norm not in (None, "layernorm", "rmsnorm"), Message("{norm} takes layernorm or rmsnorm.")),
         )
 
-    @property
-    def layout(self) -> Layout:
-        return Layout(**{field.name: getattr(self, field.name) for field in fields(Layout)})
+    def for_opening(self) -> dict[str, Any]:
+        """Return the options that `open_model` takes."""
+        return {"revision": self.revision, "device": self.device, "dtype": self.dtype, **self.given()}

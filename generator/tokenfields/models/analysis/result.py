@@ -2,34 +2,52 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import final
 
 import numpy as np
 
 from tokenfields import versions
-from tokenfields.errors import Message, Speller, worded
+from tokenfields.errors import Message, Speller, as_keyword, published
 from tokenfields.formats.analysis import ARRAYS_FILE, MANIFEST_FILE, GridSlice, write_arrays
 from tokenfields.formats.manifest import ArraysIndex, Manifest, ModelFacts
 from tokenfields.formats.report import TOKENS_FILE
 from tokenfields.geometry.arrays import Floats, Ints
-from tokenfields.geometry.criteria import BASELINES, FREQUENCY, MODEL_CRITERIA
+from tokenfields.geometry.criteria import BASELINES, MODEL_CRITERIA
 from tokenfields.head.head import Head
 from tokenfields.models.analysis import charts
-from tokenfields.models.analysis.calibration import Calibration
 from tokenfields.models.analysis.costs import Costs
 from tokenfields.models.analysis.keep import Kept
 from tokenfields.models.analysis.slicing import drawn_states
+from tokenfields.models.ranking import best_first
 from tokenfields.models.reachability.proofs import METHODS
 from tokenfields.models.reachability.search import Reachability
 from tokenfields.models.sources.origin import Origin
 from tokenfields.models.sources.tokens import Tokens
+from tokenfields.models.states.hidden import HiddenStates
 from tokenfields.models.states.saved import states_to_bytes
-from tokenfields.results.checksums import with_checksums
-from tokenfields.results.folder import Changes, ResultFolder
-from tokenfields.results.names import ORIGIN_FILE, PROOFS_FILE, STATES_FILE
+from tokenfields.output.names import ORIGIN_FILE, PROOFS_FILE, STATES_FILE
+from tokenfields.output.staging import Changes, ResultFolder
 from tokenfields.text import write_csv
+
+
+@final
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """What real hidden states show.
+
+    Attributes:
+        counts: how often each token is the greedy one at the calibration states.
+        mass: its mean probability there.
+        flip_degrees: the flip angles at some of the held-out states.
+    """
+
+    states: HiddenStates
+    counts: Ints
+    mass: Floats
+    flip_degrees: Floats
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -37,17 +55,22 @@ class Analysis:
     """What `analyze` found. Every array has one entry for each row of the head.
 
     Attributes:
+        device, dtype: where the work was done, and the model's precision, which is None if it was not run.
         reachability: each token's verdict, with its proof and margin.
         uniform_wins: how many of the uniform states each token won.
         calibration: counts, mass and flip angles at real states, or None without them.
         scores: by criterion. Pruning keeps the highest.
         costs: what pruning costs on the held-out states, or None without them.
         kept: the ids to keep, if they were asked for.
-        left_out, warnings: sentences for the user.
+        left_out, warnings: sentences for the user. What is saved of them names no local file.
+        spell: how the saved sentences spell an option.
     """
 
     head: Head
     tokens: Tokens
+    origin: Origin
+    device: str
+    dtype: str | None
     seed: int
     reachability: Reachability
     uniform_wins: Ints
@@ -58,14 +81,7 @@ class Analysis:
     slices: Sequence[GridSlice]
     left_out: Sequence[str | Message]
     warnings: Sequence[str | Message]
-    origin: Origin = field(default_factory=Origin)
-
-    def worded(self, spell: Speller) -> "Analysis":
-        """The same analysis, with the options in its sentences spelt another way."""
-        left_out, warnings = (
-            [worded(note, spell) for note in notes] for notes in (self.left_out, self.warnings)
-        )
-        return replace(self, left_out=left_out, warnings=warnings)
+    spell: Speller = as_keyword
 
     def save(self, folder: str | Path) -> Changes:
         """Write the folder that `tokenfields verify` checks and `tokenfields build` adds to a page.
@@ -83,19 +99,21 @@ class Analysis:
         }
         if self.calibration and self.calibration.states.key:
             files[STATES_FILE] = states_to_bytes(self.calibration.states)
-        return ResultFolder(folder).replace(with_checksums(files))
+        return ResultFolder(folder, "analyze").write(files)
 
     def manifest(self) -> Manifest:
-        """The summary that `analysis.json` holds."""
+        """Return the summary that `analysis.json` holds."""
         labels, real, costs = self.tokens.labels, self.calibration, self.costs
         return {
             "format": versions.ANALYSIS,
             "model": self._model_facts(),
+            "device": self.device,
+            "dtype": self.dtype,
             "beta": self.head.beta,
             "softcap": self.head.softcap,
             "seed": self.seed,
-            "left_out": list(map(str, self.left_out)),
-            "warnings": list(map(str, self.warnings)),
+            "left_out": [published(note, self.spell) for note in self.left_out],
+            "warnings": [published(note, self.spell) for note in self.warnings],
             "calibration": real and charts.calibration_facts(real.states),
             "verdicts": charts.verdict_counts(self.reachability, labels),
             "pruning": costs and charts.pruning_curves(costs),
@@ -110,7 +128,7 @@ class Analysis:
         }
 
     def token_table(self) -> str:
-        """`tokens.csv`: one row for each token."""
+        """Return `tokens.csv`, which has one row for each token."""
         columns: dict[str, Sequence[object]] = {
             "id": range(self.head.rows),
             "label": self.tokens.labels,
@@ -124,7 +142,7 @@ class Analysis:
         if self.kept:
             columns["kept"] = np.isin(np.arange(self.head.rows), self.kept.ids).tolist()
         if self.calibration and self.calibration.states.frequency is not None:
-            columns[FREQUENCY] = self.calibration.states.frequency.tolist()
+            columns["frequency"] = self.calibration.states.frequency.tolist()
         return write_csv(list(columns), zip(*columns.values(), strict=True))
 
     def _model_facts(self) -> ModelFacts:
@@ -141,10 +159,10 @@ class Analysis:
         }
 
     @property
-    def _rankings(self) -> dict[str, Floats]:
-        """Those that the page can prune by, and cannot work out itself."""
+    def _rankings(self) -> dict[str, Ints]:
+        """The orders of removal that the page can prune by, and cannot work out itself."""
         stored = [name for name, by in MODEL_CRITERIA.items() if by not in BASELINES]
-        return {name: score for name, score in self.scores.items() if name in stored}
+        return {name: best_first(score)[::-1] for name, score in self.scores.items() if name in stored}
 
     @cached_property
     def _arrays(self) -> tuple[bytes, ArraysIndex]:
@@ -153,7 +171,7 @@ class Analysis:
 
 
 def proved_columns(head: Head, reachability: Reachability) -> dict[str, Sequence[object]]:
-    """The columns of `tokens.csv` that follow from the weights and the proofs alone."""
+    """Return the columns of `tokens.csv` that follow from the weights and the proofs alone."""
     proofs = reachability.proofs
     return {
         "scale": head.scales.tolist(),

@@ -19,22 +19,24 @@ from tokenfields.formats.analysis import (
     ARRAYS_FILE,
     MANIFEST_FILE,
     StoredAnalysis,
-    bands,
-    rank,
+    exact_places,
     read_analysis,
 )
 from tokenfields.formats.manifest import VERDICTS, Verdict
 from tokenfields.formats.report import TOKENS_FILE
+from tokenfields.geometry.arrays import Ints
 from tokenfields.head.head import Head
 from tokenfields.models.analysis import charts
 from tokenfields.models.analysis.result import proved_columns
+from tokenfields.models.model import Model
+from tokenfields.models.opening import open_model, open_table
 from tokenfields.models.reachability.proofs import Proofs, read_proofs
 from tokenfields.models.reachability.search import Reachability, is_finished
 from tokenfields.models.reachability.verifier import failed_proofs, float32_rounding
-from tokenfields.models.sources.load import matrix_checkpoint, open_checkpoint
+from tokenfields.models.running.placement import Placement
 from tokenfields.models.sources.origin import Origin
-from tokenfields.results.checksums import csv_rows, is_unchanged, recorded
-from tokenfields.results.names import ANY_RUN, KEPT_FILES, ORIGIN_FILE, PROOFS_FILE, STATES_FILE
+from tokenfields.output.names import KEPT_FILES, ORIGIN_FILE, PROOFS_FILE, STATES_FILE
+from tokenfields.output.ownership import csv_rows, is_unchanged, read_checksums
 from tokenfields.tables import read_file
 from tokenfields.text import excerpt, spreadsheet_safe
 
@@ -43,10 +45,10 @@ _Claim = tuple[str, object, object]
 _DAMAGE = (OSError, ValueError, LookupError, TypeError, AttributeError, ArithmeticError, EOFError, csv.Error)
 
 
-def verify_analysis(folder: str | Path, source: str | Path | Head | None = None) -> dict[Verdict, int]:
+def verify_analysis(folder: str | Path, source: object = None) -> dict[Verdict, int]:
     """Check the folder's proofs and figures, and count the tokens that have each verdict.
 
-    `source` is the model, if it is no longer where it was analyzed.
+    `source` is the model, as `open_model` takes it, if it is no longer where it was analyzed.
     Raises `TokenfieldsError`, naming the tokens or the figure, if anything is false or damaged.
     """
     try:
@@ -58,13 +60,13 @@ def verify_analysis(folder: str | Path, source: str | Path | Head | None = None)
         raise TokenfieldsError(f"{folder} does not hold a whole analysis with its proofs: {cause}") from None
 
 
-def _verify(folder: Path, source: str | Path | Head | None) -> dict[Verdict, int]:
+def _verify(folder: Path, source: object) -> dict[Verdict, int]:
     stored = read_analysis((folder / MANIFEST_FILE).read_bytes(), (folder / ARRAYS_FILE).read_bytes())
-    saved, checksums = read_proofs(folder / PROOFS_FILE), recorded(folder)
+    saved, checksums = read_proofs(folder / PROOFS_FILE), read_checksums(folder)
     header, *rows = csv_rows((folder / TOKENS_FILE).read_bytes())
     table = dict(zip(header, zip(*rows, strict=True), strict=True))
     origin = Origin.from_bytes((folder / ORIGIN_FILE).read_bytes())
-    head = source if isinstance(source, Head) else _read_again(origin, source)
+    head = _read_again(origin, source)
     for count in (len(rows), len(saved["method"])):
         if count != head.rows:
             raise TokenfieldsError(f"The analysis has {count:,} tokens and the model {head.rows:,}.")
@@ -77,8 +79,9 @@ def _verify(folder: Path, source: str | Path | Head | None) -> dict[Verdict, int
     reachability = Reachability(proofs, is_finished(proofs), float32_rounding(head))
     for claim in (*_proved(head, reachability, stored, table), *_sampled(folder, stored, table)):
         _check(*claim)
-    for name in ANY_RUN:  # the states are only a cache, and may be deleted
-        if name in checksums and name != STATES_FILE and not is_unchanged(folder / name, checksums[name]):
+    for name, expected in checksums.files.items() if checksums else ():
+        # The states are only a cache, which may be deleted, and the model's place may be corrected.
+        if name not in (STATES_FILE, ORIGIN_FILE) and not is_unchanged(folder / Path(name).name, expected):
             raise TokenfieldsError(f"{folder / name} is missing, or has changed since it was written.")
     return {verdict: reachability.verdicts.count(verdict) for verdict in VERDICTS}
 
@@ -86,7 +89,7 @@ def _verify(folder: Path, source: str | Path | Head | None) -> dict[Verdict, int
 def _proved(
     head: Head, reachability: Reachability, stored: StoredAnalysis, table: Mapping[str, Sequence[str]]
 ) -> Iterator[_Claim]:
-    """What follows from the weights and the proofs."""
+    """Yield what follows from the weights and the proofs."""
     labels = [spreadsheet_safe(label) for label in stored.labels]
     yield f"{TOKENS_FILE}: label", table["label"], labels
     for name, values in {"id": range(head.rows), **proved_columns(head, reachability)}.items():
@@ -104,12 +107,12 @@ def _proved(
 
 
 def _sampled(folder: Path, stored: StoredAnalysis, table: Mapping[str, Sequence[str]]) -> Iterator[_Claim]:
-    """What came from sampled states, as far as the folder says it twice."""
+    """Yield what came from sampled states, as far as the folder says it twice."""
     summary = stored.summary
     wins = np.rint(np.array(table["area"], np.float64) * summary["area_samples"]).astype(np.intp)
     yield f"{TOKENS_FILE}: area", [float(cell) for cell in table["area"]], (wins / wins.sum()).tolist()
     yield f"{MANIFEST_FILE}:", summary, {"area_samples": int(wins.sum())}
-    yield f"{ARRAYS_FILE}: the ranking by area", stored.rankings["area"].tolist(), rank(bands(wins)).tolist()
+    yield f"{ARRAYS_FILE}: the ranking by area", *_sorted_by(stored.rankings["area"], wins)
     if summary["calibration"] or "count" in table:
         counts = np.array(table["count"], np.intp)
         expected = {
@@ -117,8 +120,7 @@ def _sampled(folder: Path, stored: StoredAnalysis, table: Mapping[str, Sequence[
             "area_counts": charts.area_against_counts(wins, counts, stored.labels),
         }
         yield f"{MANIFEST_FILE}:", summary, expected
-        ranking = rank(bands(counts)).tolist()
-        yield f"{ARRAYS_FILE}: the ranking by counts", stored.rankings["counts"].tolist(), ranking
+        yield f"{ARRAYS_FILE}: the ranking by counts", *_sorted_by(stored.rankings["counts"], counts)
     if summary["keep"] or "kept" in table:
         kept = [token for token, cell in enumerate(table["kept"]) if _parsed(cell) is True]
         yield f"{MANIFEST_FILE}:", summary, {"keep": {"count": len(kept)}}
@@ -127,8 +129,16 @@ def _sampled(folder: Path, stored: StoredAnalysis, table: Mapping[str, Sequence[
         yield f"{array.name}: id", np.load(array).tolist(), kept
 
 
+def _sorted_by(order: Ints, scores: Ints) -> tuple[list[int], list[int]]:
+    """Return the summed scores before each exact place of an order, as they are and as they should be."""
+    places = exact_places(len(order))
+    return np.r_[0, scores[order].cumsum()][places].tolist(), np.r_[0, np.sort(scores).cumsum()][
+        places
+    ].tolist()
+
+
 def _parsed(cell: str) -> object:
-    """A cell of the token table that is no label."""
+    """Parse a cell of the token table that is no label."""
     try:
         return float(cell)
     except ValueError:
@@ -156,11 +166,15 @@ def _check(where: str, stated: object, expected: object, noise: float = 0.0) -> 
         )
 
 
-def _read_again(origin: Origin, moved: str | Path | None) -> Head:
-    location = moved or origin.location
-    if location is None:
-        raise TokenfieldsError(Message("This analysis is of a head in memory. Give that head as {source}."))
-    if not origin.is_matrix:
-        return open_checkpoint(location, None if moved else origin.revision, origin.by_hand).head
-    head = matrix_checkpoint(location, read_file(location, wide=True), origin.by_hand).head
+def _read_again(origin: Origin, moved: object) -> Head:
+    source = origin.location if moved is None else moved
+    if source is None:
+        refusal = "The model of this analysis was in memory, or on another computer. Give it as {source}."
+        raise TokenfieldsError(Message(refusal))
+    if isinstance(source, Head | Model):
+        return open_model(source).head
+    if not (origin.is_matrix and isinstance(source, str | Path)):
+        revision = origin.revision if moved is None else None
+        return open_model(source, revision=revision, **origin.by_hand.given()).head
+    head = open_table(source, read_file(source, wide=True), origin.by_hand, Placement()).head
     return head if origin.gain is None else replace(head, gain=np.array(origin.gain, np.float64))

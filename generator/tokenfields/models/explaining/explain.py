@@ -1,6 +1,6 @@
 """Why a model chose each token of a text, and how close it was."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 
@@ -9,8 +9,8 @@ from tokenfields.errors import Message
 from tokenfields.formats.explanation import StoredExplanation
 from tokenfields.formats.position_link import position_link, rounded
 from tokenfields.formats.report import Position
-from tokenfields.models.explaining.passage import Passage
 from tokenfields.models.explaining.positions import explained_positions
+from tokenfields.models.explaining.sequence import TokenSequence
 from tokenfields.progress import bar
 
 #: Up to this many positions take too little time to be worth a progress bar.
@@ -24,20 +24,24 @@ class Findings:
     positions: Sequence[Position]
     stored: StoredExplanation
     notes: Sequence[str | Message]
+    device: str
+    dtype: str | None
 
 
-def explain_passage(passage: Passage, address: str = "") -> Findings:
-    """`address` is that of a hosted page, for the links."""
-    checkpoint, found = passage.checkpoint, []
-    with bar("Cutting the slices", len(passage.ids)) if len(passage.ids) > _QUICK else nullcontext() as show:
-        for each in explained_positions(passage):
+def explain_sequence(sequence: TokenSequence, address: str = "") -> Findings:
+    """Explain every position. `address` is that of a hosted page, for the links."""
+    model, found = sequence.model, []
+    with (
+        bar("Cutting the slices", len(sequence.ids)) if len(sequence.ids) > _QUICK else nullcontext() as show
+    ):
+        for each in explained_positions(sequence):
             found.append(each)
             if show:
                 show(len(found))
-    head = checkpoint.head
+    head = model.head
     stored: StoredExplanation = {
         "explanation": versions.EXPLANATION,
-        "model": checkpoint.name,
+        "model": model.name,
         "size": head.rows,
         "dimension": head.dimension,
         "beta": rounded([head.beta])[0],
@@ -45,10 +49,24 @@ def explain_passage(passage: Passage, address: str = "") -> Findings:
     }
     if head.softcap is not None:
         stored["cap"] = head.softcap
-    if passage.given < len(found):
-        stored["written"] = passage.given
+    if sequence.given < len(found):
+        stored["written"] = sequence.given
     if address:
         stored["address"] = address
     for at, each in enumerate(found):
         each.exact["link"] = position_link(stored, at, each.fields)
-    return Findings([each.exact for each in found], stored, checkpoint.notes)
+    positions = [each.exact for each in found]
+    return Findings(
+        positions, stored, [*model.notes, *_departure(sequence, positions)], model.device, model.dtype
+    )
+
+
+def _departure(sequence: TokenSequence, positions: Sequence[Position]) -> Iterator[str]:
+    """Say why the model wrote another token than the greedy one, if it did."""
+    written = range(sequence.given - 1, len(positions) - 1)
+    if places := [str(at) for at in written if positions[at]["winner"] != positions[at + 1]["id"]]:
+        yield (
+            f"After position {', '.join(places[:8])}{' and others' if len(places) > 8 else ''}, the model "
+            "wrote another token than the exact head's greedy one. It writes from logits that are rounded to "
+            "its dtype, and under its own generation settings, such as a repetition penalty."
+        )

@@ -4,38 +4,37 @@ import re
 import shutil
 from pathlib import Path
 
+from tokenfields.errors import Message, Private
 from tokenfields.models.pruning.record import PruningRecord, compared
 from tokenfields.models.sources.files import ModelFiles
-from tokenfields.models.sources.locate import HUB_ID
+from tokenfields.models.sources.hub import is_hub_id
 
-_TERMS = re.compile(r"(licen[cs]e|copying|notice|use_policy)[^/]*", re.IGNORECASE)
+_STEM = r"(licen[cs]e|copying|notice|use_policy)"
+#: Only these are copied. A file such as `license_keys.txt` only starts as a licence's name does.
+_TERMS = re.compile(
+    rf"(model[-_])?{_STEM}([-_. ](model|weights|code|data|agreement|apache|mit|[a-z]?gpl|cc|bsd)[-.\d]*)?"
+    r"(\.(txt|md|rst|pdf|html))?",
+    re.IGNORECASE,
+)
 _USUAL = ("LICENSE", "LICENSE.txt", "LICENSE.md", "NOTICE")
 
 
-def copy_licence(files: ModelFiles | None, folder: Path) -> list[str]:
-    """Returns the lines of the original card's header that declare its licence."""
-    if files is None:
-        return []
-    for name in filter(_TERMS.fullmatch, files.names() if files.is_listed() else _USUAL):
-        if file := files.file(name):
-            shutil.copyfile(file, folder / name)
-    card = files.file("README.md")
-    text = card.read_text("utf-8-sig", "replace") if card else ""
-    header = text.partition("\n---")[0] if text.startswith("---") else ""
-    return re.findall(r"^license\w*:.*(?:\n[ -].*)*", header, re.MULTILINE)
+def write_card(record: PruningRecord, original: ModelFiles | None, folder: Path) -> list[str | Message]:
+    """Write `README.md`, and copy the original's licence. Returns warnings about the licence."""
+    from huggingface_hub import ModelCardData
 
-
-def has_terms(folder: Path) -> bool:
-    return any(_TERMS.fullmatch(file.name) for file in folder.iterdir())
-
-
-def write_card(record: PruningRecord, licence: list[str], folder: Path) -> None:
-    name, original = record["model"], record["original"]
-    base = [f"base_model: {name}"] if HUB_ID.fullmatch(name) and "/" in name else []
+    declared = original.card_metadata() if original else {}
+    licence = {key: value for key, value in declared.items() if str(key).startswith("license")}
+    copied, warnings = _copy_terms(original, folder) if original else (False, [])
+    if not (licence or copied):
+        warnings.append("No licence was found with the original, so the result has none.")
+    name = record["model"]
+    base = name if "/" in name and is_hub_id(name) else None
+    header = ModelCardData(base_model=base, library_name="transformers", **licence).to_yaml()
     rows = [f"| {term} | {before} | {after} |" for term, before, after in compared(record)]
     lines = [
-        *("---", *licence, *base, "library_name: transformers", "---", ""),
-        f"# {_as_text(name)}, with {record['kept']:,} of its {original['vocabulary']:,} tokens",
+        *("---", header, "---", ""),
+        f"# {_as_text(name)}, with {record['kept']:,} of its {record['original']['vocabulary']:,} tokens",
         "",
         "tokenfields pruned this model's vocabulary. It kept the tokens that rank highest by "
         f"`{record['by']}`, with all that the tokenizer needs to spell any text. Nothing was trained, and "
@@ -45,10 +44,25 @@ def write_card(record: PruningRecord, licence: list[str], folder: Path) -> None:
         f"Calibration: {_as_text(record['calibration'])}",
         "",
         *("| On held-out text | Original | Pruned |", "|---|---|---|", *rows, ""),
-        "Text unlike the calibration text, such as another language or code, takes more tokens and is "
-        "predicted worse than this table shows.",
+        f"These were measured on {record['device']}, in {record['dtype']}. Text unlike the calibration text, "
+        "such as another language or code, takes more tokens and is predicted worse than this table shows.",
     ]
     (folder / "README.md").write_text("\n".join(lines) + "\n", encoding="utf-8", errors="replace")
+    return warnings
+
+
+def _copy_terms(original: ModelFiles, folder: Path) -> tuple[bool, list[str | Message]]:
+    """Copy the licence files. Returns whether there were any, and a warning for each near miss."""
+    copied = False
+    warnings: list[str | Message] = []
+    for name in original.names() if original.is_listed() else _USUAL:
+        if _TERMS.fullmatch(name) and (file := original.file(name)):
+            shutil.copyfile(file, folder / name)
+            copied = True
+        elif re.match(_STEM, name, re.IGNORECASE) and original.has(name):
+            note = "{file} of the original was not copied. Copy it yourself if it is part of the licence."
+            warnings.append(Message(note, file=Private(name, "A file")))
+    return copied, warnings
 
 
 def _as_text(words: str) -> str:

@@ -8,8 +8,8 @@ import numpy as np
 from tokenfields.errors import TokenfieldsError
 from tokenfields.geometry.arrays import Ints
 from tokenfields.head.stored import Stored, spread
-from tokenfields.models.running.hooks import as_array
-from tokenfields.models.running.runner import Runner
+from tokenfields.models.model import CausalModel
+from tokenfields.models.running.faults import as_array
 
 _TOKENS = 64
 #: The most that a logit may differ in float32, as a share of the largest.
@@ -29,34 +29,36 @@ class Reference(NamedTuple):
     start: list[int]
 
 
-def reference(runner: Runner, kept: Ints, texts: Sequence[str]) -> Reference:
+def reference(model: CausalModel, kept: Ints, texts: Sequence[str]) -> Reference:
     # Shuffled, so that tokens from all over the vocabulary come before one another.
-    ids = np.random.default_rng(0).permutation(spread(len(kept), min(_TOKENS, runner.longest)))
-    trips = [(text, _round_trip(runner.tokenizer, text)) for text in (_AWKWARD, *texts)]
-    exact = [(text, back) for text, back in trips if runner.tokenizer.unk_token_id not in _ids(runner, text)]
+    ids = np.random.default_rng(0).permutation(spread(len(kept), min(_TOKENS, model.context)))
+    trips = [(text, _round_trip(model.tokenizer, text)) for text in (_AWKWARD, *texts)]
+    exact = [(text, back) for text, back in trips if model.tokenizer.unk_token_id not in _ids(model, text)]
     return Reference(
         ids,
-        _logits(runner, kept[ids])[:, kept],
-        runner.tap.rounding,
+        _logits(model, kept[ids])[:, kept],
+        model.body.rounding,
         exact,
-        runner.tokenizer("")["input_ids"],
+        model.tokenizer("")["input_ids"],
     )
 
 
-def _ids(runner: Runner, text: str) -> list[int]:
-    return list(runner.tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"])
+def _ids(model: CausalModel, text: str) -> list[int]:
+    return list(model.tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"])
 
 
 def _round_trip(tokenizer: Any, text: str) -> str:
     return str(tokenizer.decode(tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"]))
 
 
-def _logits(runner: Runner, ids: Ints) -> Stored:
-    return as_array(runner.tap.forward(ids[None], use_cache=False)[1].logits[0])
+def _logits(model: CausalModel, ids: Ints) -> Stored:
+    return as_array(model.body.forward(ids[None], use_cache=False)[1].logits[0])
 
 
-def check(pruned: Runner, original: Reference, new: Mapping[int, int], pieces: Mapping[int, str]) -> float:
-    """Returns the largest difference of a logit. `new` has the new id of each original one that stays."""
+def check(
+    pruned: CausalModel, original: Reference, new: Mapping[int, int], pieces: Mapping[int, str]
+) -> float:
+    """Return the largest difference of a logit. `new` maps the original ids that stay to their new ones."""
     tokenizer = pruned.tokenizer
     found = tokenizer.convert_ids_to_tokens(list(new.values()))
     for token, piece in zip(new, found, strict=True):
@@ -73,7 +75,7 @@ def check(pruned: Runner, original: Reference, new: Mapping[int, int], pieces: M
     is_same = logits == original.logits  # a model may ban a token with an infinity
     error = float(np.abs(logits[~is_same] - original.logits[~is_same]).max(initial=0))
     size = float(np.abs(logits[np.abs(logits) < 1e30]).max(initial=0))
-    if not error <= size * max(_AGREEMENT, 8 * max(original.rounding, pruned.tap.rounding)):
+    if not error <= size * max(_AGREEMENT, 8 * max(original.rounding, pruned.body.rounding)):
         raise _wrong(f"a logit differs by {error:.3g}, so this architecture depends on its tokens' ids")
     return error
 

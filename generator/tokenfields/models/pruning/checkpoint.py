@@ -11,16 +11,14 @@ import numpy as np
 from tokenfields.errors import TokenfieldsError
 from tokenfields.geometry.arrays import Bools, Ints
 from tokenfields.models.pruning.closure import with_ancestors
-from tokenfields.models.pruning.spelling import Spelling
 from tokenfields.models.pruning.stored_ids import is_about_tokens, named_ids, renumbered
+from tokenfields.models.pruning.tokenizer import TokenizerFile
 from tokenfields.models.pruning.weights import TokenAxes, write_weights
-from tokenfields.models.running.skeleton import build_skeleton
-from tokenfields.models.sources.config import CONFIG_FILE, ModelConfig
-from tokenfields.models.sources.layout import Layout
-from tokenfields.models.sources.weights import Shards
+from tokenfields.models.running.loading import build_skeleton
+from tokenfields.models.sources.checkpoint import Checkpoint
+from tokenfields.models.sources.config import CONFIG_FILE, GENERATION_FILE, ModelConfig
 from tokenfields.models.sources.wrappers import cause_of
 
-_GENERATION_FILE = "generation_config.json"
 _TOKENIZER_FILE, _TOKENIZER_SETTINGS = "tokenizer.json", "tokenizer_config.json"
 #: These hold no ids. A multimodal model needs them.
 _COPIED = ("preprocessor_config.json", "processor_config.json", "video_preprocessor_config.json")
@@ -36,7 +34,7 @@ _DROPPED = (
 
 
 class CheckpointWriter:
-    """All that can be refused before the model is run is refused here.
+    """Writes the pruned checkpoint. It refuses all that it can before the model is run.
 
     Attributes:
         parents: for each row, the two tokens from which BPE makes it, or -1.
@@ -44,61 +42,61 @@ class CheckpointWriter:
         usable: the rows that may stay, which padding may not.
     """
 
-    def __init__(self, shards: Shards, layout: Layout, tokenizer: Any, rows: int) -> None:
-        self._shards, self._layout, self._tokenizer, self._rows = shards, layout, tokenizer, rows
-        self.spelling = Spelling(tokenizer)
-        stored = shards.files.json(CONFIG_FILE) or {}
+    def __init__(self, checkpoint: Checkpoint, tokenizer: Any, rows: int) -> None:
+        weights, self._layout, self._rows = checkpoint.weights, checkpoint.layout, rows
+        self._weights, self._loaded_tokenizer = weights, tokenizer
+        self.tokenizer = TokenizerFile(tokenizer)
+        stored = weights.files.json(CONFIG_FILE) or {}
         self.skeleton = _skeleton(stored, "transformers cannot build it")
         self._config = _without_dropped(_with_defaults(stored, self.skeleton.config.to_dict()))
-        self._generation = shards.files.json(_GENERATION_FILE)
+        self._generation = weights.files.json(GENERATION_FILE)
         named = named_ids(self._config) | named_ids(self._generation or {}) | {*tokenizer.all_special_ids}
-        wanted = [token for token in named | self.spelling.needed if token is not None and 0 <= token < rows]
-        self.parents = self.spelling.parents(rows)
+        wanted = [token for token in named | self.tokenizer.needed if token is not None and 0 <= token < rows]
+        self.parents = self.tokenizer.parents(rows)
         self.needed: Bools = np.zeros(rows, dtype=bool)
         self.needed[list(with_ancestors(wanted, self.parents, self.needed))] = True
-        self.usable: Bools = self.needed | np.isin(np.arange(rows), list(self.spelling.pieces))
+        self.usable: Bools = self.needed | np.isin(np.arange(rows), list(self.tokenizer.pieces))
 
-    def token_axes(self, count: int) -> TokenAxes:
-        """It depends only on how many tokens stay, so it can refuse a model before any is ranked."""
+    def prepare(self, count: int) -> None:
+        """Find the tensors that lose rows. That depends only on how many tokens stay, and not on which."""
         some = np.sort(np.argsort(~self.needed, kind="stable")[:count])
         after = _skeleton(
             self._renumbered(self._config, some), f"its architecture cannot have {count:,} tokens"
         )
-        axes = TokenAxes(self.skeleton, after, self._layout, self._rows, count)
-        for shard in self._shards.names:
-            for name, tensor in self._shards.tensors_in(shard).items():
-                axes.of(name, tuple(tensor.shape))
-        return axes
+        self._axes = TokenAxes(self.skeleton, after, self._layout, self._rows, count)
+        for shard in self._weights.shards:
+            for name, tensor in self._weights.tensors_in(shard).items():
+                self._axes.of(name, tuple(tensor.shape))
 
     def new_ids(self, kept: Ints) -> dict[int, int]:
-        """A tokenizer may have tokens past the head's last row. Those that it needs stay past it."""
-        beyond = sorted(token for token in self.spelling.needed if token >= self._rows)
+        """Map old ids to new ones. Tokens that the tokenizer needs past the head's last row stay past it."""
+        beyond = sorted(token for token in self.tokenizer.needed if token >= self._rows)
         return {token: new for new, token in enumerate([*kept.tolist(), *beyond])}
 
     def _renumbered(self, settings: Mapping[str, Any], kept: Ints) -> dict[str, Any]:
         return renumbered(settings, self.new_ids(kept), self._rows, len(kept))
 
-    def write(self, kept: Ints, axes: TokenAxes, folder: Path) -> None:
-        """Into an empty folder."""
+    def write(self, kept: Ints, folder: Path) -> None:
+        """Write the pruned checkpoint into an empty folder."""
         self._write_tokenizer(kept, folder)
         _write_json(folder / CONFIG_FILE, self._renumbered(self._config, kept))
         if self._generation is not None:
-            _write_json(folder / _GENERATION_FILE, self._renumbered(self._generation, kept))
+            _write_json(folder / GENERATION_FILE, self._renumbered(self._generation, kept))
         for name in _COPIED:
-            if file := self._shards.files.file(name):
+            if file := self._weights.files.file(name):
                 shutil.copyfile(file, folder / name)
         output, embedding = self.skeleton.get_output_embeddings(), self.skeleton.get_input_embeddings()
         is_tied = getattr(output, "weight", None) is embedding.weight
-        write_weights(self._shards, axes, kept, is_tied, folder, self._layout.head_tensor or "")
+        write_weights(self._weights, self._axes, kept, is_tied, folder, self._layout.head_tensor or "")
 
     def _write_tokenizer(self, kept: Ints, folder: Path) -> None:
-        """transformers writes the settings and the chat templates. The older forms of the vocabulary go."""
-        self._tokenizer.save_pretrained(folder)
+        """Let transformers write the settings and chat templates, and write the vocabulary ourselves."""
+        self._loaded_tokenizer.save_pretrained(folder)
         for file in folder.iterdir():
             if "chat_template" not in file.name and file.name != _TOKENIZER_SETTINGS:
                 file.unlink()
         new = self.new_ids(kept)
-        _write_json(folder / _TOKENIZER_FILE, self.spelling.pruned(new), indent=None)
+        _write_json(folder / _TOKENIZER_FILE, self.tokenizer.pruned(new), indent=None)
         stored = _without_dropped(json.loads((folder / _TOKENIZER_SETTINGS).read_bytes()))
         settings = {key: value for key, value in stored.items() if not key.endswith("_file")}
         if added := settings.get("added_tokens_decoder"):
@@ -114,7 +112,7 @@ def _skeleton(config: Mapping[str, Any], refusal: str) -> Any:
 
 
 def _with_defaults(stored: Mapping[str, Any], whole: Mapping[str, Any]) -> dict[str, Any]:
-    """An id that a file leaves to its class's default has to be written out, now that it changes."""
+    """Write out each id that a file leaves to its class's default, because it is about to change."""
     settings = {key: value for key, value in whole.items() if is_about_tokens(key) and value is not None}
     settings |= stored
     if isinstance(whole.get("text_config"), dict) and isinstance(stored.get("text_config"), dict):
@@ -123,7 +121,8 @@ def _with_defaults(stored: Mapping[str, Any], whole: Mapping[str, Any]) -> dict[
 
 
 def _without_dropped(settings: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in settings.items() if key not in _DROPPED}
+    kept = {key: value for key, value in settings.items() if key not in _DROPPED}
+    return {key: _without_dropped(value) if isinstance(value, dict) else value for key, value in kept.items()}
 
 
 def _write_json(file: Path, content: object, indent: int | None = 2) -> None:

@@ -4,11 +4,11 @@ from typing import NotRequired, TypedDict
 
 
 class Figures(TypedDict):
-    """Of one model. The last two are for the held-out text, as its own tokenizer splits it."""
+    """The figures of one model. The last two are for the held-out text, as its own tokenizer splits it."""
 
     vocabulary: int
     parameters: int
-    #: Of its weights' files.
+    #: The size of its weights.
     bytes: int
     tokens: int
     bits_per_byte: float
@@ -17,6 +17,9 @@ class Figures(TypedDict):
 class PruningRecord(TypedDict):
     format: int
     model: str
+    #: Where the model ran, and in what precision.
+    device: str
+    dtype: str
     by: str
     draft: bool
     kept: int
@@ -40,7 +43,7 @@ class PruningRecord(TypedDict):
 
 
 def compared(record: PruningRecord) -> list[tuple[str, str, str]]:
-    """Each figure's name, and its value for the original and for the result."""
+    """List each figure's name, and its value for the original and for the result."""
     before, kept = record["original"], record["kept"]
 
     def change(new: float, old: float) -> str:
@@ -52,7 +55,7 @@ def compared(record: PruningRecord) -> list[tuple[str, str, str]]:
             ("Parameters", before["parameters"], after["parameters"], ","),
             ("Bytes of weights", before["bytes"], after["bytes"], ","),
             ("Tokens for the same text", before["tokens"], after["tokens"], ","),
-            ("Bits a byte", before["bits_per_byte"], after["bits_per_byte"], ".3f"),
+            ("Bits per byte", before["bits_per_byte"], after["bits_per_byte"], ".3f"),
         ):
             rows.append((term, format(old, form), format(new, form) + change(new, old)))
         rows.append(("Greedy agreement", "", f"{record['greedy_agreement']:.1%}"))

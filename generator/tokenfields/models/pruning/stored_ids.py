@@ -22,7 +22,7 @@ def is_about_tokens(key: str) -> bool:
 
 
 def named_ids(settings: Mapping[str, Any]) -> set[int]:
-    """Those that must stay for the settings to keep their meaning."""
+    """Return the ids that must stay for the settings to keep their meaning."""
     found: set[int] = set()
 
     def note(token: int) -> int:
@@ -34,7 +34,7 @@ def named_ids(settings: Mapping[str, Any]) -> set[int]:
 
 
 def renumbered(settings: Mapping[str, Any], new: Mapping[int, int], rows: int, count: int) -> dict[str, Any]:
-    """For `count` of the `rows`. An id that names no row and no token, such as -1, stays as it is."""
+    """Renumber the settings for `count` of the `rows`. An id of no row and no token, such as -1, stays."""
 
     def change(token: int) -> int | None:
         return new.get(token, None if 0 <= token < rows else token)

@@ -7,12 +7,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from safetensors import SafetensorError
-
 from tokenfields.errors import TokenfieldsError
 from tokenfields.geometry.arrays import Ints
 from tokenfields.models.sources.layout import Layout
-from tokenfields.models.sources.weights import SINGLE, Shards
+from tokenfields.models.sources.weights import SINGLE, Weights
 
 Shape = tuple[int, ...]
 
@@ -38,7 +36,7 @@ class TokenAxes:
                 )
 
     def of(self, name: str, shape: Shape) -> tuple[int, ...]:
-        """For a tensor as it is stored, where it may have another name than in the model."""
+        """Return the token axes of a stored tensor, though it may have another name than in the model."""
         if self._rows not in shape:
             return ()
         if name in self._head:
@@ -59,35 +57,32 @@ def _differences(before: Shape, after: Shape) -> tuple[int, ...]:
 
 
 def write_weights(
-    shards: Shards, axes: TokenAxes, kept: Ints, is_tied: bool, folder: Path, head: str
+    weights: Weights, axes: TokenAxes, kept: Ints, is_tied: bool, folder: Path, head: str
 ) -> None:
-    """As safetensors, in the stored dtypes and in as many shards. The other tensors are never copied."""
+    """Write safetensors, in the stored dtypes and in as many shards. Only pruned tensors are copied."""
     torch: Any = importlib.import_module("torch")
     save = importlib.import_module("safetensors.torch").save_file
-    ids, names = torch.as_tensor(kept), shards.names
-    homes: dict[str, str] = {}
+    ids, names = torch.as_tensor(kept), weights.shards
+    weight_map: dict[str, str] = {}
     total = 0
     for number, shard in enumerate(names, 1):
-        tensors = _unshared(shards.tensors_in(shard), head if is_tied else "")
+        tensors = _unshared(weights.tensors_in(shard), head if is_tied else "")
         for name, tensor in tensors.items():
             for axis in axes.of(name, tuple(tensor.shape)):
                 tensors[name] = tensors[name].index_select(axis, ids)
         file = SINGLE if len(names) == 1 else f"model-{number:05}-of-{len(names):05}.safetensors"
-        try:
-            save(tensors, folder / file, metadata={"format": "pt"})
-        except SafetensorError as error:  # such as a full disk
-            raise OSError(str(error)) from None
+        save(tensors, folder / file, metadata={"format": "pt"})
         shutil.copymode(folder / "config.json", folder / file)  # the library makes it private
-        homes |= dict.fromkeys(tensors, file)
+        weight_map |= dict.fromkeys(tensors, file)
         total += sum(tensor.nbytes for tensor in tensors.values())
         del tensors
     if len(names) > 1:
-        index = {"metadata": {"total_size": total}, "weight_map": homes}
+        index = {"metadata": {"total_size": total}, "weight_map": weight_map}
         (folder / f"{SINGLE}.index.json").write_text(json.dumps(index, indent=2) + "\n")
 
 
 def _unshared(tensors: Mapping[str, Any], tied_head: str) -> dict[str, Any]:
-    """A pickle may give one tensor several names, which safetensors cannot. A tied head needs none."""
+    """Copy tensors that share storage, as in a pickle, which safetensors forbids. Drop a tied head."""
     plain: dict[str, Any] = {}
     seen: set[int] = set()
     for name in sorted(tensors, key=lambda name: name == tied_head):

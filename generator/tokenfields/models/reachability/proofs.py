@@ -11,11 +11,11 @@ import numpy as np
 
 from tokenfields import versions
 from tokenfields.errors import TokenfieldsError
-from tokenfields.folders import write_files
 from tokenfields.formats.manifest import Verdict
 from tokenfields.geometry.arrays import Floats, Ints, unit
 from tokenfields.head.head import Head
 from tokenfields.head.stored import BFLOAT16, Stored
+from tokenfields.output.staging import cache_entry, writing_to
 from tokenfields.text import excerpt
 
 METHODS = ("none", "whitened", "witness", "mixture", "enclosure", "copy")
@@ -101,7 +101,8 @@ class Proofs:
         return file.getvalue()
 
     def save(self, path: Path) -> None:
-        write_files(path.parent, {path.name: self.to_bytes()})
+        with writing_to(path.parent), cache_entry(path) as file:
+            file.write_bytes(self.to_bytes())
 
     def resume(self, path: Path) -> bool:
         """Take over a saved search, if it is whole and was made for this very head."""

@@ -6,6 +6,7 @@ coordinates or so are enough to tell nearly all of a real vocabulary apart.
 """
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -26,7 +27,7 @@ _LEFTOVER_COST = 8
 
 
 def inverse_covariance(points: Points, rank: int) -> Floats:
-    """Of the first `rank` coordinates, up to a factor, with a ridge that keeps it well conditioned."""
+    """Invert the covariance of the first `rank` coordinates, up to a factor, with a ridge."""
     sample = points.matrix[spread(points.count, _COVARIANCE_ROWS), :rank]
     sample /= abs(sample).max() or 1
     covariance = (sample.T @ sample).astype(np.float64)
@@ -35,7 +36,7 @@ def inverse_covariance(points: Points, rank: int) -> Floats:
 
 
 def choose_whitener(points: Points) -> Floats:
-    """W in hidden space, (d, r), for the r that a trial on some of the tokens finds cheapest overall."""
+    """Return W in hidden space, (d, r), for the r that a trial on some tokens finds cheapest overall."""
     trial = spread(points.count, _TRIAL_TOKENS)
     rows, own = points.exact(trial), (np.arange(len(trial)), points.first[trial])
     lowest = np.inf
@@ -63,10 +64,11 @@ def sweep(points: Points, proofs: Proofs) -> Iterator[None]:
         return
     whitened, own, length = _whiten(points, points.reduce(proofs.whitener.T).T)
     shrink, best = (1 / length).astype(np.float32), proofs.best
+    rows, shrink, bias = map(points.device.put, (whitened, shrink, points.rival_bias))
     sizes = np.sqrt(own)
     error = points.error * np.maximum(1, sizes * sizes.max() / length)
     for start in range(proofs.swept, points.count, TILE):
-        _update_best(points, start, whitened, shrink, best)
+        _update_best(points, start, rows, shrink, bias, best)
         tokens = np.arange(start, min(start + TILE, points.count))
         height = own[tokens] / length[tokens]
         lead = height + points.bias[tokens] - best[tokens]
@@ -78,7 +80,7 @@ def sweep(points: Points, proofs: Proofs) -> Iterator[None]:
 
 
 def _whiten(points: Points, whitener: Floats) -> tuple[Singles, Floats, Floats]:
-    """Every q, with q·q and the length of W·q."""
+    """Return every q, with q·q and the length of W·q."""
     rank = whitener.shape[1]
     whitener = whitener[:rank]
     whitened = np.empty((points.count, rank), np.float32)
@@ -89,22 +91,22 @@ def _whiten(points: Points, whitener: Floats) -> tuple[Singles, Floats, Floats]:
     return whitened, own, np.maximum(length, points.error)
 
 
-def _update_best(points: Points, start: int, whitened: Singles, shrink: Singles, best: Singles) -> None:
+def _update_best(points: Points, start: int, whitened: Any, shrink: Any, bias: Any, best: Singles) -> None:
     """Raise `best`, each token's strongest rival, by the tiles from the diagonal rightwards."""
-    ours, bias = slice(start, start + TILE), points.rival_bias
+    ours, device, largest = slice(start, start + TILE), points.device, points.device.xp.amax
     plain = not points.biased and not points.is_copy[ours].any()
     for column in range(start, points.count, TILE):
         theirs = slice(column, column + TILE)
-        gram = whitened[ours] @ whitened[theirs].T
+        gram = device.multiply(whitened[ours], whitened[theirs].T)
         if column == start:
-            np.fill_diagonal(gram, -np.inf)
+            gram.reshape(-1)[:: len(gram) + 1] = -np.inf  # the diagonal
         if plain and not points.is_copy[theirs].any():
-            across, down = gram.max(axis=1) * shrink[ours], gram.max(axis=0) * shrink[theirs]
+            across, down = largest(gram, 1) * shrink[ours], largest(gram, 0) * shrink[theirs]
         else:
             scaled = gram * shrink[ours, None]
             scaled += bias[theirs]
             gram *= shrink[theirs]
             gram += bias[ours, None]
-            across, down = scaled.max(axis=1), gram.max(axis=0)
-        np.maximum(best[ours], across, out=best[ours])
-        np.maximum(best[theirs], down, out=best[theirs])
+            across, down = largest(scaled, 1), largest(gram, 0)
+        np.maximum(best[ours], device.get(across), out=best[ours])
+        np.maximum(best[theirs], device.get(down), out=best[theirs])

@@ -29,7 +29,7 @@ class Observed(NamedTuple):
 
 
 def probes(head: Head, width: int, is_float16: bool) -> Singles:
-    """States at which a wrong description shows, as it may not at the few that a short text gives.
+    """Return states at which a wrong description shows, as it may not at the few that a short text gives.
 
     Some have a large mean, which only a LayerNorm removes. Others point along rows, where logits are large
     enough for a soft cap to bite. All are so long that the norm's epsilon plays no part, though in float16
@@ -99,7 +99,7 @@ class _Prediction(NamedTuple):
 
 
 def _predict(head: Head, hidden: Stored, rounding: float) -> _Prediction:
-    """The gain goes into the few states, which gives the logits of the folded rows without folding them.
+    """Predict the logits. The gain goes into the few states, so that the rows need not be folded.
 
     In half precision a logit is rounded up to five times, each time by at most half of `rounding`. The terms
     of its sum are rounded too, but independently, so their errors add up as a root of summed squares.
@@ -120,7 +120,7 @@ def _predict(head: Head, hidden: Stored, rounding: float) -> _Prediction:
 
 
 def _advice(head: Head, layout: Layout, probed: Observed, rounding: float) -> Message | None:
-    """Settings under which the head does agree, if a search of the usual ones finds some."""
+    """Search the usual settings for some under which the head does agree, and advise them."""
     ids = spread(head.rows, 2048)
     states, logits = probed.states, probed.logits[:, ids]
     now, digits = layout.gain_offset or 0.0, 6 if rounding <= _SINGLE else 3
@@ -131,14 +131,14 @@ def _advice(head: Head, layout: Layout, probed: Observed, rounding: float) -> Me
         predicted = _predict(other, states, rounding)
         for scale, cap in _scales_and_caps(head, predicted.plain, logits.astype(np.float64), digits):
             if predicted.times(scale).agrees(replace(other, softcap=cap), logits):
-                changes = [
-                    f"{{norm}} to {kind}" * (kind != head.norm),
-                    f"{{gain_offset}} to {offset:g}" * (offset != now),
-                    f"{{logit_scale}} to {scale:.6g}" * (scale != head.logit_scale),
-                    f"{{softcap}} to {cap or 1e30:.6g}" * (cap != head.softcap),
-                ]
-                if any(changes):
-                    return Message(f"They agree if you set {' and '.join(filter(None, changes))}.")
+                settings = (
+                    (f"{{norm}} to {kind}", kind != head.norm),
+                    (f"{{gain_offset}} to {offset:g}", offset != now),
+                    (f"{{logit_scale}} to {scale:.6g}", scale != head.logit_scale),
+                    (f"{{softcap}} to {cap or 1e30:.6g}", cap != head.softcap),
+                )
+                if changes := [setting for setting, differs in settings if differs]:
+                    return Message(f"They agree if you set {' and '.join(changes)}.")
     return None
 
 
@@ -151,10 +151,10 @@ def _some_rows(head: Head, ids: Ints) -> Head:
 def _scales_and_caps(
     head: Head, plain: Floats, logits: Floats, digits: int
 ) -> list[tuple[float, float | None]]:
-    """Those worth trying, with the head's own first. A scale is fitted to so many `digits`."""
+    """List the pairs worth trying, with the head's own first. A scale is fitted to so many `digits`."""
 
     def fitted(cap: float | None) -> tuple[float, float]:
-        """The best scale under this cap, and how badly it fits."""
+        """Return the best scale under this cap, and how badly it fits."""
         uncapped = logits if cap is None else cap * np.arctanh(np.clip(logits / cap, -1 + 1e-9, 1 - 1e-9))
         weights = 1.0 if cap is None else np.maximum(1 - (logits / cap) ** 2, 0) ** 2
         scale = float((weights * plain * uncapped).sum() / max((weights * plain**2).sum(), 1e-300))

@@ -6,16 +6,12 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from tokenfields.models.sources.memory import refuse_unreadable
-from tokenfields.models.sources.wrappers import LiveModel, refuse_odd_adapters, unwrap
+from tokenfields.models.sources.wrappers import Unwrapped
 
 
 @contextmanager
-def borrowed(given: object) -> Iterator[LiveModel]:
+def borrowed(model: Unwrapped) -> Iterator[None]:
     """Inside the block the model has no dropout, and nothing is compiled or draws on the caller's seed."""
-    model = unwrap(given)
-    refuse_odd_adapters(model)
-    refuse_unreadable(model.core)
     torch: Any = importlib.import_module("torch")
     with ExitStack() as stack:
         stack.enter_context(torch.random.fork_rng([], device_type="cpu"))
@@ -29,10 +25,10 @@ def borrowed(given: object) -> Iterator[LiveModel]:
             if "layers_are_rescaled" in vars(module):
                 stack.callback(_rescale, module, module.layers_are_rescaled)
             module.training = False  # `eval()` may be overridden to do more
-        yield model
+        yield
 
 
 def _rescale(body: Any, was_rescaled: bool) -> None:
-    """RWKV divides its weights by powers of two when it is first run outside training."""
+    """Undo the division by powers of two that RWKV does when it is first run outside training."""
     body.training = not was_rescaled
     body._rescale_layers()

@@ -1,72 +1,90 @@
-"""Let a model write, token by token, with its own cache where that works."""
+"""Let a model write: greedily, as transformers' `generate` does, or by sampling with our own seeds."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from tokenfields.geometry.arrays import Ints, dot
-from tokenfields.head.stored import Stored, blocks
-from tokenfields.models.running.hooks import CannotRunError, Tap, as_array
+from tokenfields.geometry.arrays import Floats, Ints
+from tokenfields.head.stored import Singles, Stored
+from tokenfields.models.running.faults import CannotRunError
+from tokenfields.models.running.hooks import HookedModel
 
-#: What a model calls its memory of the text so far. transformers is renaming the second to the first.
+#: What a model calls its key-value cache. transformers is renaming the second to the first.
 _CACHES = ("cache", "past_key_values", "cache_params", "state")
-
-
-def writer(tap: Tap, cached: bool) -> Callable[[Ints], tuple[Stored, Any]]:
-    """A function that adds ids (texts, n) to each text, and gives their states and the last one's logits.
-
-    Without a cache it reads each text again from its start, which is slow but needs nothing of the model.
-    """
-    key = next((name for name in _CACHES if name in tap.accepted), _CACHES[1])
-    options: dict[str, object] = {"use_cache": cached, **tap.last_only}
-    fed: list[Ints] = []
-
-    def write(ids: Ints) -> tuple[Stored, Any]:
-        fed.append(ids)
-        hidden, output = tap.forward(ids if cached else np.hstack(fed), **options)
-        if cached:
-            options[key] = next((output[name] for name in _CACHES if name in output), None)
-            if options[key] is None:
-                raise CannotRunError("the model gives back no cache")
-        return hidden[:, -ids.shape[1] :].copy(), output.logits[:, -1]
-
-    return write
-
-
-def cache_works(tap: Tap, texts: int, start: int) -> bool:
-    """Whether feeding `start` tokens, and then two singly, gives the states that reading them does."""
-    ids, write = np.concatenate([tap.trial, tap.trial[:, ::-1]])[:texts, : start + 2], writer(tap, True)
-    try:
-        stepped = np.hstack([write(part)[0] for part in np.hsplit(ids, [start, start + 1])])
-    except CannotRunError:
-        return False
-    read = np.stack([tap.seen.states[: start + 2], *map(tap.read, ids[1:])])
-    return bool(tap.alike(stepped, read, 1e-2).all())
+_CACHE_BYTES = 3 << 30
 
 
 def continue_greedily(
-    tap: Tap, given: Sequence[int], count: int, stops: Collection[int]
+    body: HookedModel, given: Sequence[int], count: int, tokenizer: Any
 ) -> tuple[Ints, Stored]:
-    """The ids with up to `count` more, and the state after each. A token in `stops` is the last."""
-    ids, write = list(given), writer(tap, cache_works(tap, texts=1, start=4))
-    hidden, logits = write(np.array([ids]))
-    states = [hidden[0]]
-    for _ in range(count):
-        ids.append(_winner(tap, states[-1][-1:], as_array(logits[0])))
-        hidden, logits = write(np.array([ids[-1:]]))
-        states.append(hidden[0])
-        if ids[-1] in stops:
-            break
-    return np.array(ids, np.intp), np.concatenate(states)
+    """Add up to `count` tokens with `generate(do_sample=False)`. Returns all ids, and their states."""
+    settings = body.core.generation_config
+    options = {"tokenizer": tokenizer} if settings.stop_strings else {}
+    ids, steps = body.generate(given, max_new_tokens=count, do_sample=False, **options)
+    states = body.read(ids)
+    # In half precision, reading the whole text rounds otherwise than writing it did. So the states at which
+    # tokens were chosen are used, unless there were several for each token, as in a beam search.
+    if [len(step) for step in steps] == [1] * (len(ids) - len(given)):
+        states[len(given) - 1 : -1] = np.concatenate(steps)
+    return ids, states
 
 
-def _winner(tap: Tap, hidden: Stored, logits: Stored) -> int:
-    """The folded head's argmax at one state, (1, d). The model's rounded logits only say who is close."""
-    if not np.isfinite(logits).all():
-        raise CannotRunError("the model's logits hold NaN or infinity")
-    head, slack = tap.head, max(16 * tap.rounding, 1e-3) * abs(logits).max()
-    close = np.flatnonzero(logits >= logits.max() - slack)
-    state = head.normalise(hidden) * (1.0 if head.gain is None else head.gain)
-    scores = [dot(head.unfolded(close[part]), state) for part in blocks(len(close), head.dimension, 1 << 16)]
-    return int(close[(np.concatenate(scores) + head.bias[close]).argmax()])
+class Sampler:
+    """Samples texts at temperature 1 after the tokens `start`, with the model's cache if that works."""
+
+    def __init__(self, body: HookedModel, start: Sequence[int]) -> None:
+        self._body, self._start = body, start
+        self._is_cached = self._cache_works()
+
+    def batch_size(self, length: int) -> int:
+        """Return how many texts of this length to write at once. Each needs its own cache."""
+        layers = getattr(self._body.core.config.get_text_config(), "num_hidden_layers", None) or 1
+        return max(1, _CACHE_BYTES // (length * 8 * layers * self._body.head.dimension))
+
+    def sample(self, draws: Floats, tick: Callable[[int], None]) -> tuple[Ints, Singles]:
+        """Return the ids, (texts, length), and the states at which they were drawn.
+
+        `draws` holds a uniform random number for each token of each text, and `tick` is told how many more
+        have been written.
+        """
+        step, ids = self._stepper(self._is_cached), np.tile(self._start, (len(draws), 1))
+        written, states = [], []
+        for draw in draws.T:
+            hidden, logits = step(ids)
+            running = logits.float().softmax(-1).cpu().double().cumsum(-1).numpy()
+            ids = (running < draw[:, None] * running[:, -1:]).sum(axis=1, keepdims=True)
+            written.append(ids)
+            states.append(hidden[:, -1].copy())
+            tick(len(draws))
+        return np.hstack(written), np.stack(states, axis=1)
+
+    def _stepper(self, cached: bool) -> Callable[[Ints], tuple[Stored, Any]]:
+        """Return a function that adds ids (texts, n) to the texts, and gives their states and last logits.
+
+        Without a cache it reads each text again from its start, which is slow but needs nothing of the model.
+        """
+        key = next((name for name in _CACHES if name in self._body.accepted), _CACHES[1])
+        options: dict[str, object] = {"use_cache": cached, **self._body.last_only}
+        fed: list[Ints] = []
+
+        def step(ids: Ints) -> tuple[Stored, Any]:
+            fed.append(ids)
+            hidden, output = self._body.forward(ids if cached else np.hstack(fed), **options)
+            if cached:
+                options[key] = next((output[name] for name in _CACHES if name in output), None)
+                if options[key] is None:
+                    raise CannotRunError("the model gives back no cache")
+            return hidden[:, -ids.shape[1] :].copy(), output.logits[:, -1]
+
+        return step
+
+    def _cache_works(self) -> bool:
+        """Whether feeding a start, and then two tokens singly, gives the states that reading them does."""
+        body, start, step = self._body, len(self._start), self._stepper(cached=True)
+        ids = np.concatenate([body.trial, body.trial[:, ::-1]])[:, : start + 2]
+        try:
+            stepped = np.hstack([step(part)[0] for part in np.hsplit(ids, [start, start + 1])])
+        except CannotRunError:
+            return False
+        return bool(body.alike(stepped, np.stack([body.read(text) for text in ids]), 1e-2).all())

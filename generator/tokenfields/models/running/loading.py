@@ -1,162 +1,106 @@
-"""Load a whole model with transformers, or say why that cannot be done here."""
+"""Load a whole model with transformers, from a configuration that cannot choose any code to fetch."""
 
+import importlib
+import json
 import re
 import tempfile
 import weakref
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from importlib.util import find_spec
-from typing import Any, NamedTuple
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
 
-from tokenfields.errors import Message
-from tokenfields.models.running.faults import fault_in_files, fault_in_tensors, unused_tensors
-from tokenfields.models.running.hooks import CannotRunError
-from tokenfields.models.running.placement import DEFAULT_PLACEMENT, Placed, Placement, place
-from tokenfields.models.running.skeleton import build_skeleton, quiet_transformers
-from tokenfields.models.sources.config import ModelConfig
-from tokenfields.models.sources.files import FetchError, ModelFiles
-from tokenfields.models.sources.load import Checkpoint, WillRun
-from tokenfields.models.sources.pieces import VOCABULARY_FILES
-from tokenfields.models.sources.weights import Shards
-from tokenfields.models.sources.wrappers import cause_of
-from tokenfields.models.states.options import StateOptions
+from tokenfields.models.running.faults import CannotRunError, refuse_integers, reported, unused_tensors
+from tokenfields.models.running.placement import Placed
+from tokenfields.models.sources.checkpoint import Checkpoint
+from tokenfields.models.sources.config import CONFIG_FILE, GENERATION_FILE, ModelConfig
+from tokenfields.models.sources.files import ModelFiles
 
-_TOKENIZER_FILE = re.compile(r"(tokenizer|vocab|merges|special_tokens|added_tokens|tekken)[^/]*|[^/]*\.model")
+# The value of one of these may be a Hub repository, which transformers would download and run.
+_CHOOSES_CODE = re.compile(
+    r"_?(attn|experts)_implementation\w*|_?use_kernels|kernel_config|output_attentions"
+)
 
 
-class LoadedModel(NamedTuple):
-    """torch and transformers are optional, so their objects are untyped here."""
-
-    model: Any
-    #: None if the checkpoint has none.
-    tokenizer: Any
-    #: Text that changes whenever the model or its placement does.
-    version: str
+def quiet_transformers() -> Any:
+    transformers: Any = importlib.import_module("transformers")
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    return transformers
 
 
-class Skeleton(NamedTuple):
-    """A model without its weights, and where they are to go."""
+def build_skeleton(config: ModelConfig) -> Any:
+    """Build the model on torch's meta device, where a parameter has a shape and takes no memory.
 
-    model: Any
-    placed: Placed
-
-
-def will_run(options: StateOptions) -> WillRun:
-    """For `open_checkpoint`, so that a head is not fetched once alone and again with its shard."""
-
-    def answer(config: ModelConfig, shards: Shards) -> bool:
-        if shards.files.revision is None or not options.calibrate:  # a folder has nothing to fetch
-            return False
-        if options.hidden is not None and not options.prompts:
-            return False
-        try:
-            runnable_skeleton(config, shards, options)
-        except CannotRunError:
-            return False
-        return True
-
-    return answer
-
-
-def load_model(checkpoint: Checkpoint, placement: Placement = DEFAULT_PLACEMENT) -> LoadedModel:
-    if checkpoint.config is None or checkpoint.shards is None:
-        raise CannotRunError("a bare head has no model to run")
-    shards = checkpoint.shards
-    skeleton = runnable_skeleton(checkpoint.config, shards, placement)
-    tokenizer = load_tokenizer(shards.files, chat=True)
-    version = " ".join([shards.files.version(), *skeleton.placed])
-    return LoadedModel(load_weights(skeleton, shards, checkpoint), tokenizer, version)
-
-
-@contextmanager
-def _reported() -> Iterator[None]:
-    try:
-        yield
-    except (CannotRunError, FetchError):
-        raise
-    except Exception as error:  # transformers raises many kinds, for files that the head did not need
-        raise CannotRunError(f"transformers cannot load the model ({cause_of(error)})") from None
-
-
-def _refuse(fault: str | Message | None) -> None:
-    if fault is not None:
-        raise CannotRunError(fault)
-
-
-def runnable_skeleton(config: ModelConfig, shards: Shards, placement: Placement) -> Skeleton:
-    """Refuse all that can be refused before any weights are downloaded."""
-    if not (find_spec("torch") and find_spec("transformers")):
-        raise CannotRunError("torch and transformers are not installed (they are the models extra)")
-    placed = place(placement, config)
-    _refuse(fault_in_files(config, shards))
-    with _reported():
-        model = build_skeleton(config)
-        _refuse(placed.fault_in_size(sum(parameter.numel() for parameter in model.parameters())))
-    return Skeleton(model, placed)
-
-
-def load_tokenizer(files: ModelFiles, chat: bool = False) -> Any:
-    """None if the checkpoint has none. Its chat template is fetched only for a `chat`."""
-    if not any(map(files.has, VOCABULARY_FILES)):
-        return None
-    # They are fetched here, because transformers takes some failures for absent files.
-    usual = (*VOCABULARY_FILES, "merges.txt", "tokenizer_config.json", *["chat_template.jinja"] * chat)
-    for name in (*usual, *filter(_TOKENIZER_FILE.fullmatch, files.names())):
-        files.file(name)
-    with _reported():
-        return quiet_transformers().AutoTokenizer.from_pretrained(
-            files.root,
-            subfolder=files.subfolder,
-            revision=files.revision or "main",
-            local_files_only=True,
-            trust_remote_code=False,
+    Its attention and its experts run as transformers chooses by default, which is with torch's own kernels.
+    """
+    torch, transformers = importlib.import_module("torch"), quiet_transformers()
+    with tempfile.TemporaryDirectory() as folder:  # only a file gets all of transformers' conversions
+        Path(folder, CONFIG_FILE).write_text(json.dumps(_harmless(dict(config.values))))
+        settings = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
+    with torch.device("meta"):
+        return transformers.AutoModelForCausalLM.from_config(
+            settings, trust_remote_code=False, dtype=torch.float32
         )
 
 
-def load_weights(skeleton: Skeleton, shards: Shards, checkpoint: Checkpoint) -> Any:
-    """transformers is handed the tensors that the head came from, and looks for no weights itself."""
-    with _reported():
-        return _fill(skeleton, shards, checkpoint)
+def _harmless(value: object) -> object:
+    if isinstance(value, list):
+        return list(map(_harmless, value))
+    if not isinstance(value, dict):
+        return value
+    kept = {key: _harmless(inner) for key, inner in value.items() if not _CHOOSES_CODE.fullmatch(key)}
+    return kept | {key: False for key in kept if re.fullmatch(r"use_\w+_kernels", key)}
 
 
-def _fill(skeleton: Skeleton, shards: Shards, checkpoint: Checkpoint) -> Any:
-    state = shards.for_torch()
-    _refuse(fault_in_tensors(state))
-    head = state[checkpoint.layout.head_tensor or ""]
-    model, report = _from_state(skeleton, state)
+def load_generation_config(files: ModelFiles) -> Any:
+    """Load the settings for generation as `from_pretrained` does, which falls back on `config.json`."""
+    kind, own = quiet_transformers().GenerationConfig, files.json(GENERATION_FILE)
+    with reported(f"transformers cannot read {GENERATION_FILE}"):
+        return kind.from_model_config(files.json(CONFIG_FILE)) if own is None else kind.from_dict(own)
+
+
+def load_weights(skeleton: Any, checkpoint: Checkpoint, placed: Placed) -> Any:
+    """Hand transformers the tensors that the head came from. It looks for no weights itself."""
+    with reported("transformers cannot load the model"):
+        state = checkpoint.weights.state_dict()
+        refuse_integers(state)
+        head = state[checkpoint.layout.head_tensor or ""]
+        model, report = _from_state(skeleton, state, placed)
     if report["mismatched_keys"]:
         name, found, wanted = min(report["mismatched_keys"])
-        _refuse(f"{name} has the shape {tuple(found)}, and the configuration asks for {tuple(wanted)}")
+        raise CannotRunError(
+            f"{name} has the shape {tuple(found)}, and the configuration asks for {tuple(wanted)}"
+        )
     missing, unexpected = set(report["missing_keys"]), set(report["unexpected_keys"])
     if _supply_head(model, missing, head):
         unexpected.discard(checkpoint.layout.head_tensor)
     if missing:
-        _refuse(f"the checkpoint lacks {min(missing)}")
+        raise CannotRunError(f"the checkpoint lacks {min(missing)}")
     inside, beside = unused_tensors(model, unexpected)
     if inside:
-        _refuse(f"the checkpoint has {inside[0]}, which transformers would run the model without")
+        raise CannotRunError(
+            f"the checkpoint has {inside[0]}, which transformers would run the model without"
+        )
     if beside:
+        more = f" So do {len(beside) - 1:,} more tensors." if len(beside) > 1 else ""
         note = (
             f"The model was run without {beside[0]}, which lies outside the layers that text passes through."
         )
-        more = f" So do {len(beside) - 1:,} more tensors." * (len(beside) > 1)
-        if note + more not in shards.notes:
-            shards.notes.append(note + more)
+        checkpoint.notes.append(note + more)
     return model
 
 
-def _from_state(skeleton: Skeleton, state: dict[str, Any]) -> tuple[Any, Any]:
-    """The model and transformers' report. What is offloaded to disk goes when the model does."""
-    device, dtype = skeleton.placed
+def _from_state(skeleton: Any, state: dict[str, Any], placed: Placed) -> tuple[Any, Any]:
+    """Return the model and transformers' report. What is offloaded to disk goes when the model does."""
     with ExitStack() as stack:
-        where: dict[str, str] = {} if device == "cpu" else {"device_map": device}
-        if device == "auto":
+        where: dict[str, str] = {} if placed.device == "cpu" else {"device_map": placed.device}
+        if placed.device == "auto":
             where["offload_folder"] = stack.enter_context(tempfile.TemporaryDirectory(prefix="tokenfields-"))
-        model, report = type(skeleton.model).from_pretrained(
+        model, report = type(skeleton).from_pretrained(
             None,
-            config=skeleton.model.config,
+            config=skeleton.config,
             state_dict=state,
-            dtype=dtype,
+            dtype=placed.dtype,
             use_kernels=False,
             ignore_mismatched_sizes=True,  # so that they are reported by name
             output_loading_info=True,

@@ -4,20 +4,21 @@ import importlib
 import math
 import re
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 from tokenfields.errors import Message, Option, TokenfieldsError
+from tokenfields.models.running.faults import CannotRunError
 from tokenfields.models.running.memory import memory_bytes
 from tokenfields.models.sources.config import ModelConfig
 
-#: The bytes of one number.
-DTYPES = {"float32": 4, "bfloat16": 2, "float16": 2}
+DTYPES = ("float32", "bfloat16", "float16")
 _MEMORY_SHARE = 0.75
 
 
 @dataclass(frozen=True, kw_only=True)
 class Placement:
-    """Where a model that is loaded from its files runs.
+    """Where the user asks for a model from files to run.
 
     Attributes:
         device: "cpu", "cuda", "cuda:1" or "mps", or "auto" for accelerate's placement over GPUs, the CPU and
@@ -37,50 +38,56 @@ class Placement:
             refusal = "{dtype} takes float32, bfloat16 or float16, not {given!r}."
             raise TokenfieldsError(Message(refusal, given=self.dtype))
 
-    def refuse_for_a_model_in_memory(self) -> None:
-        for name in ("device", "dtype"):
-            if getattr(self, name) is not None:
-                refusal = "{option} applies to a model's files. A model in memory runs where and as it is."
-                raise TokenfieldsError(Message(refusal, option=Option(name)))
-
-
-DEFAULT_PLACEMENT = Placement()
-
 
 class Placed(NamedTuple):
-    """A placement with its defaults filled in."""
+    """A placement with its defaults filled in, in the names that torch uses."""
 
     device: str
     dtype: str
 
-    def fault_in_size(self, parameters: int) -> Message | None:
-        """A clause that says why a model does not fit, if it does not."""
-        needed, memory = DTYPES[self.dtype] * parameters, self._memory()
-        if needed <= _MEMORY_SHARE * memory:
-            return None
+    @property
+    def is_one_device(self) -> bool:
+        return " + " not in self.device and self.device != "offloaded"
+
+    def fits(self, parameters: int) -> bool:
+        return self._bytes(parameters) <= _MEMORY_SHARE * free_memory(self.device)
+
+    def refuse_too_large(self, parameters: int) -> None:
+        if self.fits(parameters):
+            return
         halving = Message("{half} halves that, and ", half=Option("dtype", "bfloat16"))
-        return Message(
-            "the model's {parameters:,} parameters need {needed:,.1f} GB, which is too much for the "
-            "{memory:,.1f} GB of memory {where} ({halving}{auto} offloads what does not fit)",
-            parameters=parameters,
-            needed=needed / 1e9,
-            memory=memory / 1e9,
-            where="here" if self.device == "cpu" else f"on {self.device}",
-            halving=halving if self.dtype == "float32" else "",
-            auto=Option("device", "auto"),
+        raise CannotRunError(
+            Message(
+                "the model's {parameters:,} parameters need {needed:,.1f} GB, which is too much for the "
+                "{memory:,.1f} GB of memory {where} ({halving}{auto} offloads what does not fit)",
+                parameters=parameters,
+                needed=self._bytes(parameters) / 1e9,
+                memory=free_memory(self.device) / 1e9,
+                where="here" if self.device == "cpu" else f"that are free on {self.device}",
+                halving=halving if self.dtype == "float32" else "",
+                auto=Option("device", "auto"),
+            )
         )
 
-    def _memory(self) -> float:
-        if self.device == "auto":
-            return math.inf
-        if self.device.startswith(("cpu", "mps")):  # Apple's GPU shares the machine's memory
-            return memory_bytes()
-        torch: Any = importlib.import_module("torch")
-        return float(torch.get_device_module(self.device).get_device_properties(self.device).total_memory)
+    def _bytes(self, parameters: int) -> int:
+        return int(parameters * getattr(importlib.import_module("torch"), self.dtype).itemsize)
 
 
-def place(placement: Placement, config: ModelConfig) -> Placed:
-    """Raises `TokenfieldsError` if the device is not here. Needs torch."""
+def free_memory(device: str) -> float:
+    """Return the bytes that are free on an accelerator, or the machine's memory for the CPU."""
+    if device == "auto":
+        return math.inf
+    if device.startswith(("cpu", "mps")):  # Apple's GPU shares the machine's memory.
+        return memory_bytes()
+    module = importlib.import_module("torch").get_device_module(device)
+    module.empty_cache()  # What torch only keeps in reserve counts as free.
+    return float(module.mem_get_info(device)[0])
+
+
+def place(placement: Placement, config: ModelConfig | None = None) -> Placed:
+    """Fill in the defaults. Raises `TokenfieldsError` if the device is not here."""
+    if not (find_spec("torch") and find_spec("transformers")):
+        raise CannotRunError("torch and transformers are not installed (they are the models extra)")
     torch: Any = importlib.import_module("torch")
     found = torch.accelerator.current_accelerator(check_available=True)
     device = str(placement.device or (found.type if found else "cpu"))
@@ -90,6 +97,14 @@ def place(placement: Placement, config: ModelConfig) -> Placed:
     if device not in here:
         refusal = "{asked} is not available. Here torch can use: {here}."
         raise TokenfieldsError(Message(refusal, asked=Option("device", device), here=", ".join(here)))
-    stated = (part.values.get(key) for part in (config, config.text) for key in ("dtype", "torch_dtype"))
+    parts = (config, config.text) if config else ()
+    stated = (part.values.get(key) for part in parts for key in ("dtype", "torch_dtype"))
     own = next((str(each) for each in stated if str(each) in DTYPES), "float32")
     return Placed(device, placement.dtype or (own if found and device != "cpu" else "float32"))
+
+
+def ran_on(device: str, dtype: str | None) -> str:
+    """Say where a run's work was done. `dtype` is None if the model itself was not run."""
+    if dtype is None:
+        return f"The model was not run. The head's products ran on {device}, in float32."
+    return f"The model ran on {device}, in {dtype}."

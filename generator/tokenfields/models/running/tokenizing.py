@@ -1,16 +1,23 @@
-"""Between text and token ids, with a transformers tokenizer."""
+"""Load a model's tokenizer, and spell its tokens."""
 
 import importlib
 import os
+import re
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
-from tokenfields.errors import Message, Option, TokenfieldsError
+from tokenfields.errors import Message, TokenfieldsError
+from tokenfields.models.running.faults import reported
+from tokenfields.models.running.loading import quiet_transformers
+from tokenfields.models.sources.files import ModelFiles
 from tokenfields.models.sources.memory import model_name
+from tokenfields.models.sources.pieces import VOCABULARY_FILES
 from tokenfields.models.sources.tokens import padding_label, read_piece
 from tokenfields.models.sources.wrappers import cause_of
+
+_USUAL_FILES = (*VOCABULARY_FILES, "merges.txt", "tokenizer_config.json", "chat_template.jinja")
+_TOKENIZER_FILE = re.compile(r"(tokenizer|vocab|merges|special_tokens|added_tokens|tekken)[^/]*|[^/]*\.model")
 
 
 def refuse_other_than_tokenizer(given: object) -> None:
@@ -19,55 +26,46 @@ def refuse_other_than_tokenizer(given: object) -> None:
         raise TokenfieldsError(Message(refusal, kind=type(given).__name__))
 
 
-def _no_tokenizer(name: str, cause: str) -> TokenfieldsError:
-    refusal = "The text needs the tokenizer of {name}, but {cause}. Give one as {tokenizer}."
-    return TokenfieldsError(Message(refusal, name=name, cause=cause))
+def load_tokenizer(files: ModelFiles) -> Any:
+    """Load the tokenizer in a model's files, or return None if they have none."""
+    if not any(map(files.has, VOCABULARY_FILES)):
+        return None
+    # They are fetched here, because transformers takes some failures for absent files.
+    for name in (*_USUAL_FILES, *filter(_TOKENIZER_FILE.fullmatch, files.names())):
+        files.file(name)
+    with reported("transformers cannot load the tokenizer"):
+        return quiet_transformers().AutoTokenizer.from_pretrained(
+            files.root,
+            subfolder=files.subfolder,
+            revision=files.revision or "main",
+            local_files_only=True,
+            trust_remote_code=False,
+        )
 
 
-def own_tokenizer(model: Any, chat: bool) -> Any:
-    """That of a model in memory, from where the model was loaded. The Hub is asked only if need be."""
-    source, name = str(model.name_or_path or ""), model_name(model)
-    if not source:
-        raise _no_tokenizer(name, "the model does not say where it was loaded from")
+def tokenizer_of(model: Any) -> Any:
+    """Load the tokenizer from where a model in memory was loaded, or return None if there is none."""
+    source = str(model.name_or_path or "")
+    if not source or (os.path.isdir(source) and not any(map(_TOKENIZER_FILE.fullmatch, os.listdir(source)))):
+        return None
     commit = None if os.path.isdir(source) else getattr(model.config, "_commit_hash", None)
     automatic = importlib.import_module("transformers").AutoTokenizer
-    load = partial(automatic.from_pretrained, source, revision=commit or "main", trust_remote_code=False)
-    with suppress(Exception):  # the second try reports it
-        tokenizer = load(local_files_only=True)
-        if _has_vocabulary(tokenizer) and (tokenizer.chat_template or not chat):
-            return tokenizer
     try:
-        tokenizer = load()
+        tokenizer = automatic.from_pretrained(source, revision=commit or "main", trust_remote_code=False)
     except Exception as error:  # transformers raises many kinds
-        raise _no_tokenizer(name, f"transformers cannot load it ({cause_of(error)})") from None
-    if not _has_vocabulary(tokenizer):
-        raise _no_tokenizer(name, "there is none where the model was loaded from")
-    return tokenizer
+        refusal = "transformers cannot load the tokenizer of {name} ({cause}). Give one as {tokenizer}."
+        raise TokenfieldsError(Message(refusal, name=model_name(model), cause=cause_of(error))) from None
+    return tokenizer if _has_vocabulary(tokenizer) else None
 
 
 def _has_vocabulary(tokenizer: Any) -> bool:
-    """Without any files, transformers makes up a tokenizer that has little but special tokens."""
+    """Whether it is real. Without any files, transformers makes one up that has little but special tokens."""
     return len(tokenizer) > len(_added(tokenizer)) + 1
 
 
-def encode(tokenizer: Any, text: str, chat: bool) -> list[int]:
-    """All that the model is given. A chat template brings its own start token, if the model has one."""
-    if chat and not getattr(tokenizer, "chat_template", None):
-        refusal = "The tokenizer has no chat template. Leave out {option}."
-        raise TokenfieldsError(Message(refusal, option=Option("chat", True)))
-    try:
-        if chat:
-            message = {"role": "user", "content": text}
-            text = tokenizer.apply_chat_template([message], add_generation_prompt=True, tokenize=False)
-        return list(tokenizer(text, add_special_tokens=not chat, verbose=False)["input_ids"])
-    except Exception as error:  # a template may raise anything
-        part = "chat template" if chat else "tokenizer"
-        raise TokenfieldsError(f"The {part} cannot read the text ({cause_of(error)}).") from None
-
-
 def labeller(tokenizer: Any) -> Callable[[int], str]:
-    """A function from a row's id to its token's text, as the tokenizer's files would label it."""
-    added, spell = _added(tokenizer), _speller(tokenizer)
+    """Return a function from a row's id to its token's text, as the tokenizer's files would label it."""
+    added, decode = _added(tokenizer), _decoder(tokenizer)
 
     @cache
     def label(token: int) -> str:
@@ -77,7 +75,7 @@ def labeller(tokenizer: Any) -> Callable[[int], str]:
             piece = tokenizer.convert_ids_to_tokens(int(token))
         except (IndexError, KeyError):  # SentencePiece's own way of saying that there is none
             piece = None
-        return padding_label(token) if piece is None else spell(piece)
+        return padding_label(token) if piece is None else decode(piece)
 
     return label
 
@@ -86,7 +84,7 @@ def _added(tokenizer: Any) -> dict[int, str]:
     return {token: str(each) for token, each in getattr(tokenizer, "added_tokens_decoder", {}).items()}
 
 
-def _speller(tokenizer: Any) -> Callable[[str], str]:
+def _decoder(tokenizer: Any) -> Callable[[str], str]:
     backend = getattr(tokenizer, "backend_tokenizer", None)
     if backend is None:
         byte_level = hasattr(tokenizer, "byte_decoder")

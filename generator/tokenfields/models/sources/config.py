@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from tokenfields.errors import TokenfieldsError
 
 CONFIG_FILE = "config.json"
+GENERATION_FILE = "generation_config.json"
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,10 @@
 
 import json
 import os
-import re
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from tokenfields.errors import TokenfieldsError
 from tokenfields.models.sources.pickles import PickleFile, safe_torch
@@ -27,7 +28,7 @@ class ModelFiles(ABC):
 
     @abstractmethod
     def file(self, name: str) -> Path | None:
-        """The file on this disk, fetched if need be, or None if the checkpoint has no such file."""
+        """Return the file on this disk, fetched if need be, or None if the checkpoint has no such file."""
 
     @abstractmethod
     def has(self, name: str) -> bool:
@@ -35,7 +36,7 @@ class ModelFiles(ABC):
 
     @abstractmethod
     def names(self) -> list[str]:
-        """The files that it is known to have, in order. Those in folders of their own have a slash."""
+        """List the files that it is known to have. One in a folder of its own has a slash in its name."""
 
     def is_listed(self) -> bool:
         """Whether `names` gives every file."""
@@ -52,7 +53,7 @@ class ModelFiles(ABC):
         return PickleFile(path) if is_pickle else TensorFile(path)
 
     def version(self) -> str:
-        """Text that changes whenever the checkpoint does."""
+        """Return text that changes whenever the checkpoint does."""
         return f"{self.location}@{self.revision}"
 
     def json(self, name: str) -> dict[str, object] | None:
@@ -67,12 +68,17 @@ class ModelFiles(ABC):
             raise TokenfieldsError(f"{name} of {self.name} does not hold a JSON object.")
         return content
 
-    def licence(self) -> str | None:
-        """The licence that the model card declares."""
+    def card_metadata(self) -> dict[str, Any]:
+        """Return what the header of the model card declares, such as `license`."""
+        from huggingface_hub import ModelCard
+
         card = self.file("README.md")
-        text = card.read_text("utf-8", "replace") if card else ""
-        found = re.search(r"^license: *['\"]?([\w.+-]+)", text.partition("\n---")[0], re.MULTILINE)
-        return found[1] if found else None
+        text = card.read_text("utf-8-sig", "replace") if card else ""
+        with suppress(Exception):  # YAML raises many kinds, and a card that cannot be read declares nothing
+            if text.lstrip().startswith("---"):
+                declared: Any = ModelCard(text, ignore_metadata_errors=True).data
+                return dict(declared.to_dict())
+        return {}
 
 
 class Folder(ModelFiles):

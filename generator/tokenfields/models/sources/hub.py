@@ -10,10 +10,28 @@ from urllib.parse import quote
 from tokenfields.models.sources.config import CONFIG_FILE
 from tokenfields.models.sources.files import FetchError, ModelFiles
 from tokenfields.models.sources.hub_failures import fetch_error
-from tokenfields.models.sources.ranges import RemoteTensors, whole_or_nothing
+from tokenfields.models.sources.ranges import RemoteTensors
 from tokenfields.models.sources.tensors import WeightFile
+from tokenfields.output.staging import cache_entry
 
 _TIMEOUT_SECONDS = 60
+
+
+def cache_folder() -> Path:
+    """Return our part of the cache that the Hub's client sets aside for libraries."""
+    from huggingface_hub import constants
+
+    return Path(constants.HF_ASSETS_CACHE, "tokenfields").expanduser()
+
+
+def is_hub_id(text: str) -> bool:
+    from huggingface_hub import errors, utils
+
+    try:
+        utils.validate_repo_id(text)  # type: ignore[attr-defined]  # it declares no exports
+    except errors.HFValidationError:
+        return False
+    return True
 
 
 class HubModel(ModelFiles):
@@ -49,7 +67,7 @@ class HubModel(ModelFiles):
             return self._path(name) in self._listed
         if (cached := self._cached(name)) is not None:
             return cached
-        seen = self._kept() / "seen" / quote(self._path(name), safe="")
+        seen = self._folder() / "seen" / quote(self._path(name), safe="")
         if seen.exists():
             return True
         with self._reported(name):
@@ -59,8 +77,8 @@ class HubModel(ModelFiles):
                 return False
             except errors.DryRunError as error:
                 raise errors.LocalEntryNotFoundError(name) from error.__cause__
-        with suppress(OSError), whole_or_nothing(seen):
-            pass
+        with suppress(OSError), cache_entry(seen) as file:
+            file.touch()
         return True
 
     def names(self) -> list[str]:
@@ -79,7 +97,7 @@ class HubModel(ModelFiles):
         if whole or not name.endswith(".safetensors") or self._cached(name):
             return download()
         url = hf_hub_url(self.root, self._path(name), revision=self.revision)
-        cache = self._kept() / "ranges" / quote(self._path(name), safe="")
+        cache = self._folder() / "ranges" / quote(self._path(name), safe="")
         return RemoteTensors(url, cache, download, partial(self._reported, name))
 
     @cached_property
@@ -87,12 +105,12 @@ class HubModel(ModelFiles):
         """Every file of the commit, or None if neither this disk nor the Hub can say."""
         import huggingface_hub
 
-        record = self._kept() / "files.json"
+        record = self._folder() / "files.json"
         with suppress(OSError, ValueError, TypeError):
             return frozenset(json.loads(record.read_bytes()))
         if (listed := self._ask_for_list()) is not None:
-            with suppress(OSError), whole_or_nothing(record) as file:  # a cache may be read-only
-                file.write(json.dumps(sorted(listed[1])).encode())
+            with suppress(OSError), cache_entry(record) as file:  # a cache may be read-only
+                file.write_text(json.dumps(sorted(listed[1])))
             return listed[1]
         with suppress(Exception):  # `hf download` leaves a list of its own, in recent versions
             tree = huggingface_hub.get_cached_repo_tree(self.root, revision=self.revision)
@@ -100,7 +118,7 @@ class HubModel(ModelFiles):
         return None
 
     def _ask_for_list(self) -> tuple[str, frozenset[str]] | None:
-        """The commit, and its files."""
+        """Return the commit and its files, or None if the Hub does not answer."""
         from huggingface_hub import HfApi
 
         try:
@@ -124,12 +142,9 @@ class HubModel(ModelFiles):
         cached = try_to_load_from_cache(self.root, self._path(name), revision=self.revision)
         return None if cached is None else isinstance(cached, str)
 
-    def _kept(self) -> Path:
-        """Our own folder for this commit, in the part of the client's cache that is meant for libraries."""
-        from huggingface_hub import constants
-
-        repository = self.root.replace("/", "--")
-        return Path(constants.HF_ASSETS_CACHE, "tokenfields", repository, str(self.revision)).expanduser()
+    def _folder(self) -> Path:
+        """Return our own folder for this commit."""
+        return cache_folder() / self.root.replace("/", "--") / str(self.revision)
 
     def _path(self, name: str) -> str:
         return f"{self.subfolder}/{name}" if self.subfolder else name

@@ -3,13 +3,14 @@
 import math
 from dataclasses import dataclass, fields, replace
 from difflib import get_close_matches
+from typing import Any
 
 from tokenfields.errors import Message, Option, TokenfieldsError
 from tokenfields.head.head import Norm
 from tokenfields.models.sources.config import ModelConfig
 from tokenfields.models.sources.families import FAMILIES, MISFITS, Family, spellings
 from tokenfields.models.sources.neighbours import HEADS, Neighbours, refuse_quantised, refuse_wrapped
-from tokenfields.models.sources.weights import Shards
+from tokenfields.models.sources.weights import Weights
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,13 +28,18 @@ class Layout:
     logit_scale: float | None = None
     softcap: float | None = None
 
-    def given(self) -> list[str]:
-        """The names of the fields that are set."""
-        return [field.name for field in fields(Layout) if getattr(self, field.name) is not None]
+    def given(self) -> dict[str, Any]:
+        """Return the fields that are set."""
+        values = {field.name: getattr(self, field.name) for field in fields(Layout)}
+        return {name: value for name, value in values.items() if value is not None}
+
+    def tensors(self) -> dict[str, str]:
+        """Return the fields that are set and name a tensor."""
+        return {name: value for name, value in self.given().items() if name.endswith("_tensor")}
 
 
 def refuse_unknown(name: str, config: ModelConfig | None, by_hand: Layout) -> None:
-    """An unknown architecture is never guessed at. This comes before any weights are downloaded."""
+    """Refuse an unknown architecture that is not described by hand, before any weights are downloaded."""
     if config is not None and config.model_type in FAMILIES:
         _family(config)
         return
@@ -46,7 +52,8 @@ def refuse_unknown(name: str, config: ModelConfig | None, by_hand: Layout) -> No
             raise TokenfieldsError(f"{name} is a {kind} model, which cannot be folded: {MISFITS[kind]}.")
         close = get_close_matches(kind, FAMILIES, 3, 0.7)
         cause = f"has the unknown architecture {kind!r}"
-        cause += f" (the nearest of the {len(FAMILIES)} known: {', '.join(close)})" * bool(close)
+        if close:
+            cause += f" (the nearest of the {len(FAMILIES)} known: {', '.join(close)})"
     raise TokenfieldsError(
         Message(
             "{name} {cause}. Name its parts by hand with {head_tensor} and {norm}, and as needed "
@@ -59,7 +66,7 @@ def refuse_unknown(name: str, config: ModelConfig | None, by_hand: Layout) -> No
 
 
 def unchecked(by_hand: Layout) -> list[Message]:
-    """What to say of a head that has not been compared with the model's own output."""
+    """Return the warning for a head described by hand that was not compared with the model's output."""
     given = by_hand.given()
     if not given:
         return []
@@ -72,13 +79,13 @@ def unchecked(by_hand: Layout) -> list[Message]:
     ]
 
 
-def find_layout(config: ModelConfig | None, shards: Shards, by_hand: Layout) -> Layout:
+def find_layout(config: ModelConfig | None, weights: Weights, by_hand: Layout) -> Layout:
     """Complete `by_hand` from the architecture, if it is known, and from what lies beside the parts."""
     if config is None or config.model_type not in FAMILIES:
         if config is not None and config.model_type in MISFITS:
             kind = config.model_type
-            shards.notes.append(f"This head cannot give the logits of a {kind} model: {MISFITS[kind]}.")
-        return _with_neighbours(by_hand, shards, by_hand, None)
+            weights.notes.append(f"This head cannot give the logits of a {kind} model: {MISFITS[kind]}.")
+        return _with_neighbours(by_hand, weights, by_hand, None)
     kind, (family, projection) = config.model_type, _family(config)
     tied, config = config.values.get("tie_word_embeddings"), config.text
     if tied is None:
@@ -89,13 +96,13 @@ def find_layout(config: ModelConfig | None, shards: Shards, by_hand: Layout) -> 
         if not templates or getattr(by_hand, option) is not None:
             return None
         names = [name.replace("{last}", last) for name in templates]
-        found = shards.find(spellings(*names))
+        found = weights.find(spellings(*names))
         if found is None:
             raise TokenfieldsError(f"A {kind} model needs the tensor {names[0]}, which the checkpoint lacks.")
         return found
 
     layout = Layout(
-        head_tensor=by_hand.head_tensor or _head_tensor(family, bool(tied), shards),
+        head_tensor=by_hand.head_tensor or _head_tensor(family, bool(tied), weights),
         gain_tensor=need(family.gain, "gain_tensor"),
         norm_bias_tensor=need(family.norm_bias, "norm_bias_tensor"),
         head_bias_tensor=need(family.head_bias, "head_bias_tensor"),
@@ -106,32 +113,31 @@ def find_layout(config: ModelConfig | None, shards: Shards, by_hand: Layout) -> 
         logit_scale=(config.number(family.multiplier) or 1.0) / (config.number(family.divisor) or 1.0),
         softcap=config.number(family.softcap),
     )
-    layout = replace(layout, **{name: getattr(by_hand, name) for name in by_hand.given()})
+    layout = replace(layout, **by_hand.given())
     if by_hand.gain_offset is None:
-        _refuse_shifted_gain(kind, layout, shards)
-    return _with_neighbours(layout, shards, by_hand, family)
+        _refuse_shifted_gain(kind, layout, weights)
+    return _with_neighbours(layout, weights, by_hand, family)
 
 
-def lone_matrix_layout(shards: Shards, by_hand: Layout) -> Layout:
-    """A `.safetensors` file by itself: its one matrix is the head, unless the user names another."""
+def lone_matrix_layout(weights: Weights, by_hand: Layout) -> Layout:
+    """Take the one matrix of a lone `.safetensors` file as the head, unless the user names another."""
     if by_hand.head_tensor is not None:
-        return _with_neighbours(by_hand, shards, by_hand, None)
-    if len(shards.homes) != 1:
-        refuse_quantised(shards, HEADS)
+        return _with_neighbours(by_hand, weights, by_hand, None)
+    if len(weights.weight_map) != 1:
+        refuse_quantised(weights, HEADS)
         raise TokenfieldsError(
             Message(
                 "{file} holds {count} tensors. Give the checkpoint's folder, or name the head with "
                 "{head_tensor} and its norm with {norm} and {gain_tensor}.",
-                file=shards.entry,
-                count=len(shards.homes),
+                file=weights.entry,
+                count=len(weights.weight_map),
             )
         )
-    return replace(by_hand, head_tensor=next(iter(shards.homes)))
+    return replace(by_hand, head_tensor=next(iter(weights.weight_map)))
 
 
-def _with_neighbours(layout: Layout, shards: Shards, by_hand: Layout, family: Family | None) -> Layout:
-    named = {name: getattr(layout, name) for name in layout.given() if name.endswith("_tensor")}
-    found = Neighbours(shards, family, named, by_hand.given()).settle()
+def _with_neighbours(layout: Layout, weights: Weights, by_hand: Layout, family: Family | None) -> Layout:
+    found = Neighbours(weights, family, layout.tensors(), by_hand.given()).settle()
     return replace(
         layout,
         gain_tensor=found.get("gain_tensor"),
@@ -141,7 +147,7 @@ def _with_neighbours(layout: Layout, shards: Shards, by_hand: Layout, family: Fa
 
 
 def _family(config: ModelConfig) -> tuple[Family, tuple[str, ...]]:
-    """A known architecture as its settings make it, and the names of its projection if it has one."""
+    """Return a known architecture as its settings make it, and the names of any projection."""
     kind, own = config.model_type, config.text
     family = FAMILIES[kind].configured(own)
     if kind == "opt":
@@ -160,12 +166,12 @@ def _family(config: ModelConfig) -> tuple[Family, tuple[str, ...]]:
     return family, ()
 
 
-def _refuse_shifted_gain(kind: str, layout: Layout, shards: Shards) -> None:
+def _refuse_shifted_gain(kind: str, layout: Layout, weights: Weights) -> None:
     """MLX adds the offset to these gains as it converts a model, and leaves config.json as it was."""
     if not (layout.gain_offset and kind.startswith("qwen")):
         return
     renamed = (layout.gain_tensor or "").startswith("language_model.model.")
-    if renamed or any(".switch_mlp." in name for name in shards.homes):
+    if renamed or any(".switch_mlp." in name for name in weights.weight_map):
         raise TokenfieldsError(
             Message(
                 "A {kind} model's gain is 1 plus {gain}, but this checkpoint has MLX's tensor names, and MLX "
@@ -176,19 +182,19 @@ def _refuse_shifted_gain(kind: str, layout: Layout, shards: Shards) -> None:
         )
 
 
-def _head_tensor(family: Family, tied: bool, shards: Shards) -> str:
+def _head_tensor(family: Family, tied: bool, weights: Weights) -> str:
     heads, embeddings = [*spellings(*family.head), "lm_head.weight"], spellings(*family.embedding)
-    refuse_quantised(shards, heads)
-    head, embedding = shards.find(heads), shards.find(embeddings)
-    if head and tied and embedding and not shards.are_one(head, embedding):
-        shards.notes.append(
+    refuse_quantised(weights, heads)
+    head, embedding = weights.find(heads), weights.find(embeddings)
+    if head and tied and embedding and not weights.share_storage(head, embedding):
+        weights.notes.append(
             f"config.json says that the head is tied to {embedding}, but the checkpoint has its own {head}. "
             "That one was read, as transformers 5 does."
         )
     if head:
         return head
-    refuse_wrapped(shards, heads)
-    refuse_quantised(shards, embeddings)
+    refuse_wrapped(weights, heads)
+    refuse_quantised(weights, embeddings)
     if tied and embedding:
         return embedding
     if embedding:

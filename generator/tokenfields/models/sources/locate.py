@@ -3,22 +3,41 @@
 import os
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 from tokenfields.errors import Message, Option, TokenfieldsError
 from tokenfields.models.sources.adapters import refuse_lone_adapter
-from tokenfields.models.sources.address import HubAddress, hub_address
 from tokenfields.models.sources.config import CONFIG_FILE
 from tokenfields.models.sources.files import Folder, ModelFiles
-from tokenfields.models.sources.hub import HubModel
+from tokenfields.models.sources.hub import HubModel, is_hub_id
 from tokenfields.models.sources.weights import has_weights
 
-HUB_ID = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 _TORCH_SUFFIXES = (".bin", ".pt", ".pth", ".ckpt")
 
 
+class HubAddress(NamedTuple):
+    """A place on the Hub. `file` is the one that the address shows, if any, and lies in `subfolder`."""
+
+    repository: str
+    revision: str | None = None
+    subfolder: str = ""
+    file: str = ""
+
+
 def pasted_address(source: str | Path) -> HubAddress | None:
-    """A file or folder of the same name comes first."""
-    return hub_address(source) if isinstance(source, str) and not os.path.exists(source) else None
+    """Parse the address of a model on the Hub. A local file, or a link to our page, is not one."""
+    text = source.strip() if isinstance(source, str) and not os.path.exists(source) else ""
+    if "#v=" in text or not re.search(r"hf://|(huggingface|hf)\.co/", text, re.IGNORECASE):
+        return None
+    from huggingface_hub import errors, parse_hf_uri  # It is slow to import.
+
+    try:
+        uri = parse_hf_uri(text.replace("www.huggingface", "huggingface").removesuffix(".git"))
+    except errors.HfUriError:
+        return None
+    is_file = "/tree/" not in text and Path(uri.path_in_repo).suffix
+    subfolder, _, file = uri.path_in_repo.rpartition("/") if is_file else (uri.path_in_repo, "", "")
+    return HubAddress(uri.id, uri.revision, subfolder, file) if uri.type == "model" else None
 
 
 def is_model_file(path: Path) -> bool:
@@ -27,7 +46,7 @@ def is_model_file(path: Path) -> bool:
 
 
 def open_files(source: str | Path, revision: str | None = None) -> ModelFiles:
-    """A folder if there is one of that name, and otherwise a model on the Hub."""
+    """Open a folder if there is one of that name, and otherwise a model on the Hub."""
     address = pasted_address(source)
     files = _open_name(source, revision) if address is None else _open_address(address, revision)
     if not has_weights(files):
@@ -72,7 +91,7 @@ def _open_name(source: str | Path, revision: str | None) -> ModelFiles:
         )
     if isinstance(source, str) and "://" in source:
         raise TokenfieldsError(f"{source} is not the address of a model on the Hugging Face Hub.")
-    if isinstance(source, Path) or not HUB_ID.fullmatch(source):
+    if isinstance(source, Path) or not is_hub_id(source):
         raise TokenfieldsError(f"{source} was not found: there is no such file or folder.")
     return HubModel(source, revision)
 

@@ -10,18 +10,18 @@ from typing import Any
 
 from tokenfields.errors import TokenfieldsError
 from tokenfields.head.stored import Stored
-from tokenfields.models.sources.config import CONFIG_FILE
+from tokenfields.models.sources.config import CONFIG_FILE, GENERATION_FILE
 from tokenfields.models.sources.files import ModelFiles
-from tokenfields.models.sources.locate import HUB_ID
+from tokenfields.models.sources.hub import is_hub_id
 from tokenfields.models.sources.tensors import WeightFile, from_torch, quantised
 from tokenfields.models.sources.weights import SINGLE
-from tokenfields.models.sources.wrappers import acting, is_adapted, merged
+from tokenfields.models.sources.wrappers import active_layer, is_adapted, merged
 
 
 def model_name(model: Any) -> str:
-    """Its Hub id, the last part of its folder's path, or its class. A whole path is private."""
+    """Return its Hub id, the last part of its folder's path, or its class. A whole path is private."""
     source = str(model.name_or_path or "")
-    if HUB_ID.fullmatch(source) and not os.path.exists(source):
+    if is_hub_id(source) and not os.path.exists(source):
         return source
     return (source and Path(os.path.abspath(source)).name) or type(model).__name__
 
@@ -58,8 +58,8 @@ def _is_offloaded(module: Any) -> bool:
     return any(getattr(each, "offload", False) for each in getattr(hook, "hooks", [hook]))
 
 
-class LiveFiles(ModelFiles):
-    """The two files that saving the model would give, with its adapters merged. Nothing is written."""
+class MemoryFiles(ModelFiles):
+    """The files that saving the model would give, with its adapters merged. Nothing is written."""
 
     def __init__(self, model: Any) -> None:
         self._model = model
@@ -75,14 +75,17 @@ class LiveFiles(ModelFiles):
         return [CONFIG_FILE, SINGLE]
 
     def json(self, name: str) -> dict[str, object] | None:
+        if name == GENERATION_FILE and (settings := getattr(self._model, "generation_config", None)):
+            return dict(settings.to_dict())
         # In memory even a tied head is a tensor in its own right, and an adapter may have untied it.
-        return {**self._model.config.to_dict(), "tie_word_embeddings": False} if name == CONFIG_FILE else None
+        changed = {"tie_word_embeddings": False, "transformers_weights": None}
+        return self._model.config.to_dict() | changed if name == CONFIG_FILE else None
 
     def weights(self, name: str, whole: bool = False) -> WeightFile:
-        return _LiveTensors(self._model)
+        return _MemoryTensors(self._model)
 
 
-class _LiveTensors(WeightFile):
+class _MemoryTensors(WeightFile):
     """Each tensor is copied when it is asked for, so training the model afterwards does not change it."""
 
     def __init__(self, model: Any) -> None:
@@ -97,7 +100,7 @@ class _LiveTensors(WeightFile):
                 )
             _refuse_packed(name, getattr(layer.get_base_layer(), own))
             layer = merged(layer, path)
-        with _brought_back(layer):
+        with _loaded(layer):
             _refuse_packed(name, tensor := getattr(layer, own))
             return from_torch(name, tensor.detach().to("cpu", copy=True).contiguous())
 
@@ -106,8 +109,8 @@ class _LiveTensors(WeightFile):
 
 
 def _owners(module: Any, prefix: str) -> Iterator[tuple[str, Any]]:
-    """Each tensor's name, as it would be without wrappers, and the layer that holds it."""
-    layer = acting(module)
+    """Yield each tensor's name, as it would be without wrappers, and the layer that holds it."""
+    layer = active_layer(module)
     plain = layer.get_base_layer() if is_adapted(layer) else layer
     for name, _ in (*plain.named_parameters(recurse=False), *plain.named_buffers(recurse=False)):
         yield prefix + name, layer
@@ -115,7 +118,7 @@ def _owners(module: Any, prefix: str) -> Iterator[tuple[str, Any]]:
         yield from _owners(child, f"{prefix}{name}.")
 
 
-def _brought_back(layer: Any) -> Any:
+def _loaded(layer: Any) -> Any:
     if not _is_offloaded(layer):
         return nullcontext()
     return importlib.import_module("accelerate.utils").align_module_device(layer, "cpu")

@@ -1,9 +1,15 @@
 """Where a head came from, and `source.json`, from which the verifier reads it again."""
 
+import hashlib
 import json
+import os
+from contextlib import suppress
 from dataclasses import dataclass, field
 
+from tokenfields import versions
+from tokenfields.models.sources.hub import cache_folder
 from tokenfields.models.sources.layout import Layout
+from tokenfields.output.staging import cache_entry
 
 
 @dataclass(frozen=True)
@@ -11,7 +17,7 @@ class Origin:
     """The defaults describe a head that was made in memory.
 
     Attributes:
-        location: a path or a Hub id. A path is private, so it stays out of the manifest and the page.
+        location: a Hub id or address, or an absolute path.
         by_hand: what the user said about the head.
         is_matrix: whether the file is a table, and not a checkpoint.
         gain: a table's gain, which need not have come from its file.
@@ -27,10 +33,18 @@ class Origin:
     gain: tuple[float, ...] | None = None
 
     def to_bytes(self) -> bytes:
+        """People publish this file, so a path goes into this computer's cache, and only its hash in here."""
+        key = None
+        if self.location and os.path.isabs(self.location):
+            key = hashlib.sha256(os.fsencode(self.location)).hexdigest()
+            with suppress(OSError), cache_entry(cache_folder() / "paths" / key) as file:  # if it is writable
+                file.write_bytes(os.fsencode(self.location))
         stored = {
-            "location": self.location,
+            "format": versions.ORIGIN,
+            "location": None if key else self.location,
+            "path_hash": key,
             "revision": self.revision,
-            "layout": {name: getattr(self.by_hand, name) for name in self.by_hand.given()},
+            "layout": self.by_hand.given(),
             "matrix": self.is_matrix,
             "gain": self.gain,
         }
@@ -38,10 +52,16 @@ class Origin:
 
     @staticmethod
     def from_bytes(data: bytes) -> "Origin":
-        """Raises `ValueError`, `KeyError` or `TypeError` for a damaged file."""
+        """Read `source.json`. Raises `ValueError`, `KeyError` or `TypeError` if it is damaged."""
         stored = json.loads(data)
+        location = stored["location"]
+        if "format" in stored:  # Format 1 did not state its format, and had a path as its location.
+            versions.check_version("source.json", stored["format"], versions.ORIGIN)
+            if location is None and str(key := stored["path_hash"]).isalnum():
+                with suppress(OSError):
+                    location = os.fsdecode((cache_folder() / "paths" / str(key)).read_bytes())
         return Origin(
-            location=stored["location"],
+            location=location,
             revision=stored["revision"],
             by_hand=Layout(**stored["layout"]),
             is_matrix=bool(stored.get("matrix")),

@@ -1,15 +1,15 @@
 """Fetch single tensors of a safetensors file on the Hub with range requests, and keep them on disk."""
 
 import re
-import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import IO
 
 from tokenfields.head.stored import Stored
 from tokenfields.models.sources.tensors import WeightFile, read_header, unreadable
+from tokenfields.output.staging import cache_entry
 from tokenfields.progress import step
 
 _MAX_HEADER_BYTES = 100_000_000  # the format's own limit
@@ -24,16 +24,6 @@ class _RangeIgnoredError(Exception):
 
 class _BeyondEndError(Exception):
     """The file is shorter than its header says."""
-
-
-@contextmanager
-def whole_or_nothing(path: Path) -> Iterator[IO[bytes]]:
-    """Write a file of the cache, so that no other run ever sees a part of it."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as scratch:
-        with Path(scratch, "partial").open("wb") as file:
-            yield file
-        Path(scratch, "partial").replace(path)
 
 
 class RemoteTensors(WeightFile):
@@ -92,7 +82,7 @@ class RemoteTensors(WeightFile):
         signal: Exception
         with announced, self._reported():
             try:
-                with whole_or_nothing(path) as file:
+                with cache_entry(path) as draft, draft.open("wb") as file:
                     _copy_range(self._url, start, stop, file)
                 return path
             except _BeyondEndError:

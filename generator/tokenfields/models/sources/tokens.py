@@ -32,15 +32,17 @@ def plain_tokens(rows: int, labels: Sequence[str] | None = None) -> Tokens:
     return Tokens([f"#{token}" for token in range(rows)] if labels is None else [*labels], ["text"] * rows)
 
 
-def read_tokens(files: ModelFiles, config: ModelConfig | None, rows: int) -> Tokens:
-    """Label `rows` rows from `tokenizer.json`, or failing that from `vocab.json` or `tokenizer.model`."""
+def read_tokens(files: ModelFiles, configs: Sequence[ModelConfig], rows: int) -> Tokens:
+    """Label `rows` rows from `tokenizer.json`, or failing that from `vocab.json` or `tokenizer.model`.
+
+    `configs` are the model's configuration and its settings for generation, which name special tokens.
+    """
     try:
         vocabulary = read_pieces(files)
         tokens = dict(_tokens(vocabulary))
         beyond = sum(token >= rows for token in tokens)
     except (KeyError, TypeError, AttributeError, IndexError) as error:
         raise TokenfieldsError(f"The tokenizer files of {files.name} are damaged: {error!r}.") from None
-    configs = [config or ModelConfig({}), ModelConfig(files.json("generation_config.json") or {})]
     special = vocabulary.special.union(*(each.token_ids() for each in configs))
     notes = []
     if not vocabulary.ids:
@@ -51,7 +53,7 @@ def read_tokens(files: ModelFiles, config: ModelConfig | None, rows: int) -> Tok
     if beyond:
         notes.append(f"The tokenizer has {beyond:,} tokens beyond the head's last row.")
     # A model may stop at a row that its tokenizer does not know.
-    for token in stop_ids(configs) if vocabulary.ids else range(rows):
+    for token in _stop_ids(configs) if vocabulary.ids else range(rows):
         tokens.setdefault(token, (f"#{token}", "text"))
     entries = [tokens.get(token, (padding_label(token), "padding")) for token in range(rows)]
     kinds: list[Kind] = [
@@ -67,7 +69,7 @@ def padding_label(token: int) -> str:
     return f"<padding {token}>"
 
 
-def stop_ids(configs: list[ModelConfig]) -> set[int]:
+def _stop_ids(configs: Sequence[ModelConfig]) -> set[int]:
     named = [each.values.get("eos_token_id") for config in configs for each in (config, config.text)]
     return set().union(*(ModelConfig({"eos_token_id": ids}).token_ids() for ids in named))
 

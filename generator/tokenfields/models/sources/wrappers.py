@@ -10,21 +10,21 @@ from tokenfields.errors import TokenfieldsError
 _PARALLEL = ("DataParallel", "DistributedDataParallel")
 
 
-class LiveModel(NamedTuple):
+class Unwrapped(NamedTuple):
     """`core` is transformers' own model. `outer` is what to call: the same, or PEFT's wrapper around it."""
 
     outer: Any
     core: Any
 
 
-def unwrap(given: object) -> LiveModel:
-    """Raises `TokenfieldsError` for anything but a transformers model, bare or in wrappers that we know."""
+def unwrap(given: object) -> Unwrapped:
+    """Find the transformers model inside the wrappers that we know, and refuse anything else."""
     # Whoever has such a model has imported this.
     modelling = sys.modules.get("transformers.modeling_utils")
     outer, module = None, given
     while modelling and module is not None:
         if isinstance(module, modelling.PreTrainedModel):
-            return LiveModel(module if outer is None else outer, module)
+            return Unwrapped(module if outer is None else outer, module)
         parts = _parts(module)
         if any(kind.__module__.startswith("peft.") for kind in type(module).__mro__):
             outer = module if outer is None else outer
@@ -32,13 +32,13 @@ def unwrap(given: object) -> LiveModel:
         else:
             module = parts.get("module" if type(module).__name__ in _PARALLEL else "_orig_mod")
     raise TokenfieldsError(
-        "A model is a Hub id or address, a folder, or a transformers model such as AutoModelForCausalLM "
-        f"gives. This is of the type {type(given).__name__}."
+        "A model is a Hub id or address, a folder, a Head, or a transformers model such as "
+        f"AutoModelForCausalLM gives. This is of the type {type(given).__name__}."
     )
 
 
-def refuse_odd_adapters(model: LiveModel) -> None:
-    """Those under which running the model would not give one state for each token, or would change it."""
+def refuse_odd_adapters(model: Unwrapped) -> None:
+    """Refuse adapters under which a run would not give one state a token, or would change the model."""
     settings = getattr(model.outer, "peft_config", None) or {}
     for name, each in settings.items():
         if getattr(each, "is_prompt_learning", False) or getattr(each, "alora_invocation_tokens", None):
@@ -53,15 +53,15 @@ def refuse_odd_adapters(model: LiveModel) -> None:
         )
 
 
-def acting(module: Any) -> Any:
-    """The layer to which a wrapper hands its input. It may still have adapters."""
+def active_layer(module: Any) -> Any:
+    """Return the layer to which a wrapper hands its input. It may still have adapters."""
     parts = _parts(module)
     if "modules_to_save" in parts:
         saved, active = parts["modules_to_save"], module.active_adapters
         is_on = active and not module.disable_adapters and all(name in saved for name in active)
-        return acting(saved[active[0]] if is_on else parts["original_module"])
+        return active_layer(saved[active[0]] if is_on else parts["original_module"])
     inner = parts.get("_orig_mod", parts.get("token_adapter"))
-    return module if inner is None else acting(inner)
+    return module if inner is None else active_layer(inner)
 
 
 def is_adapted(layer: Any) -> bool:
@@ -69,7 +69,7 @@ def is_adapted(layer: Any) -> bool:
 
 
 def merged(layer: Any, name: str) -> Any:
-    """A plain layer that does what an adapted one does. The merging is done in a copy, on the CPU."""
+    """Return a plain layer that does what an adapted one does. The merging is done in a copy, on the CPU."""
     if layer.merged or layer.disable_adapters:
         return layer.get_base_layer()
     torch: Any = importlib.import_module("torch")
@@ -82,19 +82,19 @@ def merged(layer: Any, name: str) -> Any:
     }
     try:
         with torch.autocast("cpu", enabled=False):
-            twin = copy.deepcopy(layer, wide).cpu()
-            twin.merge()
+            copied = copy.deepcopy(layer, wide).cpu()
+            copied.merge()
     except Exception as error:  # each kind of adapter fails in its own way
         raise TokenfieldsError(f"PEFT cannot merge the adapter on {name} ({cause_of(error)}).") from None
-    return twin.get_base_layer()
+    return copied.get_base_layer()
 
 
 def cause_of(error: Exception) -> str:
-    """Another library's error as a clause."""
+    """Word another library's error as a clause."""
     return (str(error).strip() or repr(error)).splitlines()[0].rstrip(".")
 
 
 def _parts(module: object) -> dict[str, Any]:
-    """A module's children. Wrappers pass on requests for attributes, so asking for one would not tell."""
+    """Return a module's children. Asking for one by name would not do, as wrappers pass that on."""
     parts: dict[str, Any] = getattr(module, "__dict__", {}).get("_modules", {})
     return parts

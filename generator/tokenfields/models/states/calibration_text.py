@@ -7,25 +7,21 @@ from tokenfields.head.stored import Singles
 from tokenfields.models.corpus.corpus import Corpus
 from tokenfields.models.corpus.excerpts import Excerpt, Window
 from tokenfields.models.corpus.fitting import Fitted, fitted
-from tokenfields.models.running.runner import Runner
+from tokenfields.models.model import CausalModel
 from tokenfields.models.states.options import DEFAULT_STATES, StateOptions
 from tokenfields.models.states.sampled_text import SampledText
 
 
 class CalibrationText:
-    """`options.text` or, with none, text that the model samples with `options.seed`.
+    """The `corpus` or, with none, text that the model samples with `options.seed`.
 
     Each half is made lazily, and is the same every time. It has `per_half` states that count, or all
-    there are. `corpus` is `options.text`, if that has been opened already.
+    there are.
     """
 
-    def __init__(self, runner: Runner, options: StateOptions, corpus: Corpus | None = None) -> None:
-        self._runner, self.per_half = runner, (options.states or DEFAULT_STATES) // 2
-        self._text: Corpus | SampledText = (
-            (corpus or Corpus(options.text))
-            if options.text
-            else SampledText(runner, self.per_half, options.seed)
-        )
+    def __init__(self, model: CausalModel, options: StateOptions, corpus: Corpus | None) -> None:
+        self._model, self.per_half = model, (options.states or DEFAULT_STATES) // 2
+        self._text = corpus or SampledText(model, self.per_half, options.seed)
         #: How many states there were, in each half that has been gone through.
         self._found: dict[bool, int] = {}
 
@@ -35,26 +31,26 @@ class CalibrationText:
     def states(
         self, held_out: bool, tick: Callable[[int], None] = lambda _: None
     ) -> Iterator[tuple[Window, Singles]]:
-        """Each window with its states that count. Text that is being sampled is not read a second time.
+        """Yield each window with its states that count. Text that is being sampled is not read again.
 
         `tick` is told how many more states have been made.
         """
         for window, states in self._windows(held_out, tick):
             if states is None:
-                states = self._runner.states(window.ids[:-1].tolist())[window.counted[:-1]]
+                states = self._model.body.read(window.ids[:-1])[window.counted[:-1]]
                 tick(len(states))
             yield window, states
 
     def excerpts(self, held_out: bool) -> Iterator[Excerpt]:
-        """The text of the windows. Each excerpt takes at most half of the model's context."""
+        """Yield the text of the windows. Each excerpt takes at most half of the model's context."""
         if isinstance(self._text, Corpus):
-            yield from (excerpt for excerpt, _ in self._taken(self._text, held_out))
+            yield from (excerpt for excerpt, _ in self._from_corpus(self._text, held_out))
             return
-        tokenizer = self._runner.require_tokenizer()
+        tokenizer = self._model.encoder.tokenizer
         for window in self.windows(held_out):
             known = [token for token in window.targets.tolist() if token < len(tokenizer)]
             text = tokenizer.decode(known, clean_up_tokenization_spaces=False)
-            yield from (excerpt for excerpt, _ in fitted(self._runner.encoder, text))
+            yield from (excerpt for excerpt, _ in fitted(self._model.encoder, text))
 
     @property
     def source(self) -> str:
@@ -65,7 +61,7 @@ class CalibrationText:
 
     @property
     def notes(self) -> list[str | Message]:
-        """About the halves that have been gone through."""
+        """What the user should know about the halves that have been gone through."""
         if isinstance(self._text, SampledText):
             return []
         notes = self._text.notes
@@ -82,11 +78,11 @@ class CalibrationText:
     ) -> Iterator[tuple[Window, Singles | None]]:
         if isinstance(self._text, SampledText):
             return self._text.windows(held_out, tick)
-        return ((window, None) for _, window in self._taken(self._text, held_out))
+        return ((window, None) for _, window in self._from_corpus(self._text, held_out))
 
-    def _taken(self, corpus: Corpus, held_out: bool) -> Iterator[Fitted]:
+    def _from_corpus(self, corpus: Corpus, held_out: bool) -> Iterator[Fitted]:
         found = 0
-        for excerpt, window in corpus.windows(self._runner.encoder, held_out, self.per_half):
+        for excerpt, window in corpus.windows(self._model.encoder, held_out, self.per_half):
             found += len(window.targets)
             yield excerpt, window
         self._found[held_out] = found

@@ -15,7 +15,7 @@ from tokenfields.models.corpus.files import find_files
 from tokenfields.models.sources.tensors import TensorFile
 
 
-class Rest(Protocol):
+class LazyStates(Protocol):
     """States that are too many to keep, and are made as they are used."""
 
     def batches(self, held_out: bool) -> Iterator[Stored]: ...
@@ -34,7 +34,6 @@ class HiddenStates:
         source: a sentence that says where they came from.
         key: for states that the model computed, a hash of everything that they depend on.
         prompts: the state at the end of each prompt, for the slices to pass through.
-        checked: whether the head was compared with the model's own output.
         frequency: how often each token is the one that follows a calibration state. None without a text.
         notes: sentences for the user.
         totals: the sizes of the whole halves, if the arrays are a sample.
@@ -47,23 +46,22 @@ class HiddenStates:
     source: str
     key: str = ""
     prompts: Mapping[str, Floats] = field(default_factory=dict)
-    checked: bool = False
     frequency: Ints | None = None
     notes: Sequence[str | Message] = ()
     totals: tuple[int, int] | None = None
-    rest: Rest | None = None
+    rest: LazyStates | None = None
 
     def count(self, held_out: bool) -> int:
         return (self.totals or (len(self.calibration), len(self.held_out)))[held_out]
 
     def batches(self, held_out: bool) -> Iterator[Stored]:
-        """All the states of one half. With a `rest`, they can be had only once."""
+        """Yield all the states of one half. With a `rest`, they can be had only once."""
         yield self.held_out if held_out else self.calibration
         if self.rest is not None:
             yield from self.rest.batches(held_out)
 
     def so_far(self) -> "HiddenStates":
-        """The same, with `frequency` and the other facts brought up to the batches that have been had."""
+        """Bring `frequency` and the other facts up to date with the batches that have been yielded."""
         return self if self.rest is None else self.rest.so_far(self)
 
 
@@ -76,7 +74,7 @@ def read_text(path: Path) -> tuple[str, str]:
 
 
 def from_file(path: Path, head: Head, count: int | None) -> HiddenStates:
-    """States from a file, (n, d) or (texts, length, d). The second half is held out."""
+    """Read states from a file, (n, d) or (texts, length, d). The second half is held out."""
     array = read_array(path)
     if array.ndim not in (2, 3) or array.shape[-1] != head.dimension or array.size < 2 * head.dimension:
         raise TokenfieldsError(
@@ -87,7 +85,7 @@ def from_file(path: Path, head: Head, count: int | None) -> HiddenStates:
         states = states[spread(len(states), count)]
     if not np.isfinite(states).all():
         raise TokenfieldsError(f"{path} holds NaN or infinity.")
-    source = f"The hidden states in {path.name}. The second half is held out."
+    source = "Hidden states from a file. The second half is held out."
     undone = head.before_the_norm(states)
     if undone is not None:
         states = undone

@@ -5,24 +5,21 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tokenfields.errors import Message, Option, TokenfieldsError
-from tokenfields.models.running.placement import Placement
 
 DEFAULT_STATES = 20_480
 DEFAULT_PROMPTS = ("The capital of France is", "Once upon a time there was a", "For breakfast I usually eat")
 
 
 @dataclass(frozen=True, kw_only=True)
-class StateOptions(Placement):
+class StateOptions:
     """Where hidden states come from. With neither `text` nor `hidden`, the model samples text of its own.
 
-    `Placement` has the options that say where the model runs.
-
     Attributes:
-        text: files and folders for the model to read: plain text, or JSON records of texts or chats.
+        text: files and folders for the model to read: plain text, or records of texts or chats.
         hidden: a file with an (n, d) array of states that were computed elsewhere.
         calibrate: False runs no model and uses no states.
         states: how many to use, half of them held out.
-        seed: of all sampling.
+        seed: the seed of all sampling.
         prompts: up to three, for the slices to pass through.
     """
 
@@ -34,7 +31,6 @@ class StateOptions(Placement):
     prompts: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        super().__post_init__()
         refuse_any(
             (isinstance(self.text, str | Path), Message("{text} takes a list of files or folders.")),
             (isinstance(self.prompts, str), Message("{prompts} takes a list of texts.")),

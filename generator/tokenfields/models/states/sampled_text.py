@@ -9,7 +9,8 @@ from tokenfields.geometry.arrays import Ints
 from tokenfields.head.stored import Singles
 from tokenfields.models.corpus.excerpts import Window
 from tokenfields.models.corpus.fitting import most_tokens
-from tokenfields.models.running.runner import Runner
+from tokenfields.models.model import CausalModel
+from tokenfields.models.running.generation import Sampler
 
 _LENGTH = 128
 _BATCH = 80
@@ -18,9 +19,10 @@ _BATCH = 80
 class SampledText:
     """Two halves of `count` tokens each. Ids are remembered, because writing is slow."""
 
-    def __init__(self, runner: Runner, count: int, seed: int) -> None:
-        self._runner, self._count, self._seed = runner, count, seed
-        self._length = max(1, min(_LENGTH, most_tokens(runner.longest) - len(runner.opening), count))
+    def __init__(self, model: CausalModel, count: int, seed: int) -> None:
+        self._start, self._count, self._seed = _start(model), count, seed
+        self._sampler = Sampler(model.body, self._start)
+        self._length = max(1, min(_LENGTH, most_tokens(model.context) - len(self._start), count))
         self._texts = math.ceil(count / self._length)
         self._written: dict[tuple[bool, int], Ints] = {}
         self.source = (
@@ -29,17 +31,25 @@ class SampledText:
         )
 
     def windows(self, held_out: bool, tick: Callable[[int], None]) -> Iterator[tuple[Window, Singles | None]]:
-        """With the states that count, if the text was written just now. `tick` is as in `Runner.sample`."""
-        size, opening = min(_BATCH, self._runner.batch_size(self._length)), self._runner.opening
+        """Yield each window, with the states that count if it was written just now."""
+        size, start = min(_BATCH, self._sampler.batch_size(self._length)), self._start
         for first in range(0, self._texts, size):
             states = None
             if (held_out, first) not in self._written:
                 texts = range(first, min(first + size, self._texts))
                 seeds = ([self._seed, held_out, text] for text in texts)
                 draws = np.array([np.random.default_rng(seed).random(self._length) for seed in seeds])
-                self._written[held_out, first], states = self._runner.sample(draws, tick)
+                self._written[held_out, first], states = self._sampler.sample(draws, tick)
             for row, written in enumerate(self._written[held_out, first]):
                 count = min(self._length, self._count - (first + row) * self._length)
-                ids = np.array([*opening, *written[:count]], np.intp)
-                counted = np.r_[np.zeros(len(opening) - 1, bool), np.ones(count, bool), False]
+                ids = np.array([*start, *written[:count]], np.intp)
+                counted = np.r_[np.zeros(len(start) - 1, bool), np.ones(count, bool), False]
                 yield Window(ids, counted), None if states is None else states[row, :count].copy()
+
+
+def _start(model: CausalModel) -> tuple[int, ...]:
+    """Return the tokens after which the model writes. There is always at least one."""
+    if model.tokenizer is not None and model.encoder.start:
+        return model.encoder.start
+    stated = map(model.special_id, ("bos_token_id", "eos_token_id"))
+    return (next((token for token in stated if token is not None), 0),)

@@ -10,17 +10,18 @@ from pathlib import Path
 
 import numpy as np
 
-from tokenfields.folders import write_files
+from tokenfields.errors import published
 from tokenfields.models.states.hidden import HiddenStates
+from tokenfields.output.staging import cache_entry, writing_to
 from tokenfields.progress import step
 
-_FORMAT = 2
+_FORMAT = 3
 
 
 def reuse_or_compute(path: Path | None, request: object, compute: Callable[[], HiddenStates]) -> HiddenStates:
-    """`request` is plain data, and holds everything that the states depend on.
+    """Load the states that were saved for this `request`, or compute and save them.
 
-    States that are too many to keep are not saved.
+    `request` is plain data, and holds all that the states depend on. Too many to keep are not saved.
     """
     key = hashlib.sha256(json.dumps([_FORMAT, request]).encode()).hexdigest()
     if path is not None and (states := _load(path, key)) is not None:
@@ -30,7 +31,8 @@ def reuse_or_compute(path: Path | None, request: object, compute: Callable[[], H
         return states
     states = replace(states, key=key)
     if path is not None:
-        write_files(path.parent, {path.name: states_to_bytes(states)})
+        with writing_to(path.parent), cache_entry(path) as file:
+            file.write_bytes(states_to_bytes(states))
     return states
 
 
@@ -44,7 +46,7 @@ def states_to_bytes(states: HiddenStates) -> bytes:
         kind=states.kind,
         source=states.source,
         frequency=np.asarray(states.frequency),
-        notes=json.dumps(list(map(str, states.notes))),
+        notes=json.dumps(list(map(published, states.notes))),
     )
     return file.getvalue()
 

@@ -11,13 +11,13 @@ from tokenfields.models.states.hidden import HiddenStates
 from tokenfields.models.states.options import DEFAULT_STATES
 from tokenfields.progress import bar
 
-#: Of each half, in whole windows. Windows come from all over the text, so the first are a fair sample.
+#: So many of each half are kept. Windows come from all over the text, so the first are a fair sample.
 KEPT_STATES = DEFAULT_STATES // 2
 _BATCH_STATES = 1024
 
 
 def first_states(text: CalibrationText, kind: str, rows: int) -> HiddenStates:
-    """If the text has more to give than is kept, the result has a `rest`, which holds on to the model."""
+    """Compute the states that are kept. If the text has more, the result's `rest` makes them later."""
     kept = min(text.per_half, KEPT_STATES)
     stream = _Stream(text, rows)
     with bar("Reading the text" if kind == "text" else "Sampling text", 2 * kept) as show:
@@ -41,7 +41,7 @@ class _Stream:
         self.show(self._made)
 
     def take(self, held_out: bool, count: int) -> list[Singles]:
-        """The next windows' states, until there are so many."""
+        """Compute the next windows' states, until there are `count` more."""
         found, goal = [], self._taken[held_out] + count
         for window, states in self._unfinished[held_out]:
             found.append(states)

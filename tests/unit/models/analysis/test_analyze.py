@@ -27,16 +27,17 @@ from support.checkpoints import (
     tensors,
 )
 
-from tokenfields import AnalysisOptions, Head
+from tokenfields import AnalysisOptions, Head, open_model
 from tokenfields.cli.flags import as_flag
 from tokenfields.cli.model_summary import print_summary
 from tokenfields.errors import TokenfieldsError, worded
 from tokenfields.formats.analysis import read_analysis
-from tokenfields.models.analysis.analyze import analyze_head
+from tokenfields.models.analysis.analyze import analyze_states
 from tokenfields.models.analysis.verify import verify_analysis
-from tokenfields.models.running import loading
+from tokenfields.models.opening import open_table
+from tokenfields.models.running import placement
+from tokenfields.models.running.placement import Placement
 from tokenfields.models.sources.layout import Layout
-from tokenfields.models.sources.load import matrix_checkpoint, open_checkpoint
 from tokenfields.models.states.hidden import HiddenStates
 from tokenfields.tables import read_file
 
@@ -47,7 +48,7 @@ STORED = Path(__file__).parents[3] / "fixtures" / "analysis-v1"
 
 @pytest.fixture(autouse=True)
 def without_the_models_extra(monkeypatch):
-    monkeypatch.setattr(loading, "find_spec", lambda _: None)
+    monkeypatch.setattr(placement, "find_spec", lambda _: None)
 
 
 @pytest.fixture
@@ -76,7 +77,7 @@ def test_an_analysis_from_hidden_states(model):
     summary, out = analyze(model, hidden=model.parent / "hidden.npy", keep="50%")
     analysis, tokens = open_analysis(out), read_tokens(out)
     assert analysis.summary == summary
-    assert "hidden.npy" in summary["calibration"]["source"]
+    assert "hidden.npy" not in json.dumps(summary)
     assert summary["left_out"] == []
     assert str(model.parent) not in json.dumps(summary)
     assert analysis.labels[100] == tokens[100]["label"] == " w100"
@@ -190,7 +191,7 @@ def test_verification_follows_a_moved_model_and_fails_on_another(model, tmp_path
 def test_a_gain_that_is_not_in_the_file_is_verified_too(tmp_path):
     np.save(path := tmp_path / "rows.npy", normal(0, 40, 6))
     matrix = replace(read_file(path, wide=True), gain=np.arange(1.0, 7) ** 2)
-    summary = analyzed(matrix_checkpoint(path, matrix, Layout()), tmp_path, area_samples=9)
+    summary = analyzed(open_table(path, matrix, Layout(), Placement()), tmp_path, area_samples=9)
     assert verify_analysis(tmp_path)["reachable"] == summary["verdicts"]["reachable"]
 
 
@@ -198,13 +199,14 @@ def test_values_in_memory_give_the_analysis_that_files_give(model, tmp_path):
     expected, _ = analyze(model, hidden=model.parent / "hidden.npy", keep=150)
     head = Head(WEIGHTS[HEAD], "rmsnorm", WEIGHTS[GAIN].astype(float), epsilon=1e-6)
     states = HiddenStates(HIDDEN[:200], HIDDEN[200:], "hidden", expected["calibration"]["source"])
-    tokens = open_checkpoint(model, None, Layout()).tokens()
-    analyze_head(head, tokens, states, AnalysisOptions(area_samples=500, keep=150)).save(tmp_path / "memory")
+    in_memory = open_model(head)
+    in_memory.tokens = open_model(model).tokens
+    analyze_states(in_memory, states, AnalysisOptions(area_samples=500, keep=150)).save(tmp_path / "memory")
     for name in ("tokens.csv", "slices.bin", "kept_ids.json"):
         assert (tmp_path / "memory" / name).read_bytes() == (tmp_path / "out" / name).read_bytes()
     assert open_analysis(tmp_path / "memory").summary | {"model": expected["model"]} == expected
     assert verify_analysis(tmp_path / "memory", head)["reachable"] == ROWS
-    with pytest.raises(TokenfieldsError, match="head in memory"):
+    with pytest.raises(TokenfieldsError, match="was in memory"):
         verify_analysis(tmp_path / "memory")
 
 
@@ -263,7 +265,7 @@ def test_unusable_hidden_states_are_refused(model, array, cause):
 
 def test_an_output_folder_that_cannot_be_made_is_named(model):
     (model.parent / "out").touch()
-    with pytest.raises(TokenfieldsError, match="out: File exists"):
+    with pytest.raises(TokenfieldsError, match="out is a file, and not a folder"):
         analyze(model)
 
 

@@ -8,17 +8,17 @@ from scipy import stats
 from scipy.special import rel_entr, softmax
 from support.checkpoints import logits, normal, slice_probabilities
 
-from tokenfields.formats.analysis import bands, rank, read_analysis, write_arrays
+from tokenfields.formats.analysis import from_bands, read_analysis, to_bands, write_arrays
 from tokenfields.geometry.cells.find import find_cells
 from tokenfields.geometry.fold import fold
 from tokenfields.head.borders import flip_angles
 from tokenfields.head.head import Head
 from tokenfields.head.points import Points
 from tokenfields.head.slices import through_borders, through_states
-from tokenfields.models.analysis.calibration import counts_and_mass, uniform_wins
 from tokenfields.models.analysis.charts import flip_histogram, spearman
 from tokenfields.models.analysis.costs import pruning_costs
 from tokenfields.models.analysis.slicing import on_grid
+from tokenfields.models.states.measuring import counts_and_mass, uniform_wins
 
 COUNT, DIMENSION = 3000, 12
 HIDDEN = normal(4, 200, DIMENSION) + normal(5, DIMENSION)
@@ -139,20 +139,14 @@ def test_equal_states_still_give_a_whole_slice(model):
 
 
 @pytest.mark.parametrize("count", [1, 7, 20_011])
-@pytest.mark.parametrize("tied", [False, True])
-def test_stored_rankings_are_exact_at_whole_percents_and_at_the_top(count, tied):
-    scores = np.floor(np.exp(2 * normal(0, count))) if tied else normal(0, count)
-    true, stored = rank(scores), rank(bands(scores))
-    assert (np.diff(scores[true]) >= 0).all()
-    assert bands(scores).max() < 2400
+def test_stored_rankings_are_exact_at_whole_percents_and_at_the_top(count):
+    true = np.random.default_rng(0).permutation(count)
+    stored = from_bands(to_bands(true))
+    assert to_bands(true).max() < 2400
     np.testing.assert_array_equal(stored[-2048:], true[-2048:])
     for percent in range(100):
         removed = round(percent * count / 100)
         assert set(stored[:removed]) == set(true[:removed])
-
-
-def test_ties_do_not_favour_low_ids():
-    assert abs(stats.spearmanr(rank(np.zeros(5000)), np.arange(5000)).statistic) < 0.02
 
 
 def test_spearman_with_ties():

@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 from support.checkpoints import analyzed
 
+from tokenfields import load_head
 from tokenfields.errors import TokenfieldsError
 from tokenfields.models.analysis.verify import verify_analysis
 from tokenfields.models.reachability.proofs import METHODS
-from tokenfields.models.sources.load import load_head
 
 RUNS = Path(__file__).parents[3] / "fixtures" / "runs"
 HEAD = load_head(RUNS / "rows.npz", norm="layernorm")
@@ -44,7 +44,7 @@ def passes(folder):
         return False
 
 
-@pytest.fixture(params=[OLD, NEW])
+@pytest.fixture(params=[OLD, NEW, "model-checksums-v2"])
 def folder(request, tmp_path):
     return shutil.copytree(RUNS / request.param, tmp_path / request.param)
 

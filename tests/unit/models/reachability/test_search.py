@@ -10,11 +10,11 @@ from tokenfields.geometry.cells.find import find_cells
 from tokenfields.geometry.fold import fold
 from tokenfields.head.head import Head
 from tokenfields.head.points import Points
-from tokenfields.models.analysis import scratch
 from tokenfields.models.reachability import search as reachability
 from tokenfields.models.reachability.proofs import METHODS
 from tokenfields.models.reachability.search import prove
 from tokenfields.models.reachability.verifier import failed_proofs
+from tokenfields.models.running import memory
 
 CUBE = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
 
@@ -137,8 +137,8 @@ def test_every_witness_wins_by_its_margin_in_the_unfolded_model(path, biased):
 def test_a_head_too_large_for_memory_gives_the_same_proofs(monkeypatch):
     head = Head(cloud(0, 80, 6, 0.5))
     expected = prove(Points(head)).proofs
-    monkeypatch.setattr(scratch, "IN_MEMORY_BYTES", 0)
-    np.testing.assert_array_equal(prove(Points(head, scratch.allocate)).proofs.margin, expected.margin)
+    monkeypatch.setattr(memory, "IN_MEMORY_BYTES", 0)
+    np.testing.assert_array_equal(prove(Points(head, memory.allocate)).proofs.margin, expected.margin)
 
 
 @pytest.mark.slow

@@ -78,8 +78,16 @@ def test_a_head_that_the_index_forgot_is_not_taken_for_tied(tmp_path):
         assert_reads(tmp_path)
 
 
+def test_a_single_file_comes_before_shards_as_in_transformers(tmp_path):
+    save(save(tmp_path, tensors(7), sharded=True), WEIGHTS)
+    with pytest.warns(UserWarning, match="was read, as transformers does, and not the shards"):
+        assert_reads(tmp_path)
+
+
 def test_the_configuration_may_name_the_weights(tmp_path):
     save(tmp_path, tensors(7), transformers_weights="tuned.safetensors")
+    with pytest.raises(TokenfieldsError, match=r"transformers_weights in config\.json names tuned"):
+        load_head(tmp_path)
     save_file(WEIGHTS, tmp_path / "tuned.safetensors")
     assert_reads(tmp_path)
 

@@ -20,12 +20,10 @@ from support.checkpoints import (
 )
 from support.hub import COMMIT, LIST, hub
 
-from tokenfields import TokenfieldsError, load_head
+from tokenfields import TokenfieldsError, load_head, open_model
 from tokenfields.models.analysis.verify import verify_analysis
-from tokenfields.models.running import loading
-from tokenfields.models.sources.address import HubAddress, hub_address
-from tokenfields.models.sources.layout import Layout
-from tokenfields.models.sources.load import open_checkpoint
+from tokenfields.models.running import placement
+from tokenfields.models.sources.locate import HubAddress, pasted_address
 
 __all__ = ["hub"]
 
@@ -51,9 +49,9 @@ def head_bytes(*files):
 
 
 def protected(source):
-    checkpoint = open_checkpoint(source, None, Layout())
+    checkpoint = open_model(source)
     checkpoint.origin()
-    return len(checkpoint.tokens().ids("special", "byte"))
+    return len(checkpoint.tokens.ids("special", "byte"))
 
 
 def test_only_the_bytes_of_the_head_and_the_norm_are_fetched(hub):
@@ -81,7 +79,7 @@ def test_an_analysis_that_runs_no_model_fetches_the_head_once_and_then_works_off
     np.save(tmp_path / "hidden.npy", normal(0, 64, 16))
     options = {"turned off": {"calibrate": False}, "states given": {"hidden": tmp_path / "hidden.npy"}}
     if reason == "no torch":
-        monkeypatch.setattr(loading, "find_spec", lambda _: None)
+        monkeypatch.setattr(placement, "find_spec", lambda _: None)
     options = options.get(reason, {}) | {"area_samples": 64, "keep": 150}
     online = analyzed("org/single", tmp_path / "out", **options)
     assert analyzed("org/single", **options) == online
@@ -257,9 +255,9 @@ def test_a_repository_that_is_an_adapter_names_its_base(hub):
         (" hf.co/org/name-1.5b/ ", ["org/name-1.5b"]),
         ("http://www.huggingface.co/org/name.git", ["org/name"]),
         ("huggingface.co/org/name?library=transformers#usage", ["org/name"]),
-        ("https://huggingface.co/gpt2", ["gpt2"]),
-        ("https://huggingface.co/gpt2/tree/main", ["gpt2", "main"]),
-        ("https://huggingface.co/org/name/commit/abc", ["org/name", "abc"]),
+        ("hf://org/name@v2/config.json", ["org/name", "v2", "", "config.json"]),
+        ("https://huggingface.co/org/name/tree/main/v1.5", ["org/name", "main", "v1.5"]),
+        ("https://huggingface.co/org", None),
         ("https://huggingface.co/org/name/tree/refs%2Fpr%2F3", ["org/name", "refs/pr/3"]),
         ("https://huggingface.co/org/name/tree/refs/pr/3/a/b", ["org/name", "refs/pr/3", "a/b"]),
         ("https://hf.co/org/name/blob/v1/config.json", ["org/name", "v1", "", "config.json"]),
@@ -272,7 +270,7 @@ def test_a_repository_that_is_an_adapter_names_its_base(hub):
     ],
 )
 def test_addresses(text, parts):
-    assert hub_address(text) == (parts and HubAddress(*parts))
+    assert pasted_address(text) == (parts and HubAddress(*parts))
 
 
 @pytest.mark.parametrize("tail", ["", "/tree/v1", "/blob/main/config.json", f"/resolve/{COMMIT}/{SINGLE}"])

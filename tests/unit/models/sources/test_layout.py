@@ -16,8 +16,8 @@ from support.checkpoints import (
     tensors,
 )
 
+from tokenfields import load_head
 from tokenfields.errors import TokenfieldsError
-from tokenfields.models.sources.load import load_head
 
 WEIGHTS = tensors()
 HEADLESS = {name: WEIGHTS[name] for name in (EMBEDDING, GAIN)}

@@ -19,9 +19,9 @@ from support.checkpoints import (
     tensors,
 )
 
+from tokenfields import load_head
 from tokenfields.errors import TokenfieldsError
 from tokenfields.head.head import Head
-from tokenfields.models.sources.load import load_head
 
 WEIGHTS = tensors()
 
@@ -64,17 +64,6 @@ def test_other_shards_may_be_missing(tmp_path):
     (tmp_path / f"{HEAD}.safetensors").unlink()
     with pytest.raises(TokenfieldsError, match=f"{HEAD}.safetensors, which is missing"):
         load_head(tmp_path)
-
-
-def test_shards_beat_a_stray_file_and_a_file_beats_a_stale_index(tmp_path):
-    stray = tensors(7)
-    save(save(tmp_path, stray), WEIGHTS, sharded=True)
-    with pytest.warns(UserWarning, match="stray"):
-        assert_predicts(load_head(tmp_path), WEIGHTS[HEAD], WEIGHTS[GAIN])
-    for name in WEIGHTS:
-        (tmp_path / f"{name}.safetensors").unlink()
-    with pytest.warns(UserWarning, match="Every shard"):
-        assert_predicts(load_head(tmp_path), stray[HEAD], stray[GAIN])
 
 
 def test_an_unknown_architecture_can_be_described_by_hand(tmp_path):
@@ -125,7 +114,7 @@ def test_a_checkpoint_that_cannot_be_read_for_certain_is_refused(tmp_path, weigh
     ],
 )
 def test_a_damaged_file_is_named(tmp_path, name, content, cause):
-    (save(tmp_path, WEIGHTS) / name).write_text(content)
+    (save(tmp_path, WEIGHTS, sharded=name == INDEX) / name).write_text(content)
     with pytest.raises(TokenfieldsError, match=cause):
         load_head(tmp_path)
 

@@ -3,8 +3,8 @@
 import pytest
 from support.checkpoints import DIMENSION, EMBEDDING, GAIN, HEAD, assert_predicts, normal, save, tensors
 
+from tokenfields import load_head
 from tokenfields.errors import TokenfieldsError
-from tokenfields.models.sources.load import load_head
 
 WEIGHTS, SHIFT = tensors(), normal(3, DIMENSION)
 OUTER = {"language_model.model.embed_tokens.weight": EMBEDDING, "language_model.model.norm.weight": GAIN}

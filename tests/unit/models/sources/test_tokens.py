@@ -14,7 +14,8 @@ from tokenfields.models.sources.tokens import read_tokens
 def read(folder, rows, config=None, **files):
     for name, content in files.items():
         (folder / f"{name}.json").write_text(json.dumps(content))
-    return read_tokens(Folder(folder), ModelConfig(config or {}), rows)
+    configs = config, Folder(folder).json("generation_config.json")
+    return read_tokens(Folder(folder), [ModelConfig(each or {}) for each in configs], rows)
 
 
 def test_byte_level_tokens_are_decoded_and_broken_utf8_is_spelled_out(tmp_path):

@@ -7,7 +7,7 @@ import numpy as np
 from safetensors.numpy import save_file
 
 CODE = """
-import sys, tokenfields, tokenfields.models.explaining.passage
+import sys, tokenfields, tokenfields.models.explaining.sequence
 print(tokenfields.load_head(sys.argv[1]).flip_angles([[0, 0, 9, 0, 0]]).winners)
 try:
     tokenfields.load_head(object())

@@ -1,0 +1,83 @@
+"""Groups of options. A group is a dataclass, and the commands that open a model share two of them."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, fields, is_dataclass
+from functools import wraps
+from typing import Annotated, Any
+
+import typer
+
+from tokenfields.head.head import Norm
+
+_LOADING = "Loading a real model"
+_BY_HAND = "Describing a real model's head by hand"
+
+
+def option(panel: str | None, metavar: str | None, text: str, *flags: str) -> object:
+    return typer.Option(*flags, metavar=metavar, help=text, rich_help_panel=panel, show_default=False)
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Let Typer see each field of a group as an option, and give the command the groups whole."""
+    declared = inspect.signature(command).parameters
+    groups: dict[str, Any] = {
+        name: each.annotation for name, each in declared.items() if is_dataclass(each.annotation)
+    }
+    flat = [
+        option.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+        for name, each in declared.items()
+        for option in (inspect.signature(groups[name]).parameters.values() if name in groups else [each])
+    ]
+
+    @wraps(command)
+    def call(**values: Any) -> None:
+        for name, group in groups.items():
+            values[name] = group(**{field.name: values.pop(field.name) for field in fields(group)})
+        command(**values)
+
+    call.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]  # `inspect` reads it
+    call.__annotations__ = {each.name: each.annotation for each in flat}
+    return call
+
+
+def given(*groups: Any) -> dict[str, Any]:
+    """Return the options of these groups that the user set, by their Python names."""
+    values = ((field, getattr(group, field.name)) for group in groups for field in fields(group))
+    return {field.name: value for field, value in values if value not in (field.default, [])}
+
+
+ModelName = Annotated[
+    str, typer.Argument(metavar="MODEL", help="A Hub id or address, or a checkpoint folder.")
+]
+
+
+@dataclass(frozen=True)
+class Loading:
+    revision: Annotated[str | None, option(_LOADING, "REF", "A Hub model's branch, tag or commit.")] = None
+    device: Annotated[
+        str | None,
+        option(
+            _LOADING, "NAME", "cpu, cuda, cuda:1, mps, or auto to offload. Default: an accelerator, or cpu."
+        ),
+    ] = None
+    dtype: Annotated[
+        str | None,
+        option(
+            _LOADING, "NAME", "float32, bfloat16 or float16. Default: float32 on cpu, else the model's own."
+        ),
+    ] = None
+
+
+@dataclass(frozen=True)
+class ByHand:
+    head_tensor: Annotated[str | None, option(_BY_HAND, "NAME", "The (rows, d) matrix.")] = None
+    norm: Annotated[Norm | None, option(_BY_HAND, "KIND", "The final norm: layernorm or rmsnorm.")] = None
+    gain_tensor: Annotated[str | None, option(_BY_HAND, "NAME", "The final norm's weight.")] = None
+    norm_bias_tensor: Annotated[str | None, option(_BY_HAND, "NAME", "The final norm's bias.")] = None
+    head_bias_tensor: Annotated[str | None, option(_BY_HAND, "NAME", "The head's bias.")] = None
+    projection_tensor: Annotated[str | None, option(_BY_HAND, "NAME", "A matrix before the head.")] = None
+    gain_offset: Annotated[float | None, option(_BY_HAND, "X", "Added to the gain: 1 for Gemma.")] = None
+    epsilon: Annotated[float | None, option(_BY_HAND, "X", "The norm's epsilon.")] = None
+    logit_scale: Annotated[float | None, option(_BY_HAND, "X", "Multiplies every logit.")] = None
+    softcap: Annotated[float | None, option(_BY_HAND, "X", "Logits become X · tanh(logit / X).")] = None

@@ -1,0 +1,1 @@
+"""Everything that a command writes goes through here, so that it appears whole and destroys nothing."""
