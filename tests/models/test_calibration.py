@@ -116,7 +116,7 @@ def test_an_analysis_is_what_transformers_gives_whether_or_not_states_are_kept(
     states, facts = analysis.calibration.states, analysis.manifest()["calibration"]
     assert (facts["calibration_states"], facts["held_out_states"]) == (2500, 2500)
     assert min(kept_states, 2500) <= len(states.held_out) <= kept_states + CONTEXT // 2
-    assert states.rest is None
+    assert states.unread == {}
     analysis.save(tmp_path / "out")
     assert (tmp_path / "out" / "states.npz").exists() == (kept_states > 2500)
     assert [int(row["frequency"]) for row in read_tokens(tmp_path / "out")] == [seen[i] for i in range(ROWS)]

@@ -241,7 +241,7 @@ def test_a_name_holds_no_private_path(tmp_path, monkeypatch):
     (tmp_path / "secret" / "run").mkdir(parents=True)
     names = {"": "LlamaForCausalLM", "org/name": "org/name", "secret/run": "run", "/home/me/gone/": "gone"}
     for model.name_or_path, name in names.items():
-        origin = open_model(model).origin()
+        origin = open_model(model).origin
         assert (origin.name, origin.family, origin.location) == (name, "llama", None)
 
 

@@ -39,10 +39,8 @@ _SOURCE = "A vocabulary file, a link, “toy”, a checkpoint folder, or a Hub i
 def analyze(
     source: Annotated[str, typer.Argument(metavar="SOURCE", help=_SOURCE)],
     *,
-    out: Annotated[
-        Path | None, option(None, "DIR", "Write the results to this folder.", "--out", "-o")
-    ] = None,
-    as_json: Annotated[bool, option(None, None, "Print JSON, and not a summary.", "--json")] = False,
+    out: Annotated[Path | None, option("DIR", "Write the results to this folder.", "--out", "-o")] = None,
+    as_json: Annotated[bool, option(None, "Print JSON, and not a summary.", "--json")] = False,
     for_models: ForModels,
     loading: Loading,
     settings: PageSettings,

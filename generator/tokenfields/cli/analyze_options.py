@@ -1,6 +1,7 @@
 """The options of `tokenfields analyze`, in groups by what they apply to."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -13,12 +14,11 @@ from tokenfields.models.analysis.options import AnalysisOptions
 from tokenfields.models.ranking import CRITERIA
 from tokenfields.models.states.options import DEFAULT_STATES
 
-# These are the help's panels. The first is Typer's own.
-_COMMON = None
-_MODELS = "More for a real model"
-_SETTINGS = "More for a vocabulary: the page's settings, by their names in links"
-_BOTH = "One meaning for a vocabulary, and another for a real model"
-_FILES = "Files and links"
+# Each of these declares an option in one panel of the help.
+_models = partial(option, panel="More for a real model")
+_settings = partial(option, panel="More for a vocabulary: the page's settings, by their names in links")
+_both = partial(option, panel="One meaning for a vocabulary, and another for a real model")
+_files = partial(option, panel="Files and links")
 
 
 def _takes(name: str) -> str:
@@ -26,38 +26,35 @@ def _takes(name: str) -> str:
     return f"{rule['title']}: {expected(name)}. Default: {written(rule['default']) or 'none'}."
 
 
-def _setting(name: str, metavar: str = "X", panel: str | None = _SETTINGS) -> object:
-    return option(panel, metavar, _takes(name))
+def _setting(name: str, metavar: str = "X") -> object:
+    return _settings(metavar, _takes(name))
 
 
 def _shared(name: str, metavar: str, for_models: str) -> object:
-    return option(_BOTH, metavar, f"Vocabulary. {_takes(name)}\n\nReal model. {for_models}")
+    return _both(metavar, f"Vocabulary. {_takes(name)}\n\nReal model. {for_models}")
 
 
 @dataclass(frozen=True)
 class ForModels:
     keep: Annotated[
-        str | None, option(_COMMON, "SIZE", "Write the ids of a real model to keep: 25%, say, or 32000.")
+        str | None, option("SIZE", "Write the ids of a real model to keep: 25%, say, or 32000.")
     ] = None
     text: Annotated[
         list[Path] | None,
-        option(_COMMON, "PATH", "Calibrate a real model on this file or folder; repeatable."),
+        option("PATH", "Calibrate a real model on this file or folder; repeatable."),
     ] = None
-    calibrate: Annotated[bool, option(_MODELS, None, "Whether to run the model at all. Default: on.")] = True
-    protect: Annotated[bool, option(_MODELS, None, "Always keep special and byte tokens. Default: on.")] = (
-        True
-    )
+    calibrate: Annotated[bool, _models(None, "Whether to run the model at all. Default: on.")] = True
+    protect: Annotated[bool, _models(None, "Always keep special and byte tokens. Default: on.")] = True
     prompts: Annotated[
         list[str] | None,
-        option(_MODELS, "TEXT", "Slice through this prompt's state; up to three times.", "--prompt"),
+        _models("TEXT", "Slice through this prompt's state; up to three times.", "--prompt"),
     ] = None
     area_samples: Annotated[
-        int | None, option(_MODELS, "N", "Uniform states that estimate area. Default: up to 61440.")
+        int | None, _models("N", "Uniform states that estimate area. Default: up to 61440.")
     ] = None
     time_budget: Annotated[
         float | None,
-        option(
-            _MODELS,
+        _models(
             "SECONDS",
             f"Time to prove reachability; a rerun with -o resumes. Default: {AnalysisOptions.time_budget:g}.",
         ),
@@ -70,9 +67,9 @@ _Look = Annotated[str | None, typer.Option(hidden=True)]
 
 @dataclass(frozen=True)
 class PageSettings:
-    beta: Annotated[str | None, _setting("beta", panel=_COMMON)] = None
+    beta: Annotated[str | None, option("X", _takes("beta"))] = None
     prune: Annotated[str | None, _setting("prune")] = None
-    cull: Annotated[bool | None, option(_SETTINGS, None, "Remove every unreachable token.")] = None
+    cull: Annotated[bool | None, _settings(None, "Remove every unreachable token.")] = None
     probe: Annotated[str | None, _setting("probe", "PLACE")] = None
     eps: Annotated[str | None, _setting("eps")] = None
     shift: Annotated[str | None, _setting("shift")] = None
@@ -86,9 +83,7 @@ class PageSettings:
     sigma: Annotated[str | None, _setting("sigma")] = None
     layout: Annotated[str | None, _setting("layout", "NAME")] = None
     bias: Annotated[str | None, _setting("bias")] = None
-    typed: Annotated[
-        str | None, option(_SETTINGS, "TEXT", "The letter model's text, which links call text.")
-    ] = None
+    typed: Annotated[str | None, _settings("TEXT", "The letter model's text, which links call text.")] = None
     at: Annotated[str | None, _setting("at", "N")] = None
     write: Annotated[str | None, _setting("write", "HOW")] = None
     snapshot: Annotated[str | None, _setting("snapshot", "N")] = None
@@ -128,15 +123,13 @@ class ForBoth:
 class OtherFiles:
     hidden: Annotated[
         Path | None,
-        option(_COMMON, "FILE", "Calibrate on this (n, d) array of real hidden states. Needs no torch."),
+        option("FILE", "Calibrate on this (n, d) array of real hidden states. Needs no torch."),
     ] = None
-    gain: Annotated[str | None, option(_FILES, "A,B,C,D", "The final norm's gain, for a file of rows.")] = (
-        None
-    )
+    gain: Annotated[str | None, _files("A,B,C,D", "The final norm's gain, for a file of rows.")] = None
     labels: Annotated[
-        Path | None, option(_FILES, "FILE", "The tokens' labels, for a file of rows that lacks them.")
+        Path | None, _files("FILE", "The tokens' labels, for a file of rows that lacks them.")
     ] = None
-    link: Annotated[str | None, option(_FILES, "URL", "Show the file with this link's settings.")] = None
+    link: Annotated[str | None, _files("URL", "Show the file with this link's settings.")] = None
     add: Annotated[
-        list[Path] | None, option(_FILES, "SOURCE", "The file or folder that holds a link's vocabulary.")
+        list[Path] | None, _files("SOURCE", "The file or folder that holds a link's vocabulary.")
     ] = None

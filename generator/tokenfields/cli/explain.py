@@ -5,10 +5,10 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
 from tokenfields.cli.flags import as_flag
-from tokenfields.cli.groups import ByHand, Loading, ModelName, given, with_groups
+from tokenfields.cli.groups import ByHand, Loading, ModelName, given, option, with_groups
 from tokenfields.cli.output import emit, terminal
 from tokenfields.errors import TokenfieldsError, worded
 from tokenfields.text import decode, excerpt, terminal_safe
@@ -20,22 +20,12 @@ def explain(
     text: Annotated[
         str | None, Argument(metavar="[TEXT]", help="The text. With - or none, standard input is read.")
     ] = None,
-    file: Annotated[
-        Path | None, Option("--file", "-f", metavar="FILE", help="Read the text from this file.")
-    ] = None,
-    chat: Annotated[
-        bool, Option("--chat", help="Send the text as a user's message, through the chat template.")
-    ] = False,
-    continue_by: Annotated[
-        int, Option("--continue", metavar="N", help="Let the model add up to N greedy tokens.")
-    ] = 0,
-    out: Annotated[
-        Path | None, Option("--out", "-o", metavar="FILE.html", help="Write a page that opens on the text.")
-    ] = None,
-    as_json: Annotated[bool, Option("--json", help="Print JSON, with a link for each position.")] = False,
-    url: Annotated[
-        str | None, Option(metavar="ADDRESS", help="A hosted copy of the page, to go before each link.")
-    ] = None,
+    file: Annotated[Path | None, option("FILE", "Read the text from this file.", "--file", "-f")] = None,
+    chat: Annotated[bool, option(None, "Send the text as a user's message in a chat.", "--chat")] = False,
+    continue_by: Annotated[int, option("N", "Let the model add up to N greedy tokens.", "--continue")] = 0,
+    out: Annotated[Path | None, option("FILE.html", "Write a page of the text.", "--out", "-o")] = None,
+    as_json: Annotated[bool, option(None, "Print JSON, with a link for each position.", "--json")] = False,
+    url: Annotated[str | None, option("ADDRESS", "A hosted copy of the page, to start each link.")] = None,
     *,
     loading: Loading,
     by_hand: ByHand,

@@ -3,19 +3,16 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, fields, is_dataclass
-from functools import wraps
+from functools import partial, wraps
 from typing import Annotated, Any
 
 import typer
 
 from tokenfields.head.head import Norm
 
-_LOADING = "Loading a real model"
-_BY_HAND = "Describing a real model's head by hand"
 
-
-def option(panel: str | None, metavar: str | None, text: str, *flags: str) -> object:
-    return typer.Option(*flags, metavar=metavar, help=text, rich_help_panel=panel, show_default=False)
+def option(metavar: str | None, text: str, *flags: str, panel: str | None = None) -> object:
+    return typer.Option(*flags, metavar=metavar, help=text, rich_help_panel=panel, show_default=panel is None)
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
@@ -47,6 +44,8 @@ def given(*groups: Any) -> dict[str, Any]:
     return {field.name: value for field, value in values if value not in (field.default, [])}
 
 
+_loading = partial(option, panel="Loading a real model")
+_by_hand = partial(option, panel="Describing a real model's head by hand")
 ModelName = Annotated[
     str, typer.Argument(metavar="MODEL", help="A Hub id or address, or a checkpoint folder.")
 ]
@@ -54,30 +53,26 @@ ModelName = Annotated[
 
 @dataclass(frozen=True)
 class Loading:
-    revision: Annotated[str | None, option(_LOADING, "REF", "A Hub model's branch, tag or commit.")] = None
+    revision: Annotated[str | None, _loading("REF", "A Hub model's branch, tag or commit.")] = None
     device: Annotated[
         str | None,
-        option(
-            _LOADING, "NAME", "cpu, cuda, cuda:1, mps, or auto to offload. Default: an accelerator, or cpu."
-        ),
+        _loading("NAME", "cpu, cuda, cuda:1, mps, or auto to offload. Default: an accelerator, or cpu."),
     ] = None
     dtype: Annotated[
         str | None,
-        option(
-            _LOADING, "NAME", "float32, bfloat16 or float16. Default: float32 on cpu, else the model's own."
-        ),
+        _loading("NAME", "float32, bfloat16 or float16. Default: float32 on cpu, else the model's own."),
     ] = None
 
 
 @dataclass(frozen=True)
 class ByHand:
-    head_tensor: Annotated[str | None, option(_BY_HAND, "NAME", "The (rows, d) matrix.")] = None
-    norm: Annotated[Norm | None, option(_BY_HAND, "KIND", "The final norm: layernorm or rmsnorm.")] = None
-    gain_tensor: Annotated[str | None, option(_BY_HAND, "NAME", "The final norm's weight.")] = None
-    norm_bias_tensor: Annotated[str | None, option(_BY_HAND, "NAME", "The final norm's bias.")] = None
-    head_bias_tensor: Annotated[str | None, option(_BY_HAND, "NAME", "The head's bias.")] = None
-    projection_tensor: Annotated[str | None, option(_BY_HAND, "NAME", "A matrix before the head.")] = None
-    gain_offset: Annotated[float | None, option(_BY_HAND, "X", "Added to the gain: 1 for Gemma.")] = None
-    epsilon: Annotated[float | None, option(_BY_HAND, "X", "The norm's epsilon.")] = None
-    logit_scale: Annotated[float | None, option(_BY_HAND, "X", "Multiplies every logit.")] = None
-    softcap: Annotated[float | None, option(_BY_HAND, "X", "Logits become X · tanh(logit / X).")] = None
+    head_tensor: Annotated[str | None, _by_hand("NAME", "The (rows, d) matrix.")] = None
+    norm: Annotated[Norm | None, _by_hand("KIND", "The final norm: layernorm or rmsnorm.")] = None
+    gain_tensor: Annotated[str | None, _by_hand("NAME", "The final norm's weight.")] = None
+    norm_bias_tensor: Annotated[str | None, _by_hand("NAME", "The final norm's bias.")] = None
+    head_bias_tensor: Annotated[str | None, _by_hand("NAME", "The head's bias.")] = None
+    projection_tensor: Annotated[str | None, _by_hand("NAME", "A matrix before the head.")] = None
+    gain_offset: Annotated[float | None, _by_hand("X", "Added to the gain: 1 for Gemma.")] = None
+    epsilon: Annotated[float | None, _by_hand("X", "The norm's epsilon.")] = None
+    logit_scale: Annotated[float | None, _by_hand("X", "Multiplies every logit.")] = None
+    softcap: Annotated[float | None, _by_hand("X", "Logits become X · tanh(logit / X).")] = None

@@ -7,10 +7,9 @@ from typing import Annotated
 
 from rich.table import Table
 from rich.text import Text
-from typer import Option
 
 from tokenfields.cli.flags import as_flag
-from tokenfields.cli.groups import ByHand, Loading, ModelName, given, with_groups
+from tokenfields.cli.groups import ByHand, Loading, ModelName, given, option, with_groups
 from tokenfields.cli.output import emit, terminal
 from tokenfields.errors import published, worded
 from tokenfields.models.pruning.record import PruningRecord, compared
@@ -23,27 +22,19 @@ from tokenfields.text import terminal_safe
 @with_groups
 def prune(
     model: ModelName,
-    keep: Annotated[str, Option(metavar="SIZE", help="How many tokens stay: 25%, say, or 32000.")],
-    out: Annotated[Path, Option("--out", "-o", metavar="DIR", help="The folder to write.")],
+    keep: Annotated[str, option("SIZE", "How many tokens stay: 25%, say, or 32000.")],
+    out: Annotated[Path, option("DIR", "The folder to write.", "--out", "-o")],
     text: Annotated[
         list[Path] | None,
-        Option(
-            metavar="FILE",
-            help="Calibration text: a file of text, records or chats, or a folder; repeatable. "
-            "Without it the model samples its own.",
+        option(
+            "FILE", "A file or folder of calibration text; repeatable. With none, the model samples its own."
         ),
     ] = None,
-    states: Annotated[
-        int, Option(metavar="N", help="How many tokens of text to use, half of them held out.")
-    ] = DEFAULT_STATES,
-    by: Annotated[
-        str, Option(metavar="CRITERION", help=f"What ranks the tokens: {', '.join(CRITERIA)}.")
-    ] = "mass",
-    draft: Annotated[
-        bool, Option("--draft", help="Write a draft vocabulary for vLLM's speculators or SGLang instead.")
-    ] = False,
-    as_json: Annotated[bool, Option("--json", help="Print JSON, and not a table.")] = False,
-    seed: Annotated[int, Option(metavar="N", help="The seed of all sampling.")] = 0,
+    states: Annotated[int, option("N", "How many tokens of text to use, half held out.")] = DEFAULT_STATES,
+    by: Annotated[str, option("CRITERION", f"What ranks the tokens: {', '.join(CRITERIA)}.")] = "mass",
+    draft: Annotated[bool, option(None, "Write a draft vocabulary, and no checkpoint.", "--draft")] = False,
+    as_json: Annotated[bool, option(None, "Print JSON, and not a table.", "--json")] = False,
+    seed: Annotated[int, option("N", "The seed of all sampling.")] = 0,
     *,
     loading: Loading,
     by_hand: ByHand,

@@ -1,8 +1,10 @@
 """A model, from whatever source, as every command takes it."""
 
+# mypy takes a cached property for a read-only one, which may not stand for an attribute.
+# mypy: disable-error-code="override"
+
 import gc
 import tempfile
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -31,7 +33,7 @@ from tokenfields.models.sources.id_maps import id_map
 from tokenfields.models.sources.layout import Layout, unchecked
 from tokenfields.models.sources.memory import MemoryFiles, refuse_unreadable
 from tokenfields.models.sources.origin import Origin
-from tokenfields.models.sources.tokens import Tokens, plain_tokens, read_tokens
+from tokenfields.models.sources.tokens import Tokens, read_tokens
 from tokenfields.models.sources.wrappers import Unwrapped, refuse_odd_adapters
 
 _LENGTHS = ("max_position_embeddings", "max_target_positions", "max_seq_len")
@@ -41,37 +43,31 @@ _CHECK_DESCRIPTION = Message(
 )
 
 
-class Model(ABC):
+class Model:
     """What `open_model` gives. Its head, tokens, tokenizer and body are each loaded on first use.
 
     Attributes:
         name: what to call the model. It never holds a whole path.
+        head: the final norm, and the matrix that gives the logits.
+        tokens: each row's label and kind.
+        tokenizer: transformers' tokenizer, or None if the model has none.
+        origin: where the head came from, so that it can be credited and read again.
         by_hand: what the user said about the head.
         placed: where the body runs and in what precision, once it has been loaded and its head checked.
     """
 
+    head: Head
+    tokens: Tokens
+    origin: Origin
+    tokenizer: Any = None
     placed: Placed | None = None
 
     def __init__(self, name: str, by_hand: Layout, placement: Placement, notes: list[str | Message]) -> None:
         self.name, self.by_hand, self.placement, self._notes = name, by_hand, placement, notes
 
-    @cached_property
-    @abstractmethod
-    def head(self) -> Head:
-        """The final norm and the matrix that gives the logits."""
-
-    @cached_property
-    @abstractmethod
-    def tokens(self) -> Tokens:
-        """Each row's label and kind."""
-
-    @abstractmethod
-    def origin(self) -> Origin:
-        """Say where the head came from, so that it can be credited and read again."""
-
-    @abstractmethod
     def runnable(self) -> "CausalModel":
         """Announce that the model will be run. Raises `CannotRunError` for all that shows without weights."""
+        raise CannotRunError("it is a bare head, with no configuration of a model")
 
     @property
     def notes(self) -> list[str | Message]:
@@ -109,60 +105,20 @@ class Model(ABC):
         return f"<Model {self.name}>"
 
 
-class BareHead(Model):
-    """A head with no body and no tokenizer: a `Head`, a table, or a lone file of tensors."""
-
-    def __init__(
-        self,
-        head: Head,
-        origin: Origin,
-        placement: Placement,
-        notes: list[str | Message],
-        labels: Sequence[str] | None = None,
-    ) -> None:
-        super().__init__(origin.name, origin.by_hand, placement, notes)
-        self._head, self._origin, self._labels = head, origin, labels
-
-    @cached_property
-    def head(self) -> Head:
-        return self._head
-
-    @cached_property
-    def tokens(self) -> Tokens:
-        return plain_tokens(self.head.rows, self._labels)
-
-    def origin(self) -> Origin:
-        return self._origin
-
-    def runnable(self) -> "CausalModel":
-        raise CannotRunError("it is a bare head, with no configuration of a model")
-
-
 class CausalModel(Model):
-    """A whole model, whose tensors are in a `checkpoint`, on disk or in memory."""
+    """A whole model, whose tensors are in a `checkpoint`, on disk or in memory.
+
+    Attributes:
+        config: transformers' configuration of the language model.
+        body: the model itself, once its own output has been checked against the head.
+    """
+
+    config: Any
+    body: HookedModel
 
     def __init__(self, checkpoint: Checkpoint, placement: Placement, tokenizer: Any = None) -> None:
         super().__init__(checkpoint.files.name, checkpoint.by_hand, placement, checkpoint.notes)
         self.checkpoint, self.given_tokenizer = checkpoint, tokenizer
-
-    @cached_property
-    @abstractmethod
-    def config(self) -> Any:
-        """transformers' configuration of the language model."""
-
-    @cached_property
-    @abstractmethod
-    def body(self) -> HookedModel:
-        """The model itself, once its own output has been checked against the head."""
-
-    @abstractmethod
-    def _load_tokenizer(self) -> Any:
-        """Return the model's own tokenizer, or None if it has none."""
-
-    @cached_property
-    def tokenizer(self) -> Any:
-        """transformers' tokenizer, or None if the model has none."""
-        return self._load_tokenizer() if self.given_tokenizer is None else self.given_tokenizer
 
     @cached_property
     def encoder(self) -> Encoder:
@@ -206,6 +162,7 @@ class CausalModel(Model):
                 "Give the model that has the whole vocabulary."
             )
 
+    @cached_property
     def origin(self) -> Origin:
         files, config = self.checkpoint.files, self.checkpoint.config
         licence = files.card_metadata().get("license")
@@ -247,7 +204,7 @@ class StoredModel(CausalModel):
     def skeleton(self) -> Any:
         """The model without its weights."""
         if self.checkpoint.config is None:
-            raise CannotRunError("it is a bare head, with no configuration of a model")
+            raise CannotRunError("its folder has no configuration of a model")
         placed = self._where
         faults.refuse_files(self.checkpoint.config, self.checkpoint.weights)
         with faults.reported("transformers cannot load the model"):
@@ -288,8 +245,9 @@ class StoredModel(CausalModel):
     def _where(self) -> Placed:
         return self.placed_as or place(self.placement, self.checkpoint.config)
 
-    def _load_tokenizer(self) -> Any:
-        return tokenizing.load_tokenizer(self.checkpoint.files)
+    @cached_property
+    def tokenizer(self) -> Any:
+        return self.given_tokenizer or tokenizing.load_tokenizer(self.checkpoint.files)
 
 
 class ModelInMemory(CausalModel):
@@ -322,5 +280,6 @@ class ModelInMemory(CausalModel):
             body, Message("Check for hooks, or changed layers or settings, from the final norm on.")
         )
 
-    def _load_tokenizer(self) -> Any:
-        return tokenizing.tokenizer_of(self.unwrapped.core)
+    @cached_property
+    def tokenizer(self) -> Any:
+        return self.given_tokenizer or tokenizing.tokenizer_of(self.unwrapped.core)

@@ -9,7 +9,7 @@ from typing import Any
 
 from tokenfields.errors import Message, Option, TokenfieldsError
 from tokenfields.head.head import Head
-from tokenfields.models.model import BareHead, Model, ModelInMemory, StoredModel
+from tokenfields.models.model import Model, ModelInMemory, StoredModel
 from tokenfields.models.running.placement import Placement
 from tokenfields.models.running.tokenizing import refuse_other_than_tokenizer
 from tokenfields.models.sources.checkpoint import Checkpoint, matrix_head
@@ -17,6 +17,7 @@ from tokenfields.models.sources.files import Folder
 from tokenfields.models.sources.layout import Layout
 from tokenfields.models.sources.locate import open_files, pasted_address
 from tokenfields.models.sources.origin import Origin
+from tokenfields.models.sources.tokens import plain_tokens
 from tokenfields.models.sources.wrappers import unwrap
 from tokenfields.tables import Table, read_file
 from tokenfields.tables.reader import labels_file
@@ -142,12 +143,14 @@ def _open_checkpoint(source: str | os.PathLike[str], revision: str | None, by_ha
 def _bare(
     head: Head, origin: Origin, placement: Placement, notes: list[str | Message], labels: Labels | None
 ) -> Model:
+    """Make a model of a head that has no body and no tokenizer."""
     if isinstance(labels, str | Path):
         found = labels_file(labels).read(head.rows)
-        return BareHead(head, origin, placement, [*notes, f"It has {found.remark}."], found.labels)
-    return BareHead(
-        head, origin, placement, notes, None if labels is None else checked_labels(labels, head.rows)
-    )
+        labels, notes = found.labels, [*notes, f"It has {found.remark}."]
+    model = Model(origin.name, origin.by_hand, placement, notes)
+    model.head, model.origin = head, origin
+    model.tokens = plain_tokens(head.rows, None if labels is None else checked_labels(labels, head.rows))
+    return model
 
 
 def _file_origin(path: Path, by_hand: Layout) -> Origin:

@@ -49,7 +49,7 @@ def test_each_source_gives_the_head_and_an_analysis_that_names_no_local_file(mod
         assert b"secret" not in file.read_bytes()
         assert str(tmp_path).encode() not in file.read_bytes()
     assert verify_analysis(tmp_path / "out", model)["reachable"] == ROWS
-    if model.origin().location:
+    if model.origin.location:
         assert verify_analysis(tmp_path / "out")["reachable"] == ROWS
 
 
@@ -101,4 +101,4 @@ def test_an_option_that_would_be_ignored_is_refused(option):
 )
 def test_the_licence_is_the_one_that_the_card_declares(tmp_path, card, licence):
     (save(tmp_path, WEIGHTS) / "README.md").write_bytes(card.encode())
-    assert open_model(tmp_path).origin().licence == licence
+    assert open_model(tmp_path).origin.licence == licence

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -85,12 +84,15 @@ def analyze_states(
         refusal = "{by} needs hidden states, but {reason}."
         raise TokenfieldsError(Message(refusal, by=Option("by", options.by), reason=states.reason))
     real = states if isinstance(states, HiddenStates) else None
-    head, tokens, origin = model.head, model.tokens, model.origin()
+    head, tokens, origin = model.head, model.tokens, model.origin
     with step("Folding"):
         points = model.points
     reachability = prove(points, options.time_budget, search_file)
     wins = uniform_wins(points, options.area_samples, options.seed)
-    measured, calibration = ranking.Measured(head, options.seed, wins), real and _calibrate(points, real)
+    measured, calibration = (
+        ranking.Measured(head, options.seed, wins),
+        None if real is None else _calibrate(points, real),
+    )
     if calibration:
         frequency = calibration.states.frequency
         measured = measured._replace(counts=calibration.counts, mass=calibration.mass, frequency=frequency)
@@ -100,8 +102,7 @@ def analyze_states(
     if options.keep is not None:
         by = options.by or ("mass" if real else "ids")
         kept = choose_kept(scores[by], by, options.keep, tokens, options.protect)
-    costs = real and pruning_curves(points, real, scores, None if kept is None else kept.ids)
-    calibration = calibration and replace(calibration, states=calibration.states.so_far())
+    costs = None if real is None else pruning_curves(points, real, scores, kept.ids if kept else None)
     with step("Slicing"):
         cuts = choose_cuts(points, real, reachability.proofs, tokens.labels)
         slices = tuple(on_grid(points, cut) for cut in cuts)
@@ -134,7 +135,7 @@ def _calibrate(points: Points, states: HiddenStates) -> Calibration:
     counts, mass = counts_and_mass(points, states.batches(held_out=False), states.count(held_out=False))
     some = states.held_out[spread(len(states.held_out), _FLIP_STATES)]
     with bar("Measuring flip angles", len(some)) as show:
-        return Calibration(states.so_far(), counts, mass, flip_angles(points, some, show))
+        return Calibration(states, counts, mass, flip_angles(points, some, show))
 
 
 def _left_out(states: HiddenStates | NoStates, points: Points, has_slices: bool) -> Iterator[str | Message]:

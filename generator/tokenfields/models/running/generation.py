@@ -1,6 +1,7 @@
 """Let a model write: greedily, as transformers' `generate` does, or by sampling with our own seeds."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,9 +20,12 @@ def continue_greedily(
     body: HookedModel, given: Sequence[int], count: int, tokenizer: Any
 ) -> tuple[Ints, Stored]:
     """Add up to `count` tokens with `generate(do_sample=False)`. Returns all ids, and their states."""
-    settings = body.core.generation_config
-    options = {"tokenizer": tokenizer} if settings.stop_strings else {}
-    ids, steps = body.generate(given, max_new_tokens=count, do_sample=False, **options)
+    options = {"tokenizer": tokenizer} if body.core.generation_config.stop_strings else {}
+    generate = partial(body.generate, given, max_new_tokens=count, do_sample=False, **options)
+    try:
+        ids, steps = generate()
+    except CannotRunError:  # transformers cannot make a cache for a few architectures.
+        ids, steps = generate(use_cache=False)
     states = body.read(ids)
     # In half precision, reading the whole text rounds otherwise than writing it did. So the states at which
     # tokens were chosen are used, unless there were several for each token, as in a beam search.

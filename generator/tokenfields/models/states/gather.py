@@ -1,6 +1,6 @@
 """Gather the real hidden states that the user asked for, or say why there are none."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from tokenfields.models.states.calibration_text import CalibrationText
 from tokenfields.models.states.hidden import HiddenStates
 from tokenfields.models.states.options import DEFAULT_PROMPTS, StateOptions
 from tokenfields.models.states.saved import reuse_or_compute
-from tokenfields.models.states.stream import first_states
+from tokenfields.models.states.stream import StreamedStates
 from tokenfields.progress import step
 
 
@@ -61,7 +61,9 @@ def gather(
         prompts: dict[str, Floats] = {
             prompt: body.read(ids)[-1].astype(np.float64) for prompt, ids in _prompts(causal, options).items()
         }
-        return replace(states or _compute(causal, options, corpus, saved), prompts=prompts)
+        states = states or _compute(causal, options, corpus, saved)
+        states.prompts = prompts
+        return states
     except CannotRunError as error:
         return _without_the_model(error, options)
 
@@ -77,7 +79,7 @@ def _compute(
     model: CausalModel, options: StateOptions, corpus: Corpus | None, saved: Path | None
 ) -> HiddenStates:
     text = CalibrationText(model, options, corpus)
-    compute = partial(first_states, text, "text" if corpus else "sampled", model.head.rows)
+    compute = partial(StreamedStates, text, "text" if corpus else "sampled", model.head.rows)
     if not isinstance(model, StoredModel) or model.given_tokenizer is not None:
         return compute()  # Nothing would tell a later run whether these had changed.
     request = [model.version(), text.per_half, corpus.version() if corpus else options.seed]

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol, final
 
 import numpy as np
 
@@ -15,16 +14,7 @@ from tokenfields.models.corpus.files import find_files
 from tokenfields.models.sources.tensors import TensorFile
 
 
-class LazyStates(Protocol):
-    """States that are too many to keep, and are made as they are used."""
-
-    def batches(self, held_out: bool) -> Iterator[Stored]: ...
-
-    def so_far(self, states: "HiddenStates") -> "HiddenStates": ...
-
-
-@final
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class HiddenStates:
     """Hidden states from before the final norm.
 
@@ -36,8 +26,6 @@ class HiddenStates:
         prompts: the state at the end of each prompt, for the slices to pass through.
         frequency: how often each token is the one that follows a calibration state. None without a text.
         notes: sentences for the user.
-        totals: the sizes of the whole halves, if the arrays are a sample.
-        rest: the states that are still to be made. Until then, their half's total is what was asked for.
     """
 
     calibration: Stored
@@ -48,21 +36,13 @@ class HiddenStates:
     prompts: Mapping[str, Floats] = field(default_factory=dict)
     frequency: Ints | None = None
     notes: Sequence[str | Message] = ()
-    totals: tuple[int, int] | None = None
-    rest: LazyStates | None = None
 
     def count(self, held_out: bool) -> int:
-        return (self.totals or (len(self.calibration), len(self.held_out)))[held_out]
+        return len(self.held_out if held_out else self.calibration)
 
     def batches(self, held_out: bool) -> Iterator[Stored]:
-        """Yield all the states of one half. With a `rest`, they can be had only once."""
+        """Yield all the states of one half. Any that the arrays do not hold can be had only once."""
         yield self.held_out if held_out else self.calibration
-        if self.rest is not None:
-            yield from self.rest.batches(held_out)
-
-    def so_far(self) -> "HiddenStates":
-        """Bring `frequency` and the other facts up to date with the batches that have been yielded."""
-        return self if self.rest is None else self.rest.so_far(self)
 
 
 def read_text(path: Path) -> tuple[str, str]:

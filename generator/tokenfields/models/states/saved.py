@@ -5,20 +5,22 @@ import io
 import json
 import zipfile
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from tokenfields.errors import published
 from tokenfields.models.states.hidden import HiddenStates
+from tokenfields.models.states.stream import StreamedStates
 from tokenfields.output.staging import cache_entry, writing_to
 from tokenfields.progress import step
 
 _FORMAT = 3
 
 
-def reuse_or_compute(path: Path | None, request: object, compute: Callable[[], HiddenStates]) -> HiddenStates:
+def reuse_or_compute(
+    path: Path | None, request: object, compute: Callable[[], StreamedStates]
+) -> HiddenStates:
     """Load the states that were saved for this `request`, or compute and save them.
 
     `request` is plain data, and holds all that the states depend on. Too many to keep are not saved.
@@ -26,14 +28,12 @@ def reuse_or_compute(path: Path | None, request: object, compute: Callable[[], H
     key = hashlib.sha256(json.dumps([_FORMAT, request]).encode()).hexdigest()
     if path is not None and (states := _load(path, key)) is not None:
         return states
-    states = compute()
-    if states.rest is not None:
-        return states
-    states = replace(states, key=key)
-    if path is not None:
+    computed = compute()
+    computed.key = "" if computed.unread else key
+    if path is not None and computed.key:
         with writing_to(path.parent), cache_entry(path) as file:
-            file.write_bytes(states_to_bytes(states))
-    return states
+            file.write_bytes(states_to_bytes(computed))
+    return computed
 
 
 def states_to_bytes(states: HiddenStates) -> bytes:

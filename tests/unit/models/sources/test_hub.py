@@ -50,7 +50,7 @@ def head_bytes(*files):
 
 def protected(source):
     checkpoint = open_model(source)
-    checkpoint.origin()
+    assert checkpoint.origin.revision == COMMIT
     return len(checkpoint.tokens.ids("special", "byte"))
 
 
