@@ -106,13 +106,15 @@ def test_too_many_fields(command, monkeypatch, line):
     check_refused(command(*line.split()), "More than 100 tokens have area")
 
 
-@pytest.mark.parametrize("line", ["analyze head.json -o out", "build -o out"])
-def test_a_folder_that_may_not_be_written(command, monkeypatch, line):
+@pytest.mark.parametrize(
+    ("line", "place"), [("analyze head.json -o out", "out"), ("build", "site/index.html")]
+)
+def test_a_folder_that_may_not_be_written(command, monkeypatch, line, place):
     def refuse(*_, **__):  # permissions would not stop a test that runs as root
         raise PermissionError(errno.EACCES, "Permission denied")
 
     monkeypatch.setattr(Path, "mkdir", refuse)
-    check_refused(command(*line.split()), "Cannot write to out: Permission denied.")
+    check_refused(command(*line.split()), f"Cannot write to {place}: Permission denied.")
 
 
 def test_a_disk_that_fills_up_leaves_the_earlier_results(command, monkeypatch):
