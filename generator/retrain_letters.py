@@ -12,8 +12,8 @@ from tokenfields.explorer.library import BUNDLED_LETTERS
 from tokenfields.letters.retraining import retrain
 from tokenfields.letters.stored import RECORD_FILE
 from tokenfields.letters.training import TrainingRecipe
-from tokenfields.models.states.hidden import read_text
-from tokenfields.output.staging import cache_entry, writing_to
+from tokenfields.output.staging import cache_entry
+from tokenfields.text import decode
 
 
 def main(
@@ -24,15 +24,14 @@ def main(
     out: Path = BUNDLED_LETTERS,
 ) -> None:
     try:
-        with writing_to(out):
-            out.mkdir(parents=True, exist_ok=True)
-        texts = [read_text(path) for path in files]
+        out.mkdir(parents=True, exist_ok=True)
+        texts = [(path.name, decode(path.read_bytes(), str(path))) for path in files]
         names = ", ".join(path.name for path in files)
         written = retrain(texts, credit or names, example or None, TrainingRecipe(steps=steps))
         for name, content in written.items():
-            with writing_to(out), cache_entry(out / name) as file:
+            with cache_entry(out / name) as file:
                 file.write_bytes(content)
-    except TokenfieldsError as error:
+    except (TokenfieldsError, OSError) as error:
         sys.exit(str(error))
     record = json.loads(written[RECORD_FILE])
     print(f"Alphabet: “{record['alphabet']}”. Held out, in bits a letter:")

@@ -1,19 +1,15 @@
-"""Users' text: decoded from bytes, and made harmless for a spreadsheet, a terminal and a display."""
+"""Decode users' files, and escape their text for a spreadsheet, a terminal or a display."""
 
+import json
 import re
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from tokenfields.errors import TokenfieldsError
 
-_ENCODINGS = {
-    **dict.fromkeys(("ascii", "utf_8"), "UTF-8"),
-    **dict.fromkeys(("utf_16", "utf_16_le", "utf_16_be"), "UTF-16"),
-    **dict.fromkeys(("utf_32", "utf_32_le", "utf_32_be"), "UTF-32"),
-    "cp1252": "Windows-1252",
-}
-#: Almost any bytes pass for Chinese in UTF-16, so the library's ranking decides only after these.
-_PREFERENCE = {"UTF-8": 0, "Windows-1252": 1}
+SAVE_AS_UTF8 = (
+    "Save it as UTF-8: choose that encoding in an editor, or “CSV UTF-8” in a spreadsheet, "
+    "or run `iconv -f ITS_ENCODING -t UTF-8`."
+)
 
 # A spreadsheet set to another locale starts a new cell after ; or a tab, and a new row after a line end,
 # even inside our quotes. Apostrophes that are already there count too, which makes the guard reversible.
@@ -31,42 +27,26 @@ _BLANK = r"[\xa0\xad\u2000-\u200b\u202f\u205f\u2060\u3000\ufeff]"
 _NEEDS_QUOTES = r'[",;\t\r\n]|\A\s|\s\Z'
 
 
-class Decoded(NamedTuple):
-    text: str
-    #: A name for people: "UTF-8", "UTF-16", "UTF-32" or "Windows-1252".
-    encoding: str
-
-
-def decode(data: bytes) -> Decoded:
-    """The text, without byte-order marks at its start.
+def decode(data: bytes, name: str) -> str:
+    """Return the text of a file in UTF-8, UTF-16 or UTF-32, without the byte-order marks at its start.
 
     Raises:
-        TokenfieldsError: none of the encodings fits.
+        TokenfieldsError: the bytes do not decode. The message starts with `name`.
     """
-    from charset_normalizer import from_bytes  # The page starts without it.
+    try:
+        return data.decode(json.detect_encoding(data)).lstrip("\ufeff")
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].decode(error.encoding).count("\n") + 1
+        cause = f"is not valid {error.encoding.upper()} on line {line:,}"
+        raise TokenfieldsError(f"{terminal_safe(name)} {cause}. {SAVE_AS_UTF8}") from None
 
-    matches = from_bytes(
-        data,
-        cp_isolation=list(_ENCODINGS),
-        # Tokens are not prose, so allow much disorder, and judge it only at the start, where a header
-        # is. Every byte must still be valid in the encoding.
-        threshold=3,
-        steps=1,
-        chunk_size=64,
-        # A text that mentions "charset=…" need not be written in it.
-        preemptive_behaviour=False,
-    )
-    if not matches:
-        raise TokenfieldsError(
-            "This is not text in UTF-8, UTF-16, UTF-32 or Windows-1252. It may be binary, or cut off in the "
-            "middle of a character. Save it again as UTF-8."
-        )
-    match = min(matches, key=lambda match: _PREFERENCE.get(_ENCODINGS[match.encoding], len(_PREFERENCE)))
-    return Decoded(str(match).lstrip("\ufeff"), _ENCODINGS[match.encoding])
+
+def plain_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def spreadsheet_safe(label: str) -> str:
-    """The label with an apostrophe wherever a formula could start. `from_spreadsheet_safe` undoes it."""
+    """Put an apostrophe wherever a formula could start in a label. `from_spreadsheet_safe` undoes this."""
 
     def write(match: re.Match[str]) -> str:
         return match[1] * 2 + (f"\\u{ord(match[2]):04x}" if match[2] else "")
@@ -75,7 +55,7 @@ def spreadsheet_safe(label: str) -> str:
 
 
 def from_spreadsheet_safe(cell: str) -> str:
-    """The label that `spreadsheet_safe` turned into this cell."""
+    """Return the label that `spreadsheet_safe` turned into this cell."""
 
     def read(match: re.Match[str]) -> str:
         pairs, escaped = divmod(len(match[1]), 2)
@@ -85,12 +65,12 @@ def from_spreadsheet_safe(cell: str) -> str:
 
 
 def terminal_safe(label: str) -> str:
-    """The label with control, escape and bidirectional characters written as Python escapes."""
+    """Write a label's control, escape and bidirectional characters as Python escapes."""
     return re.sub(_CONTROL, _escape, label)
 
 
 def visible(label: str) -> str:
-    """The label for display, so that no two kinds of blank look the same."""
+    """Format a label for display, so that no two kinds of blank look the same."""
     if not label:
         return "∅"
     rest = label.lstrip(" ")
@@ -100,18 +80,18 @@ def visible(label: str) -> str:
 
 
 def excerpt(value: object, limit: int = 40) -> str:
-    """A piece of the user's file, short and harmless enough for a message."""
+    """Shorten and escape a value from the user's file, so that a message can quote it."""
     text = str(value)
     return terminal_safe(text if len(text) <= limit else text[: limit - 1] + "…")
 
 
 def write_csv(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
-    """CSV with every string made spreadsheet-safe, floats in full, true and false, and None left empty."""
+    """Return CSV in which strings are spreadsheet-safe, floats keep every digit and None is an empty cell."""
     return "".join(",".join(map(_cell, row)) + "\n" for part in ([header], rows) for row in part)
 
 
 def _cell(value: object) -> str:
-    """`csv.writer` cannot be told to quote a semicolon, or a space at either end, and nothing else."""
+    """Format one cell. `csv.writer` cannot quote just the cells with a semicolon or an outer space."""
     if isinstance(value, str):
         safe = spreadsheet_safe(value)
         return '"' + safe.replace('"', '""') + '"' if re.search(_NEEDS_QUOTES, safe) else safe

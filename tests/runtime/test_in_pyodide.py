@@ -30,13 +30,13 @@ def test_every_module_of_ours_imports_with_nothing_borrowed(library):
 def test_the_page_starts_without_the_file_reader(library):
     code = """
 import sys, tokenfields.explorer.bridge
-loaded = lambda: print(sorted({"charset_normalizer", "csv", "zipfile"} & set(sys.modules)))
+loaded = lambda: print(sorted({"csv", "zipfile"} & set(sys.modules)))
 loaded()
 from tokenfields.tables import read_table
-print(read_table(b"caf\\xe9,1,2,3").labels)
+print(read_table("café,1,2,3".encode("utf-16")).labels)
 loaded()
 """
-    assert run_alone(library, code).splitlines() == ["[]", "('café',)", "['charset_normalizer', 'csv']"]
+    assert run_alone(library, code).splitlines() == ["[]", "('café',)", "['csv']"]
 
 
 def test_what_is_imported_only_on_first_use_is_shipped(library):
@@ -54,7 +54,7 @@ except TypeError as error:
 with warnings.catch_warnings(record=True) as caught:
     np.mean([])
     print(caught[0].message)
-for codec in "utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be cp1252 latin-1 cp437".split():
+for codec in "utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be latin-1 cp437".split():
     assert "é".encode(codec).decode(codec) == "é"
 """
     assert run_alone(library, code).splitlines() == [

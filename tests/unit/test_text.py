@@ -18,12 +18,7 @@ from tokenfields.text import (
     write_csv,
 )
 
-ENCODINGS = {
-    **dict.fromkeys(["utf-8", "utf-8-sig"], "UTF-8"),
-    **dict.fromkeys(["utf-16", "utf-16-le", "utf-16-be"], "UTF-16"),
-    **dict.fromkeys(["utf-32", "utf-32-le", "utf-32-be"], "UTF-32"),
-    "cp1252": "Windows-1252",
-}
+ENCODINGS = ["utf-8", "utf-8-sig", *(f"utf-{bits}{end}" for bits in (16, 32) for end in ("", "-le", "-be"))]
 TEXTS = {
     "short": "café,1,2,3\n",
     "prose": "Über den Fluß führt eine Brücke, und “der Zoll” kostet 3 €.\r\n" * 9,
@@ -34,23 +29,33 @@ TEXTS = {
 
 @pytest.mark.parametrize("codec", ENCODINGS)
 @pytest.mark.parametrize("name", TEXTS)
-def test_decode_gives_the_text_and_names_the_encoding(name, codec):
-    assert decode(TEXTS[name].encode(codec)) == (TEXTS[name], ENCODINGS[codec])
+def test_decode_gives_the_text(name, codec):
+    assert decode(TEXTS[name].encode(codec), "a.txt") == TEXTS[name]
 
 
 @pytest.mark.parametrize("text", ["", "a", "plain words\n", "Ã© Ġthe âĢ", "猫が座った。"], ids=ascii)
 def test_ascii_and_text_that_looks_garbled_are_utf_8(text):
-    assert decode(text.encode()) == (text, "UTF-8")
+    assert decode(text.encode(), "a.txt") == text
 
 
 def test_a_repeated_byte_order_mark_is_dropped():
-    assert decode("\ufeffthe cat\n".encode("utf-8-sig")).text == "the cat\n"
+    assert decode("\ufeffthe cat\n".encode("utf-8-sig"), "a.txt") == "the cat\n"
 
 
-@pytest.mark.parametrize("data", [bytes(range(256)), "the cat".encode("utf-16")[:-1]], ids=["binary", "cut"])
-def test_bytes_that_fit_no_encoding_are_refused(data):
-    with pytest.raises(TokenfieldsError, match="not text in UTF-8"):
-        decode(data)
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        ("the\ncafé\n".encode("cp1252"), "UTF-8 on line 2"),
+        ("Москва".encode("cp1251"), "UTF-8 on line 1"),
+        ("a\nb\n東京".encode("shift_jis"), "UTF-8 on line 3"),
+        ("Déjà\n".encode("utf-8-sig") + b"\x92", "UTF-8 on line 2"),
+        ("the\ncat".encode("utf-16")[:-1], "UTF-16-LE on line 2"),
+    ],
+    ids=["Windows-1252", "Windows-1251", "Shift JIS", "a stray byte", "cut off"],
+)
+def test_what_does_not_decode_is_refused_with_its_name_and_line(data, cause):
+    with pytest.raises(TokenfieldsError, match=f"^a.txt is not valid {cause}. Save it as UTF-8"):
+        decode(data, "a.txt")
 
 
 @pytest.mark.parametrize(

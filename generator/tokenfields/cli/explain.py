@@ -71,4 +71,5 @@ def _text(text: str | None, file: Path | None) -> str:
         raise TokenfieldsError(
             f"{file or 'Standard input'} has over {most:,} bytes. The limit is {MOST_TOKENS:,} tokens."
         )
-    return decode(data).text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n")
+    text = decode(data, str(file or "Standard input"))
+    return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n")

@@ -17,7 +17,7 @@ _INSIDE_PYODIDE = Path(__file__).parent / "runtime" / "licenses"
 def licence_notices(npm_packages: Set[str]) -> list[Notice]:
     """The notices of the runtime, the fonts and the bundled npm packages, given by path below `web/`."""
     others = sorted(npm_packages - {"node_modules/pyodide"})
-    runtime = [*_pyodide_notices(), *_numpy_notices(), _charset_normalizer_notice()]
+    runtime = [*_pyodide_notices(), *_numpy_notices()]
     return [*runtime, *_npm_notices(others), _font_notice()]
 
 
@@ -44,11 +44,6 @@ def _numpy_notices() -> list[Notice]:
         name = path.stem.removesuffix("_LICENSE") if "_" in path.stem else path.parent.name
         notices.append((f"{name} (in {numpy})", _read(path)))
     return notices
-
-
-def _charset_normalizer_notice() -> Notice:
-    metadata = next(downloads.wheels("charset_normalizer").glob("*.dist-info"))
-    return metadata.stem.replace("-", " "), _read(metadata / "licenses" / "LICENSE")
 
 
 def _font_notice() -> Notice:

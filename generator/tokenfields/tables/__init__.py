@@ -1,4 +1,4 @@
-"""The one reader of users' vocabulary files. Core NumPy only: these files also run in the page.
+"""Read users' vocabulary files. These modules also run in the page, so they use only core NumPy.
 
 The reader loads on first use, because the page starts without it.
 """

@@ -1,4 +1,4 @@
-"""Which column of a table is what: coordinates, labels, bias, gain, an index, or none of these."""
+"""Decide which columns of a table hold the coordinates, the labels, the bias, the gain and an index."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -26,7 +26,7 @@ _NAME_THEM = "Add a header that names each column, such as label,x,y,z,bias or i
 
 @dataclass(frozen=True)
 class Grid:
-    """Columns of equal length. Text has a `delimiter` and only strings; other sources have typed cells."""
+    """The columns are equally long. Text has a `delimiter` and strings. Other sources have typed cells."""
 
     header: Sequence[str] | None
     columns: Sequence[Sequence[Any]]
@@ -96,7 +96,7 @@ def _caution_if_pruned(columns: list[_Column], intake: Intake) -> None:
 
 
 def _describe(grid: Grid, intake: Intake) -> list[_Column]:
-    """The columns, without those that only a trailing delimiter or a spreadsheet's margin made."""
+    """Return the columns, without those that only a trailing delimiter or a spreadsheet's margin made."""
     # In JSON a string is a word, unless the numbers were written as strings too.
     typed = any(type(cells[0]) in (int, float) for cells in grid.columns)
     columns = []
@@ -153,7 +153,7 @@ def _only(columns: list[_Column], spellings: Sequence[str], role: str) -> _Colum
 
 
 def _named_label(columns: list[_Column]) -> _Column | None:
-    """The best-named column of words. Beside one, a column "token" of numbers holds ids."""
+    """Find the best-named column of words. Beside one, a column "token" of numbers holds ids."""
     found = [column for name in names.LABEL for column in columns if column.name == name]
     if not found:
         return None
@@ -162,7 +162,7 @@ def _named_label(columns: list[_Column]) -> _Column | None:
 
 
 def _named_coordinates(free: list[_Column]) -> list[_Column] | None:
-    """x, y, z and perhaps w, or a numbered family such as w0 … w3, in the order of their names."""
+    """Find x, y, z and perhaps w, or a numbered family such as w0 … w3, in the order of their names."""
     families: dict[str, list[tuple[int, _Column]]] = {}
     for column in free:
         if column.name in names.AXES:
@@ -191,7 +191,7 @@ def _named_coordinates(free: list[_Column]) -> list[_Column] | None:
 
 
 def _unnamed_label(columns: list[_Column], free: list[_Column]) -> _Column | None:
-    """The one column of words among `columns`."""
+    """Find the one column of words among `columns`."""
     found = [c for c in columns if c.content == "text" and c.name not in names.STATISTIC]
     numeric = [c for c in free if c.content in ("whole", "decimal")]
     if not found and (len(numeric) >= 4 or [c.content for c in numeric] == ["decimal"] * 3):
@@ -262,7 +262,7 @@ def _gain(grid: Grid, column: _Column, width: int) -> Floats:
 
 
 def _id_order(columns: list[_Column]) -> list[int] | None:
-    """The rows in id order, if an id column holds 0 … n − 1 in another order."""
+    """Return the rows' order by id, if an id column holds 0 … n − 1 in another order."""
     for column in columns:
         if column.name in names.TOKEN_ID and not counts_up(column.cells):
             try:

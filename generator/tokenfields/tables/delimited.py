@@ -1,4 +1,4 @@
-"""CSV, TSV and whitespace-separated text, from its rows to a table."""
+"""Read CSV, TSV and whitespace-separated text as a table."""
 
 import re
 from dataclasses import replace

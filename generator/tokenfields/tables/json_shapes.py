@@ -1,4 +1,4 @@
-"""The shapes of JSON that hold a vocabulary: rows, records, named arrays, mappings and the report."""
+"""Read the shapes of JSON that hold a vocabulary: rows, records, named arrays, mappings and the report."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -37,7 +37,7 @@ def read_document(document: Any, intake: Intake) -> DraftTable:
 
 
 def _states(value: Any) -> Floats:
-    """A list of states, or a list of texts that each have one."""
+    """Read a list of states, or a list of texts that each have one."""
     states = list(value.values()) if isinstance(value, dict) else value
     if _form(states[0]) == "matrix":
         states = [state for text in states for state in (text if isinstance(text, list) else [text])]
@@ -47,7 +47,7 @@ def _states(value: Any) -> Floats:
 
 
 def _innermost_length(value: Any) -> int | None:
-    """Of a matrix, or of a list of matrices, judged by its first row."""
+    """Return the width of a matrix, or of a list of matrices, judged by its first row."""
     length = None
     for _ in range(2):
         if _form(value) == "matrix":
@@ -110,7 +110,7 @@ def _from_columns(
 
 
 def _from_records(records: list[Any], intake: Intake) -> DraftTable:
-    """Objects with one key per column, or with the whole row under one key."""
+    """Read objects with one key per column, or with the whole row under one key."""
     fields: dict[str, Any] = {}
     for row, record in enumerate(records):
         if not isinstance(record, dict):
@@ -148,7 +148,7 @@ def _from_object(document: dict[str, Any], intake: Intake) -> DraftTable:
 
 
 def _has_axes(entries: dict[str, Any]) -> bool:
-    """Whether the keys are column names: mostly known or numbered, and with three coordinates among them."""
+    """Tell whether keys name columns: most are known or numbered, and three are coordinates."""
     if len(entries) > _MAX_FIELDS:
         return False
     plain = [names.normal(name) for name in entries]
@@ -157,7 +157,7 @@ def _has_axes(entries: dict[str, Any]) -> bool:
 
 
 def _is_mapping(document: dict[str, Any]) -> bool:
-    """{"the": [0.1, 0.2, 0.3], …}, unless every key names a column."""
+    """Recognise {"the": [0.1, 0.2, 0.3], …}, unless every key names a column."""
     if not document or not all(_form(value) == "numbers" for value in document.values()):
         return False
     if not _has_axes(document):
@@ -170,7 +170,7 @@ def _is_mapping(document: dict[str, Any]) -> bool:
 
 
 def _from_split(document: dict[str, Any], intake: Intake) -> DraftTable:
-    """pandas' orient="split"."""
+    """Read what pandas writes with orient="split"."""
     header = [str(name) for name in document["columns"]]
     _check_rows(document["data"], len(header))
     if len(header) > _MAX_FIELDS:
@@ -191,7 +191,7 @@ def _with_index(draft: DraftTable, index: list[Any], intake: Intake) -> DraftTab
 
 
 def _from_named_columns(document: dict[str, Any], intake: Intake) -> DraftTable:
-    """{"x": […], "y": […], "z": […]}, perhaps with a gain beside the columns."""
+    """Read {"x": […], "y": […], "z": […]}, perhaps with a gain beside the columns."""
     shapes = {name: (len(value),) if isinstance(value, list) else () for name, value in document.items()}
     columns = {name: document[name] for name in column_keys(shapes)}
     (first, count), *others = ((name, len(column)) for name, column in columns.items())
@@ -213,7 +213,7 @@ def _with_norm(draft: DraftTable, document: dict[str, Any], gain: str | None, bi
 
 
 def _from_arrays(document: dict[str, Any], intake: Intake, by_token: bool = False) -> DraftTable:
-    """{"rows": …, "labels": …, "bias": …, "gain": …}, where the rows may have any shape of their own."""
+    """Read {"rows": …, "labels": …, "bias": …, "gain": …}, where the rows may have any shape."""
     shapes = {name: _shape(value) for name, value in document.items()}
     keys = choose_keys({name: _form(value) for name, value in document.items()}, shapes, intake)
     rows = document[keys.rows]
@@ -239,7 +239,7 @@ def _from_arrays(document: dict[str, Any], intake: Intake, by_token: bool = Fals
 
 
 def _shape(value: Any) -> tuple[int, ...]:
-    """Two sides for a plain matrix of numbers, judged by its first row."""
+    """Return a shape, which has two sides for a plain matrix of numbers, judged by its first row."""
     if not isinstance(value, list | dict):
         return ()
     first = value[0] if isinstance(value, list) and value else None
@@ -261,7 +261,7 @@ def _form(value: Any) -> Form:
 
 
 def _labels(value: Any) -> Any:
-    """A list, or a tokenizer's {"the": 0, …} or {"0": "the", …}."""
+    """Read labels from a list, or from a tokenizer's {"the": 0, …} or {"0": "the", …}."""
     if not isinstance(value, dict):
         return value
     ids = [str(row) for row in range(len(value))]

@@ -1,4 +1,4 @@
-"""Parsing JSON and JSON Lines, after checking that the result will be of a bearable size."""
+"""Parse JSON and JSON Lines, after checking that the result will fit in memory."""
 
 import json
 import re
@@ -26,7 +26,7 @@ def looks_like_json(text: str) -> bool:
 
 
 def parse_json(text: str, wide: bool) -> Any:
-    """The document, or the list of them if there are several in a row."""
+    """Return the document, or the list of them if there are several in a row."""
     position = _skip(_PREAMBLE, text, 0)
     _check_size(text[position:], wide)
     decoder = json.JSONDecoder(object_pairs_hook=_object)

@@ -1,4 +1,4 @@
-"""Which entry of a JSON object or an .npz archive is what."""
+"""Decide which entries of a JSON object or an .npz archive hold the rows, labels, bias and gain."""
 
 import math
 import re
@@ -66,13 +66,13 @@ def choose_keys(forms: Mapping[str, Form], shapes: Shapes, intake: Intake) -> Ke
 
 
 def column_keys(shapes: Shapes) -> list[str]:
-    """The columns, where each has a key of its own."""
+    """Find the columns, where each has a key of its own."""
     norm = _norm_keys(shapes)
     return [name for name, shape in shapes.items() if shape and name not in norm]
 
 
 def keys_beside_columns(shapes: Shapes, intake: Intake) -> tuple[str | None, str | None]:
-    """The keys of the gain and of the norm's bias, among those that `column_keys` leaves."""
+    """Find the keys of the gain and of the norm's bias, among those that `column_keys` leaves."""
     norm = _norm_keys(shapes)
     unread = {name: shape for name, shape in shapes.items() if not shape and name not in norm}
     _account_for(Keys("", None, None, *norm), unread, intake)
@@ -105,7 +105,7 @@ def has_a_column_per_token(keys: Keys, shapes: Shapes, intake: Intake) -> bool:
 
 
 def _norm_keys(shapes: Shapes) -> tuple[str | None, str | None]:
-    """The final norm's gain and its own bias. Beta is that bias only with one value per dimension."""
+    """Find the final norm's gain and bias. A beta is that bias only if it has one value per dimension."""
     gain = _one(_named(shapes, names.GAIN), "gain")
     widths = [shapes[gain]] if gain else [shape[1:] for shape in shapes.values()]
     betas = [name for name in _named(shapes, ("beta", "β")) if shapes[name] and shapes[name] in widths]

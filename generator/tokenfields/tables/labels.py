@@ -1,4 +1,4 @@
-"""Labels in a file of their own, such as the `metadata.tsv` that Embedding Projector saves beside vectors."""
+"""Read labels from a file of their own, such as the `metadata.tsv` of Embedding Projector."""
 
 import csv
 import io
@@ -35,7 +35,7 @@ class Labels(NamedTuple):
 
 
 class _Reading(NamedTuple):
-    """One way to understand a file."""
+    """A reading is one way to understand a file."""
 
     labels: Sequence[object]
     remarks: tuple[str, ...] = ()
@@ -46,7 +46,7 @@ class LabelsFile(NamedTuple):
     name: str
 
     def read(self, count: int) -> Labels:
-        """The labels of `count` tokens, in the order of their ids. That count tells if there is a header."""
+        """Return the labels of `count` tokens, by id. That count tells whether there is a header."""
         name = excerpt(self.name, 200) or "the pasted text"
         sizes = []
         try:
@@ -63,10 +63,10 @@ class LabelsFile(NamedTuple):
         )
 
     def lacks_coordinates(self) -> bool:
-        """Whether this can only be labels, and so is no vocabulary with a mistake in it."""
+        """Tell whether this can only be labels, and so is not a vocabulary with a mistake in it."""
         try:
             next(self._readings())
-            if self.data.startswith(MAGIC_PREFIX) or _is_json(text := decode(self.data).text):
+            if self.data.startswith(MAGIC_PREFIX) or _is_json(text := decode(self.data, self.name)):
                 return True
             rows = [re.findall(r"[^\s,;|\[\]()]+", line) for line in islice(lines_of(text), _SAMPLE)]
         except TokenfieldsError:
@@ -82,7 +82,7 @@ class LabelsFile(NamedTuple):
         return 4 * sum(numeric) < len(numeric)
 
     def _readings(self) -> Iterator[_Reading]:
-        """At least one, with the likeliest first."""
+        """Yield at least one reading of the file, with the likeliest first."""
         if self.data.startswith(MAGIC_PREFIX):
             stream = io.BytesIO(self.data)
             header = npy.read_header(stream, len(self.data), "The .npy file")
@@ -93,11 +93,10 @@ class LabelsFile(NamedTuple):
         if self.data.startswith(npz.MAGIC):
             raise TokenfieldsError("This is an archive or a workbook. Save labels as text, JSON or .npy.")
         refuse_other_formats(self.data[:4096])
-        text, encoding = decode(self.data) if self.data else ("", "UTF-8")
+        text = decode(self.data, "The file")
         if max(text.count("\n"), text.count("\r")) > 2 * MAX_HEAD_TOKENS:
             raise too_many_tokens(limit=MAX_HEAD_TOKENS)
-        for labels, remarks in [_from_json(text)] if _is_json(text) else _from_text(text):
-            yield _Reading(labels, (*remarks, *[f"read as {encoding}"] * (encoding != "UTF-8")))
+        yield from [_from_json(text)] if _is_json(text) else _from_text(text)
 
 
 def _is_json(text: str) -> bool:
@@ -105,7 +104,7 @@ def _is_json(text: str) -> bool:
 
 
 def _from_json(text: str) -> _Reading:
-    """A list, a list under a key such as `labels`, or a tokenizer's mapping between tokens and ids."""
+    """Read a list, a list under a key such as `labels`, or a tokenizer's mapping between tokens and ids."""
     document = parse_json(text, wide=True)
     if isinstance(document, dict):
         keys = [key for key, value in document.items() if isinstance(value, list)]
@@ -121,7 +120,7 @@ def _from_json(text: str) -> _Reading:
 
 
 def _by_id(labels: Sequence[str], ids: Sequence[str]) -> list[str] | None:
-    """The labels in order, if the ids are 0 … n − 1."""
+    """Return the labels in order, if the ids are 0 … n − 1."""
     found = dict(zip(map(str.strip, ids), labels, strict=True))
     order = list(map(str, range(len(labels))))
     return [found[token] for token in order] if found.keys() == set(order) else None
@@ -156,7 +155,7 @@ def _from_text(text: str) -> Iterator[_Reading]:
 
 
 def _unquoted(text: str, delimiter: str) -> list[list[str]] | None:
-    """The cells, if a CSV writer put the quotation marks there: around all text, or only where needed."""
+    """Split into cells, if a CSV writer put the quotes there: around all text, or only where needed."""
     if '"' not in text:
         return None
     text = text.rstrip("\r\n")
@@ -209,7 +208,7 @@ def _from_columns(rows: list[list[str]]) -> Iterator[_Reading]:
 
 
 def _chosen(header: list[str] | None, columns: list[tuple[str, ...]]) -> _Reading:
-    """The best-named column of words, or else the first."""
+    """Choose the best-named column of words, or else the first."""
     titles = [excerpt(cell.strip()) or str(k + 1) for k, cell in enumerate(header or [""] * len(columns))]
     keys = [names.normal(cell) for cell in header or ()]
     named = [keys.index(name) for name in names.LABEL if name in keys]

@@ -1,4 +1,4 @@
-"""The sizes that are accepted, checked from counts and headers before anything is allocated."""
+"""Check a file's size from counts and headers, before anything is allocated."""
 
 from tokenfields.errors import TokenfieldsError
 

@@ -1,4 +1,4 @@
-"""The names that people give to columns, JSON keys and arrays."""
+"""These are the names that people give to columns, JSON keys and arrays."""
 
 import re
 
@@ -47,12 +47,12 @@ _KNOWN = frozenset((*LABEL, *BIAS, *INDEX, *STATISTIC, *AXES)) - {""}
 
 
 def normal(name: str) -> str:
-    """Lower case with single underscores: "Token ID" is token_id, and "lm_head.bias" is lm_head_bias."""
+    """Normalise a name, so that "Token ID" is token_id and "lm_head.bias" is lm_head_bias."""
     return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
 
 
 def key(name: str) -> str:
-    """Like `normal`, without the module path that a state dict puts first."""
+    """Normalise a name, and drop the module path that a state dict puts first."""
     # These names mean the same under any path, unless it leads into a numbered layer.
     name = re.sub(
         r"^(?:[^\W\d]\w*[./])+(?=(?:W_U|b_U|lm_head|ln_f|ln_final|norm_f|final_\w+|project_out)\b)", "", name
@@ -63,13 +63,13 @@ def key(name: str) -> str:
 
 
 def numbered(name: str) -> tuple[str, int] | None:
-    """The stem and the number of a normal name such as w0, dim_2 or 3."""
+    """Return the stem and the number of a normalised name such as w0, dim_2 or 3."""
     match = re.fullmatch(r"([^0-9]*?)_?([0-9]{1,6})", name)
     return (match[1], int(match[2])) if match else None
 
 
 def is_known(name: str) -> bool:
-    """Whether a header cell is one of the names above, or a stem with a number."""
+    """Tell whether a header cell is one of the names above, or a stem with a number."""
     plain = normal(name)
     parts = numbered(plain)
     return plain in _KNOWN or (parts is not None and parts[0].isalpha())

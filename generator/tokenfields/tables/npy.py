@@ -1,4 +1,4 @@
-"""NumPy's .npy files. `np.load` reads an array only once its header has passed our checks."""
+"""Read NumPy's .npy files. `np.load` reads an array only once its header has passed our checks."""
 
 import math
 import sys
@@ -67,7 +67,7 @@ def check_rows(header: Header, wide: bool) -> None:
 
 
 def load(source: IO[bytes] | str, header: Header, limit: int) -> NDArray[Any]:
-    """The array, if it is all there and within `limit` bytes. A path is mapped, and a stream is read."""
+    """Load the array, if it is complete and within `limit` bytes. A path is memory-mapped."""
     _check_type(header)
     what, shape, dtype, available = header
     size = math.prod(shape) * dtype.itemsize

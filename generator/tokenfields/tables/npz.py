@@ -1,4 +1,4 @@
-"""NumPy's .npz archives. Only the arrays that are used are unpacked, and only once their sizes pass."""
+"""Read NumPy's .npz archives. Only the arrays that are used are unpacked, after a check of their sizes."""
 
 import struct
 import zlib
@@ -67,7 +67,7 @@ def _check_directory(stream: IO[bytes], size: int) -> None:
 
 
 class _Archive:
-    """The arrays' headers by name, and a budget of bytes for unpacking them."""
+    """An archive holds its arrays' headers by name, and a budget of bytes for unpacking them."""
 
     def __init__(self, file: "ZipFile", budget: int) -> None:
         self._file, self._budget = file, budget
@@ -142,7 +142,7 @@ def _read_head(archive: _Archive, headers: dict[str, Header], intake: Intake) ->
 
 
 def _read_columns(archive: _Archive, shapes: Shapes, intake: Intake) -> DraftTable:
-    """savez(x=…, y=…, z=…): one array for each column."""
+    """Read savez(x=…, y=…, z=…), which has one array for each column."""
     chosen = column_keys(shapes)
     first = archive.headers[chosen[0]].shape
     for what, shape, *_ in (archive.headers[name] for name in chosen):

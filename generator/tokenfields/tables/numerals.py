@@ -1,4 +1,4 @@
-"""Numbers as people and programs spell them."""
+"""Read numbers as people and programs spell them."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -26,7 +26,7 @@ _THOUSANDS = re.compile(r"\s*[-+−]?[1-9][0-9]{0,2},[0-9]{3}\s*")
 
 
 def kind(cell: str) -> Kind:
-    """What a cell looks like. 007 is a word, as no program writes a number that way."""
+    """Tell what a cell looks like. 007 is a word, as no program writes a number that way."""
     if len(cell) > _MAX_LENGTH:
         return "word"
     text = _plain(cell)
@@ -42,7 +42,7 @@ def is_number(cell: str) -> bool:
 
 
 def counts_up(cells: Sequence[Any]) -> bool:
-    """Whether the cells are 0, 1, 2, … or 1, 2, 3, …"""
+    """Tell whether the cells are 0, 1, 2, … or 1, 2, 3, …"""
     try:
         first = float(cells[0])
         return first in (0, 1) and all(float(cell) == first + row for row, cell in enumerate(cells))
@@ -53,7 +53,7 @@ def counts_up(cells: Sequence[Any]) -> bool:
 def parse_columns(
     columns: Sequence[Sequence[Any]], place: Callable[[int, int], str], delimiter: str
 ) -> Floats:
-    """An (n, k) matrix of finite numbers from k columns of cells. `place(row, column)` names a cell."""
+    """Parse k columns of cells as an (n, k) matrix of finite numbers. `place(row, column)` names a cell."""
     matrix = np.empty((len(columns[0]), len(columns)))
     commas = _has_decimal_commas(columns, place, delimiter)
     for index, column in enumerate(columns):
@@ -111,7 +111,7 @@ def _has_decimal_commas(
 
 
 def _parse_quickly(column: Sequence[Any], commas: bool) -> Sequence[float | None] | None:
-    """The whole column through `float`, unless that would let through true, 1_0 or foreign digits."""
+    """Convert the whole column with `float`, unless that would let through true, 1_0 or foreign digits."""
     types = set(map(type, column))
     if types == {str}:
         joined = "".join(column)

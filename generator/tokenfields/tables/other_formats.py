@@ -1,4 +1,4 @@
-"""Well-known files that hold no table we can read, so that a refusal can say what they are."""
+"""Recognise well-known formats that we do not read, so that a refusal can say what they are."""
 
 import re
 from collections.abc import Sequence
@@ -48,7 +48,7 @@ def refuse_binary_word2vec(start: bytes) -> None:
 
 
 def other_archive(members: Sequence[str]) -> TokenfieldsError:
-    """The refusal of a zip archive that has no arrays."""
+    """Word the refusal of a zip archive that has no arrays."""
     if any(name.endswith(".pkl") for name in members):
         return _refusal(
             "a PyTorch file, which is not read as a table",

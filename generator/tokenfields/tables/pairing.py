@@ -1,4 +1,4 @@
-"""Which of two files holds the rows, and which their labels."""
+"""Decide which of two files holds the rows, and which their labels."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -17,7 +17,7 @@ class Pair(NamedTuple):
 
 
 def read_pair(files: Sequence[tuple[bytes, str]]) -> Pair:
-    """Two files, each as (content, name), in either order."""
+    """Read two files, each given as (content, name), in either order."""
     first, second = (LabelsFile(*file) for file in files)
     both = f"{excerpt(first.name, 200)} and {excerpt(second.name, 200)}"
     holders = [file for file in (first, second) if not file.lacks_coordinates()]

@@ -1,4 +1,4 @@
-"""What comes along when text is copied from a chat, a notebook or a terminal."""
+"""Remove what comes along when text is copied from a chat, a notebook or a terminal."""
 
 import re
 
@@ -15,7 +15,7 @@ _PRINTED_END = re.compile(r"\]\s*+,?\s*+\](?:[^\[\]]*\))?\s*+\Z")
 
 
 def unwrap(text: str, intake: Intake) -> str:
-    """The text inside a Markdown fence, with a printed array turned into plain rows."""
+    """Return the text inside a Markdown fence, with a printed array turned into plain rows."""
     if (opening := _OPENING_FENCE.match(text)) and (closing := text.rstrip()).endswith(("\n```", "\r```")):
         text = opening[1] + closing[opening.end() : -3]
     start = _PRINTED_START.match(text)

@@ -1,4 +1,4 @@
-"""From bytes or a path to a `Table`. The content decides the format; the name only appears in messages."""
+"""Read bytes or a path as a `Table`. The content decides the format, and the name is only for messages."""
 
 import gc
 import io
@@ -49,7 +49,7 @@ def read_table(data: bytes, name: str = "", *, wide: bool = False, labels: Label
 def read_file(
     path: str | os.PathLike[str], *, wide: bool = False, labels: str | os.PathLike[str] | None = None
 ) -> Table:
-    """Like `read_table`, but sizes are checked before the file is read, and a wide .npy is memory-mapped."""
+    """Read a file as `read_table` does, but check its size first, and memory-map a wide .npy."""
     name, beside = os.fspath(path), None if labels is None else labels_file(labels)
     with _reported(name), _open(name) as stream:
         status = os.fstat(stream.fileno())
@@ -61,7 +61,7 @@ def read_file(
 
 
 def read_states(data: bytes, name: str, width: int) -> NDArray[Any]:
-    """A file of hidden states alone, (m, width): an .npy array, or anything that holds rows."""
+    """Read a file of hidden states alone, (m, width): an .npy array, or anything that holds rows."""
     with _reported(name):
         stream = io.BytesIO(data)
         if not data.startswith(MAGIC_PREFIX):
@@ -78,7 +78,7 @@ def states_file(path: str | os.PathLike[str], width: int) -> NDArray[Any]:
 
 
 def labels_file(path: str | os.PathLike[str]) -> LabelsFile:
-    """It goes by its name alone, as in the page, so that a link finds the same vocabulary from any folder."""
+    """Read a labels file. It keeps only its base name, as in the page, so links work from any folder."""
     name = os.fspath(path)
     with _reported(name), _open(name) as stream:
         return LabelsFile(_content(stream), os.path.basename(name))
@@ -152,22 +152,11 @@ def _read_draft(stream: IO[bytes], size: int, intake: Intake, path: str | None) 
     refuse_other_formats(start)
     try:
         _check_text_size(size)
-        return _read_encoded(stream, intake)
+        return _read_text(decode(stream.read(), "The file"), intake)
     except TokenfieldsError:
         # It has no signature that text could not have too.
         refuse_binary_word2vec(start)
         raise
-
-
-def _read_encoded(stream: IO[bytes], intake: Intake) -> DraftTable:
-    text, encoding = decode(stream.read())
-    if encoding == "UTF-8":
-        return _read_text(text, intake)
-    intake.remarks.append(f"read as {encoding}")
-    try:
-        return _read_text(text, intake)
-    except TokenfieldsError as error:
-        raise TokenfieldsError(f"{error} The file was read as {encoding}.") from None
 
 
 def _read_text(text: str, intake: Intake) -> DraftTable:

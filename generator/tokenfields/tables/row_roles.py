@@ -1,4 +1,4 @@
-"""Which rows of a text are titles, comments, the header and the data."""
+"""Decide which rows of a text are titles, comments, the header and the data."""
 
 import re
 from collections import Counter
@@ -19,7 +19,7 @@ _RULE = re.compile(r"[-=:+|\s]*+")
 
 
 def find_header_and_body(rows: Rows, intake: Intake) -> tuple[list[str] | None, Rows]:
-    """The header, if there is one, and the rows of data, all of one width."""
+    """Find the header, if there is one, and the rows of data, all of one width."""
     model = _model_row(rows)
     starts = [
         kind(cells[0]) for cells in rows.cells[:_SEARCH_ROWS] if _is_data(cells) and not _commented(cells)
@@ -58,18 +58,18 @@ def find_header_and_body(rows: Rows, intake: Intake) -> tuple[list[str] | None, 
 
 
 def _numbers(cells: list[str]) -> int:
-    """How many cells hold a number, or the NaN that a program wrote for one."""
+    """Count the cells that hold a number, or the NaN that a program wrote for one."""
     return sum(is_number(c) or c.strip().lower() in ("nan", "inf", "-inf") for c in cells[:_SEARCH_CELLS])
 
 
 def _is_data(cells: list[str]) -> bool:
-    """Mostly numbers, unlike a title that mentions some."""
+    """Tell whether a row is mostly numbers, unlike a title that mentions some."""
     words = sum(kind(cell) == "word" for cell in cells[:_SEARCH_CELLS])
     return _numbers(cells) >= max(1, min(3, words))
 
 
 def _filled(cells: list[str]) -> int:
-    """The width of a row without the empty cells at its end."""
+    """Return the width of a row without the empty cells at its end."""
     return next((index + 1 for index in reversed(range(len(cells))) if cells[index].strip()), 0)
 
 
@@ -78,7 +78,7 @@ def _commented(cells: list[str]) -> bool:
 
 
 def _model_row(rows: Rows) -> list[str]:
-    """A typical row of data: the last of the most common width near the top."""
+    """Find a typical row of data: the last of the most common width near the top."""
     top = rows.cells[:_SEARCH_ROWS]
     data = [cells for cells in top if _is_data(cells)]
     data = [cells for cells in data if _numbers(cells) >= 3] or data
@@ -100,7 +100,7 @@ def _resembles(cells: list[str], model: list[str]) -> bool:
 
 
 def _is_broken(cells: list[str], model: list[str]) -> bool:
-    """A row of data with cells missing or misspelt, as opposed to a title."""
+    """Tell a row of data with missing or misspelt cells from a title."""
     if len(cells) != len(model):
         return _is_data(cells)
     values = (cell for cell in cells[1:_SEARCH_CELLS] if cell.strip())
@@ -108,7 +108,7 @@ def _is_broken(cells: list[str], model: list[str]) -> bool:
 
 
 def _is_remark(cells: list[str], model: list[str], delimiter: str, numbers_first: bool) -> bool:
-    """A comment or a ruled line. The tokens # and ##ing are neither: numbers follow them."""
+    """Recognise a comment or a ruled line. The tokens # and ##ing are neither: numbers follow them."""
     if cells is model:
         return False
     if not _commented(cells):
@@ -126,13 +126,13 @@ def _is_remark(cells: list[str], model: list[str], delimiter: str, numbers_first
 
 
 def _is_rule(cells: list[str]) -> bool:
-    """A line such as |---|---|. A lone dash in each cell stands for a missing value."""
+    """Recognise a line such as |---|---|. A lone dash in each cell stands for a missing value."""
     line = " ".join(cells)
     return _RULE.fullmatch(line) is not None and any(mark in line for mark in ("--", "==", ":-", "-:"))
 
 
 def _is_size(cells: list[str], rows: Rows, model: list[str]) -> bool:
-    """The "rows dimensions" line that starts a word2vec file."""
+    """Recognise the "rows dimensions" line that starts a word2vec file."""
     if cells is not rows.cells[0] or cells[1:] != [str(len(model) - 1)] or kind(cells[0]) != "whole":
         return False
     if cells[0] != str(len(rows.cells) - 1):
@@ -144,7 +144,7 @@ def _is_size(cells: list[str], rows: Rows, model: list[str]) -> bool:
 
 
 def _find_header(rows: Rows, first: int, model: list[str]) -> tuple[list[str] | None, int]:
-    """The header and the index of the row after it, given the first row that looks like data."""
+    """Return the header and the index of the row after it, given the first row that looks like data."""
     if _is_numbered_header(rows, first):
         return rows.cells[first], first + 1
     above = [(i + 1, _uncommented(rows.cells[i], len(model))) for i in reversed(range(first))]
@@ -175,7 +175,7 @@ def _find_header(rows: Rows, first: int, model: list[str]) -> tuple[list[str] | 
 
 
 def _uncommented(cells: list[str], width: int) -> list[str]:
-    """A header as `savetxt` writes it: after a #, and perhaps with another delimiter than the data's."""
+    """Read a header as `savetxt` writes it: after a #, and perhaps with another delimiter than the data's."""
     if not _commented(cells) or (cells[0].strip() == "#" and len(cells) == width):
         return cells
     cells = [cells[0].lstrip("#/% "), *cells[1:]]

@@ -1,4 +1,4 @@
-"""Text to rows of cells: finding the delimiter, and honouring quotes."""
+"""Split text into rows of cells, by finding the delimiter and honouring quotes."""
 
 import csv
 import re
@@ -31,7 +31,7 @@ DECLARATION = re.compile(r'(?i)"?sep=([^\w\r\n"])"?[,;\t]*(?:\r\n?|\n)')
 
 
 class Rows(NamedTuple):
-    """The rows that are not empty, and the line on which each begins."""
+    """This holds the rows that are not empty, and the line on which each begins."""
 
     cells: list[list[str]]
     lines: list[int]
@@ -96,7 +96,7 @@ def _collect(text: str, delimiter: str, quoted: bool, limit: int) -> Rows:
 
 
 def _records(text: str, delimiter: str, quoted: bool) -> Iterator[tuple[int, list[str]]]:
-    """Each row's first line and its cells."""
+    """Yield each row's first line and its cells."""
     if delimiter == " ":
         yield from enumerate(map(_words, lines_of(text)), start=1)
         return
@@ -145,13 +145,13 @@ def _words(line: str) -> list[str]:
 
 
 def _pads_quoted_cells(sample: str, delimiter: str) -> bool:
-    """Whether cells are written as in 1, 2, 3, "a, b"."""
+    """Tell whether cells are written as in 1, 2, 3, "a, b"."""
     mark = re.escape(delimiter)
     return f'{delimiter} "' in sample and not re.search(rf'{mark}[^\s"]', re.sub(r'"[^"]*"', '""', sample))
 
 
 def _swallows_a_row(cells: list[str], delimiter: str) -> bool:
-    """Whether a quoted cell that spans lines has taken in the numbers of a whole row."""
+    """Tell whether a quoted cell that spans lines has taken in the numbers of a whole row."""
     return any(
         sum(map(is_number, line.split(delimiter, 16))) >= 3
         for cell in cells
@@ -161,7 +161,7 @@ def _swallows_a_row(cells: list[str], delimiter: str) -> bool:
 
 
 def _score(sample: str, delimiter: str) -> tuple[int, int]:
-    """How many rows of numbers agree in width, and how many numbers are set free, up to three a row."""
+    """Count the rows of numbers that agree in width, and the numbers that split out, up to three a row."""
     if delimiter not in sample and delimiter != " ":
         return 0, 0
     best = (0, 0)

@@ -1,4 +1,4 @@
-"""Real hidden states that come with a vocabulary: checking them, and bringing them onto its sphere."""
+"""Check the hidden states that come with a vocabulary, and project them onto its sphere."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -17,7 +17,7 @@ from tokenfields.tables.table import Table, check_finite, numeric
 
 
 def states_key(widths: Mapping[str, int | None]) -> str | None:
-    """Among a file's entries, each with the length of its innermost rows if it has any, that of the states.
+    """Find the states among a file's entries, each given with the length of its innermost rows, if any.
 
     A file's only matrix is its rows, whatever it is called, and a wide model's states are left unread.
     """
@@ -34,7 +34,7 @@ def states_key(widths: Mapping[str, int | None]) -> str | None:
 
 
 def checked_states(values: object, width: int) -> NDArray[Any]:
-    """(m, width), from that or from (texts, length, width)."""
+    """Return states as (m, width), from that shape or from (texts, length, width)."""
     array = numeric(values, "hidden states")
     if array.ndim not in (2, 3) or array.shape[-1] != width or array.size < 2 * width:
         raise TokenfieldsError(
@@ -47,7 +47,7 @@ def checked_states(values: object, width: int) -> NDArray[Any]:
 
 
 def directions(table: Table, states: NDArray[Any]) -> tuple[Floats, str]:
-    """Checked states as unit vectors of the table's sphere, and what was made of them, in words."""
+    """Return checked states as unit vectors on the table's sphere, with words that say how they were read."""
     # A padded position is often all zeros. A LayerNorm leaves nothing of any state whose numbers are equal.
     is_head = table.rows.shape[1] == DIMENSION
     usable = np.flatnonzero((states != (states[:, :1] if is_head else 0)).any(axis=1))

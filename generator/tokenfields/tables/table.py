@@ -1,4 +1,4 @@
-"""A vocabulary as it was read, and the checks that every source passes through."""
+"""Define a vocabulary as it was read, and the checks that every source passes through."""
 
 from collections.abc import Iterable, Sequence, Sized
 from dataclasses import dataclass, field
@@ -49,7 +49,7 @@ class Table:
 
 @dataclass(frozen=True, eq=False)
 class DraftTable:
-    """What a format's reader found in a file, before `assemble` has checked it."""
+    """A draft holds what a format's reader found in a file, before `assemble` has checked it."""
 
     rows: NDArray[Any]
     labels: Sequence[object] | None = None
@@ -66,7 +66,7 @@ class DraftTable:
 
 @dataclass
 class Intake:
-    """The taking in of one file: whether it may be a wide head, and the notes that make its summary."""
+    """This says whether a file may hold a wide head, and collects the notes for its summary."""
 
     wide: bool = False
     understood: list[str] = field(default_factory=list)
@@ -76,7 +76,7 @@ class Intake:
     caution: str = ""
 
     def note(self, remark: str) -> None:
-        """A remark that must reach the user even where no summary is shown."""
+        """Add a remark that must reach the user even where no summary is shown."""
         self.remarks.append(remark)
         self.noteworthy = True
 
@@ -119,7 +119,7 @@ def assemble(
     document: dict[str, Any] | None = None,
     norm_bias: object = None,
 ) -> Table:
-    """The one place where a `Table` is made."""
+    """Check the arrays and make a `Table`. No other code makes one."""
     matrix = numeric(rows, "rows")
     check_shape(matrix.shape, intake.wide)
     count, width = matrix.shape
@@ -173,7 +173,7 @@ def _check_not_transposed(
 
 
 def _times(matrix: NDArray[Any], vector: Floats) -> Floats:
-    """matrix @ vector in float64, in blocks, and without a product whose rounding depends on the library."""
+    """Compute matrix @ vector in float64, in blocks, with rounding that does not depend on the library."""
     step = max(1, _BLOCK_VALUES // len(vector))
     blocks = (matrix[start : start + step] for start in range(0, len(matrix), step))
     return np.concatenate([np.multiply(block, vector, order="C").sum(axis=1) for block in blocks])
@@ -200,7 +200,7 @@ def _ragged_row(values: object) -> str | None:
 
 
 def check_finite(array: NDArray[Any], noun: str) -> None:
-    """Works in blocks, so that a memory-mapped head is never in memory at once."""
+    """Check in blocks, so that a memory-mapped head is never in memory at once."""
     if array.dtype.kind != "f":
         return
     bound = min(MAX_MAGNITUDE, float(np.finfo(array.dtype).max))
@@ -215,19 +215,19 @@ def check_finite(array: NDArray[Any], noun: str) -> None:
 
 
 def row_name(index: int, noun: str = "Row") -> str:
-    """For a source without line numbers, whose user may count from 1 or from 0."""
+    """Name a row of a source without line numbers, whose user may count from 1 or from 0."""
     return f"{noun} {index + 1:,} (index {index})"
 
 
 def unusable(value: float) -> str:
-    """The end of a sentence about a number that is NaN, infinite or too large."""
+    """Return the end of a sentence about a number that is NaN, infinite or too large."""
     if abs(value) < float("inf"):
         return f"holds {value:g}, which is too large. The limit is {MAX_MAGNITUDE:g}."
     return f"holds {'NaN' if value != value else 'an infinite value'}. Every number must be finite."
 
 
 def checked_vector(values: object, name: str, size: int, per: str) -> Floats:
-    """A copy as float64, if these are `size` finite numbers."""
+    """Return a copy as float64, if these are `size` finite numbers."""
     array = numeric(values, name)
     if array.size != size or max(array.shape, default=1) != size:
         found = f"{array.size:,} value{'s' * (array.size != 1)}" if array.ndim < 2 else f"shape {array.shape}"

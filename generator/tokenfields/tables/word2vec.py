@@ -1,4 +1,4 @@
-"""word2vec's text format: a size line, then each token as it is written, followed by its numbers."""
+"""Read word2vec's text format: a size line, then each token as it is written, followed by its numbers."""
 
 import re
 from itertools import islice
@@ -15,7 +15,7 @@ _SAMPLE_ROWS = 200
 
 
 def split_word2vec(text: str, intake: Intake) -> Rows | None:
-    """Each row's label and its last d fields, or None if the text is some other table."""
+    """Return each row's label and its last d fields, or None if the text is some other table."""
     size = _SIZE.match(text)
     if size is None:
         return None
@@ -53,7 +53,7 @@ def _cells(line: str, width: int) -> list[str]:
 
 
 def _is_plain(cells: list[str], width: int) -> bool:
-    """Unlike a row with another delimiter, with padding, or with more numbers than were announced."""
+    """Tell a token's row from one with another delimiter, padding, or more numbers than were announced."""
     _, space, last_word = cells[0].rpartition(" ")
     is_label = not space or not cells[0].strip() or (last_word != "" and kind(last_word) != "decimal")
     return is_label and len(cells) > width > 0 and all(is_number(c) and c[-1] != "," for c in cells[1:25])

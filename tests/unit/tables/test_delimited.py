@@ -6,6 +6,10 @@ import io
 import pytest
 from unit.tables.table_files import AWKWARD_LABELS, BIAS, GAIN, LABELS, POINTS, ROWS, lines, read, refusal
 
+from tokenfields.errors import TokenfieldsError
+from tokenfields.tables import read_table
+from tokenfields.tables.labels import LabelsFile
+
 BARE = lines("{0},{1},{2}")
 BODY = lines("{t},{0},{1},{2}")
 CLEAN = "token,x,y,z\n" + BODY
@@ -104,20 +108,19 @@ def test_an_unlabelled_file_reads_like_the_clean_one(name):
 def test_unicode_encodings(encoding, mark):
     table = read((mark + CLEAN.replace("cat", "猫🐈")).encode(encoding))
     assert (table.rows.tolist(), table.labels[1]) == (POINTS, "猫🐈")
-    remark = "" if encoding == "utf-8" else f", read as {encoding[:6].upper()}"
-    assert table.summary == "5 tokens, points in 3-D, labels from column token" + remark
+    assert table.summary == "5 tokens, points in 3-D, labels from column token"
 
 
-def test_windows_1252_is_read_and_named():
-    table = read(CLEAN.encode().replace(b"cat", b"caf\xe9 \x80\x93\x9f"))
-    assert table.labels[1] == "café €“Ÿ"
-    assert "Windows-1252" in table.summary
-
-
-def test_utf_8_with_a_stray_byte_is_windows_1252_and_the_summary_says_so():
-    table = read(CLEAN.replace("the", "é").encode().replace(b"cat", b"\xff"))
-    assert table.labels[:2] == ("Ã©", "ÿ")
-    assert table.summary.endswith("read as Windows-1252")
+@pytest.mark.parametrize(
+    "label",
+    ["café".encode("cp1252"), "кот".encode("koi8-r"), "小狗".encode("gbk"), "é".encode() + b"\x92"],
+    ids=["Windows-1252", "KOI8-R", "GBK", "a stray byte"],
+)
+def test_other_encodings_are_refused_with_the_files_name(label):
+    with pytest.raises(TokenfieldsError, match=r"a\.csv: .* not valid UTF-8 on line 3\. Save it as UTF-8"):
+        read_table(CLEAN.encode().replace(b"cat", label), "a.csv")
+    with pytest.raises(TokenfieldsError, match=r"b\.txt .* not valid UTF-8 on line 2\. Save it as UTF-8"):
+        read_table(b"1,2,3\n4,5,6\n", labels=LabelsFile(b"the\n" + label, "b.txt"))
 
 
 def test_a_label_may_be_longer_than_the_limit_of_csv_which_stays_as_it_was():
@@ -258,8 +261,8 @@ def test_the_summary_names_what_was_ignored():
         (CLEAN + '"ca', "Row 7 opens a quotation mark that never closes"),
         (SAVETXT[:-9], "Row 5 ends in “2.50000000000000”, so the file looks cut off"),
         ("9 3\n" + BODY.replace(",", " "), "announces 9 tokens, but 5 follow"),
-        ((CLEAN + "猫").encode()[:-1], "Is the file cut off? The file was read as Windows-1252"),
-        (CLEAN.encode("utf-16")[:-1], "cut off in the middle of a character"),
+        ((CLEAN + "猫").encode()[:-1], "is not valid UTF-8 on line 7"),
+        (CLEAN.encode("utf-16")[:-1], "is not valid UTF-16-LE on line 6"),
         (
             "\n".join(",".join(map(str, c)) for c in zip(*POINTS, strict=True)),
             "3 × 5, so it looks transposed",
@@ -284,7 +287,7 @@ def test_the_summary_names_what_was_ignored():
         ("a,b,c,d,gain\n" + lines("{0},{1},{2},{3},1.5", ROWS), "one value per dimension"),
         (b"\x80\x04\x95\x00", "pickle"),
         (b"\x1f\x8b\x08\x00", "gzip"),
-        (bytes(range(256)), "binary"),
+        (bytes(range(256)), "is not valid UTF-16-BE"),
     ],
     ids=lambda value: ascii(value)[:40],
 )

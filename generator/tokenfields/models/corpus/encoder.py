@@ -8,6 +8,7 @@ import numpy as np
 
 from tokenfields.errors import Message, Option, TokenfieldsError
 from tokenfields.geometry.arrays import Ints
+from tokenfields.models.corpus.chats import ChatTemplate
 from tokenfields.models.sources.wrappers import cause_of
 
 
@@ -28,10 +29,10 @@ class Encoder:
 
     @cached_property
     def start(self) -> tuple[int, ...]:
-        """The ids before a plain text: all that the tokenizer puts there, or else the start token."""
-        bare, whole = self.encode("a"), self.prompt("a")
+        """These ids go before a plain text: all that the tokenizer puts there, or else the start token."""
+        bare, whole = self.encode("a"), self.tokenizer("a")["input_ids"]
         if added := next((at for at in range(len(whole)) if whole[at : at + len(bare)] == bare), 0):
-            return tuple(whole[:added])
+            return tuple(self._checked(whole[:added]))
         # A configuration may keep its class's default, which is an ordinary token of this tokenizer.
         known = self.tokenizer.bos_token_id, self.bos if self.bos in self.tokenizer.all_special_ids else None
         return tuple(token for token in known if token is not None and token < self.rows)[:1]
@@ -54,17 +55,19 @@ class Encoder:
         if chat and not getattr(self.tokenizer, "chat_template", None):
             refusal = "The tokenizer has no chat template. Leave out {option}."
             raise TokenfieldsError(Message(refusal, option=Option("chat", True)))
+        text = ChatTemplate(self.tokenizer).prompt(text) if chat else text
         try:
-            if chat:
-                message = {"role": "user", "content": text}
-                text = self.tokenizer.apply_chat_template(
-                    [message], add_generation_prompt=True, tokenize=False
-                )
             ids = self.tokenizer(text, add_special_tokens=not chat, verbose=False)["input_ids"]
-        except Exception as error:  # a template may raise anything
-            part = "chat template" if chat else "tokenizer"
-            raise TokenfieldsError(f"The {part} cannot read the text ({cause_of(error)}).") from None
-        return self._checked(ids)
+        except Exception as error:  # tokenizers raises plain exceptions
+            raise TokenfieldsError(f"The tokenizer cannot read the text ({cause_of(error)}).") from None
+        return self._checked(ids[max(0, self.start_length(ids) - len(self.start)) :])
+
+    def start_length(self, ids: list[int]) -> int:
+        """Count the ids at the front that are copies of `start`, as in a text that was saved with them."""
+        length, step = 0, len(self.start)
+        while step and tuple(ids[length : length + step]) == self.start:
+            length += step
+        return length
 
     def _checked(self, ids: list[int]) -> list[int]:
         if max(ids, default=0) >= self.rows:

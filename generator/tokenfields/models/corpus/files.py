@@ -1,189 +1,166 @@
-"""Find a corpus's files, and read one whole or in parts."""
+"""Find the files of a corpus, and tell their formats."""
 
-import mmap
+import gzip
+import io
+import json
 import os
 import re
-import stat
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple, cast
 
 from tokenfields.errors import TokenfieldsError
-from tokenfields.text import Decoded, decode, terminal_safe
+from tokenfields.text import SAVE_AS_UTF8, terminal_safe
+
+TEXT, JSON_LINES, JSON, PARQUET, ARROW = "plain text", "JSON Lines", "JSON", "Parquet", "Arrow"
 
 _HEAD_BYTES = 1 << 14
-_CODECS = {
-    "UTF-8": ["utf-8"],
-    "Windows-1252": ["cp1252"],
-    "UTF-16": ["utf-16-le", "utf-16-be"],
-    "UTF-32": ["utf-32-le", "utf-32-be"],
+_UNPACK = "Unpack it first."
+_UNREAD = {
+    rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": ("is compressed with zstd", _UNPACK),
+    rb"\xfd7zXZ\0": ("is compressed with xz", _UNPACK),
+    rb"BZh[1-9]1AY&SY": ("is compressed with bzip2", _UNPACK),
+    rb"7z\xbc\xaf|.{257}ustar[\0 ]": ("is a tar or 7z archive", _UNPACK),
+    rb"PK\x03\x04": ("is a zip archive or an Office document", "Unpack it, or save it as plain text."),
+    rb"\s*%PDF-[0-9]": ("is a PDF", "Extract its text, as `pdftotext` does."),
+    rb"\{\\rtf1": ("is an RTF document", "Save it as plain text."),
+    rb"version https://git-lfs": ("is a Git LFS pointer", "Fetch the data with `git lfs pull`."),
 }
-
-Bytes = bytes | mmap.mmap
-
-
-class NotTextError(TokenfieldsError):
-    """A file is binary or blank. In a folder, such a file is passed over."""
+_CARD = r"(?i)((readme|licen[cs]e)([-_][a-z]+)?|dataset_?card|copying|notice|citation)(\.(md|txt|rst|cff))?"
+_METADATA = r"(dataset_infos?|dataset_dict|dataset-metadata|state)\.json|desktop\.ini"
 
 
 class File(NamedTuple):
-    """`is_named` tells one that the user named from one found in a folder. Only a pipe has `content`."""
+    """A file of a corpus. Only a pipe, which can be read just once, has `content`.
+
+    A file that is not read has no `format`, and its `fault` says why, in words that follow its name.
+    """
 
     path: str
-    size: int
-    modified: int
-    is_named: bool
+    size: int = 0
     content: bytes | None = None
+    format: str = ""
+    fault: str = ""
+    is_gzip: bool = False
+    starts_as_utf8: bool = True
 
     def __str__(self) -> str:
         return terminal_safe(self.path)
 
     @contextmanager
-    def opened(self) -> Iterator[Bytes]:
-        """Its bytes, of which only those that are looked at are read."""
-        if self.content is not None or not self.size:
-            yield self.content or b""
-            return
-        with (
-            _reported(self.path),
-            open(self.path, "rb") as file,
-            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
-        ):
-            yield data
-
-    def decoded(self, data: bytes) -> Decoded:
-        try:
-            found = decode(data)
-        except TokenfieldsError as error:
-            raise NotTextError(f"{self}: {error}") from None
-        start = found.text[:_HEAD_BYTES]
-        if start.count("\0") > max(1, len(start) // 1000):
-            raise NotTextError(
-                f"{self} is not text: it holds NUL characters. If it is UTF-16, save it as UTF-8."
-            )
-        return found
-
-    def read(self) -> Decoded:
-        """All its text, with plain line ends."""
-        with self.opened() as data:
-            text, encoding = self.decoded(data[:])
-        if not text.strip():
-            raise NotTextError(f"{self} holds no text.")
-        return Decoded(plain_line_ends(text), encoding)
+    def open(self) -> Iterator[IO[bytes]]:
+        with _reported(self.path), io.BytesIO(self.content) if self.content else open(self.path, "rb") as raw:
+            yield cast(IO[bytes], gzip.GzipFile(fileobj=raw)) if self.is_gzip else raw
 
 
-def plain_line_ends(text: str) -> str:
-    return re.sub(r"\r\n?", "\n", text)
+def find_files(paths: Sequence[str | Path]) -> tuple[list[File], list[File]]:
+    """Return the files to read, each once, and the files of folders that are left out."""
+    found: dict[object, File] = {}
+    for path in map(os.path.expanduser, paths):
+        with _reported(path):
+            files = _in_folder(path) if os.path.isdir(path) else [_identified(path)]
+        if not any(file.format for file in files):
+            raise _refusal(path, files)
+        for file in files:
+            if not found.setdefault(identity := _identity(file.path), file).format:
+                found[identity] = file
+    return [file for file in found.values() if file.format], [file for file in found.values() if file.fault]
 
 
 @contextmanager
 def _reported(path: str) -> Iterator[None]:
     try:
         yield
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise TokenfieldsError(f"{terminal_safe(path)} is a damaged gzip file: {error}.") from None
     except OSError as error:
         name = terminal_safe(str(error.filename or path))
-        raise TokenfieldsError(f"{name} cannot be read: {error.strerror}.") from None
+        raise TokenfieldsError(f"{name} cannot be read: {error.strerror or error}.") from None
 
 
-def find_files(paths: Sequence[str | Path]) -> list[File]:
-    """Each file once. A folder gives all that are in it or below it, except hidden ones."""
-    found: dict[str, File] = {}
-    for path in map(os.path.expanduser, paths):
-        with _reported(path):
-            files = list(_walk(path)) if os.path.isdir(path) else [_named(path)]
-        if not files:
-            raise TokenfieldsError(f"The folder {terminal_safe(path)} holds no files.")
-        for file in files:
-            found.setdefault(os.path.abspath(file.path), file)
-    return list(found.values())
+def _refusal(path: str, files: list[File]) -> TokenfieldsError:
+    """Name the file that is likeliest to hold the data, among some that are not read."""
+    advice, files = dict(_UNREAD.values()), [file for file in files if file.fault != "is not data"]
+    if not files:
+        return TokenfieldsError(f"The folder {terminal_safe(path)} holds no files of data.")
+    file = max(files, key=lambda file: (file.fault in advice, file.size))
+    usual = "Give plain text, JSON, JSON Lines, Parquet or Arrow."
+    return TokenfieldsError(f"{file} {file.fault}, so it is not read. {advice.get(file.fault, usual)}")
 
 
-def _named(path: str) -> File:
-    status = os.stat(path)
-    if stat.S_ISREG(status.st_mode):
-        return File(path, status.st_size, status.st_mtime_ns, True)
-    content = Path(path).read_bytes()
-    return File(path, len(content), status.st_mtime_ns, True, content)
+def _in_folder(folder: str) -> list[File]:
+    """List a folder's files. A README counts as data only if the folder has no other kind of file."""
+    files = list(_walk(folder, set(map(_identity, Path(folder).resolve().parents))))
+    if all(re.fullmatch(_CARD, os.path.basename(file.path)) for file in files):
+        return files
+    has_records = any(file.format not in ("", TEXT) and not _describes_data(file, False) for file in files)
+    files = [File(f.path, fault="is not data") if _describes_data(f, has_records) else f for f in files]
+    packed = [file for file in files if (file.fault, _UNPACK) in _UNREAD.values()]
+    if sum(file.size for file in packed) > sum(file.size for file in files if file.format):
+        raise _refusal(folder, packed)
+    return files
 
 
-def _walk(folder: str) -> Iterator[File]:
-    with os.scandir(folder) as listing:
-        entries = sorted((each for each in listing if not each.name.startswith(".")), key=lambda e: e.name)
-    for entry in entries:
-        if entry.is_dir(follow_symlinks=False):
-            yield from _walk(entry.path)
-        elif entry.is_file():
-            status = os.stat(entry.path)
-            yield File(entry.path, status.st_size, status.st_mtime_ns, False)
+def _describes_data(file: File, has_records: bool) -> bool:
+    """Tell a data set's card, licence, metadata or loading script. Other Python files may be the data."""
+    folder, name = os.path.split(os.path.abspath(file.path))
+    if not name.endswith(".py") or file.format != TEXT:
+        return bool(re.fullmatch(_METADATA, name) or re.fullmatch(_CARD, name))
+    with file.open() as stream:
+        is_builder = re.search(rb"\bclass \w+\((datasets\.)?\w+BasedBuilder\)", stream.read(1 << 20))
+    return has_records or bool(is_builder) or name == f"{os.path.basename(folder)}.py"
 
 
-class Parts:
-    """Reads any range of a file's bytes as text, in the encoding that its start shows.
-
-    Attributes:
-        head: the text that it starts with.
-        width: the bytes of an ASCII character.
-    """
-
-    def __init__(self, file: File) -> None:
-        self.file = file
-        with file.opened() as data:
-            start = data[: _end_of_head(data)]
-        self.head, self.encoding = file.decoded(start)
-        self._codec = next(
-            codec
-            for codec in _CODECS[self.encoding]
-            if start.decode(codec, "replace").lstrip("\ufeff") == self.head
-        )
-        # ASCII leaves the encoding open, so each part is then judged as if it followed the file's start.
-        self._ascii = start[:256] if start.isascii() and self.encoding == "UTF-8" else b""
-        self._newline = "\n".encode(self._codec)
-        self.width = len(self._newline)
-
-    def text(self, data: Bytes, start: int, stop: int) -> str:
-        """A character belongs to the range in which it starts."""
-        part = data[self._character(data, start) : self._character(data, stop)]
-        if self._ascii and not part.isascii():
-            return self.file.decoded(self._ascii + part).text[len(self._ascii) :]
-        try:
-            return part.decode(self._codec).lstrip("\ufeff" * (start == 0))
-        except UnicodeDecodeError as error:
-            cause = f"starts in {self.encoding}, and is not in it near byte {start + error.start:,}"
-            raise NotTextError(f"{self.file} {cause}.") from None
-
-    def _character(self, data: Bytes, at: int) -> int:
-        """Where the first character at or after a byte starts."""
-        at += -at % self.width
-        if self.width == 1:
-            return at + next((i for i, byte in enumerate(data[at : at + 3]) if byte >> 6 != 2), 3)
-        unit = int.from_bytes(data[at : at + self.width], "little" if self._codec.endswith("le") else "big")
-        return at + self.width * (0xDC00 <= unit <= 0xDFFF)
-
-    def line(self, data: Bytes, at: int) -> tuple[int, int]:
-        """The bytes of the line that holds a byte, with its line end."""
-        at -= at % self.width
-        before, after = data.rfind(self._newline, 0, at), data.find(self._newline, at)
-        while before > 0 and before % self.width:
-            before = data.rfind(self._newline, 0, before + self.width - 1)
-        while after > 0 and after % self.width:
-            after = data.find(self._newline, after + 1)
-        return 0 if before < 0 else before + self.width, len(data) if after < 0 else after + self.width
-
-    def line_number(self, at: int) -> int:
-        """This reads all that comes before the byte, so it is only for messages."""
-        step, lines = 1 << 22, 1
-        for start in range(0, at, step):
-            with self.file.opened() as data:
-                lines += data[start : min(start + step, at)].decode(self._codec, "replace").count("\n")
-        return lines
+def _identity(path: str | Path) -> object:
+    """Return a value that is equal for all the paths that lead to one file or folder."""
+    status = os.stat(path) if os.path.exists(path) else os.lstat(path)
+    return status.st_dev, status.st_ino or os.path.realpath(path)
 
 
-def _end_of_head(data: Bytes) -> int:
-    """A place that is between two characters, whatever the encoding is."""
-    if len(data) <= _HEAD_BYTES + 1:
-        return len(data)
-    for at in range(_HEAD_BYTES, 0, -4):
-        if data[at] >> 6 != 2 and not any(0xDC <= byte <= 0xDF for byte in data[at : at + 2]):
-            return at
-    return _HEAD_BYTES
+def _walk(path: str, seen: set[object]) -> Iterator[File]:
+    """Yield the files at or below a path, except hidden ones. Links are followed to what is not in `seen`."""
+    if (identity := _identity(path)) in seen:
+        return
+    seen.add(identity)
+    if os.path.isdir(path):
+        for name in sorted(name for name in os.listdir(path) if not name.startswith(".")):
+            yield from _walk(os.path.join(path, name), seen)
+    else:
+        yield _identified(path) if os.path.isfile(path) else File(path, fault="is a broken link or a device")
+
+
+def _identified(path: str) -> File:
+    """Tell a file's format from its first bytes."""
+    file = File(path, content=None if os.path.isfile(path) else Path(path).read_bytes() or b"\n")
+    with file.open() as stream:
+        file = file._replace(is_gzip=stream.read(2) == b"\x1f\x8b", size=stream.seek(0, os.SEEK_END))
+    with file.open() as stream:
+        head = stream.read(_HEAD_BYTES)
+    if table := re.match(rb"(PAR1\x15)|ARROW1\0\0|\xff{4}.{3}\0", head, re.DOTALL):
+        found = PARQUET if table[1] else ARROW
+        return file._replace(fault=f"is {found} inside gzip") if file.is_gzip else file._replace(format=found)
+    for signature, (fault, _) in _UNREAD.items():
+        if re.match(signature, head, re.DOTALL):
+            return file._replace(fault=fault)
+    # This text only tells the format. What is read later must decode without errors.
+    text = head.decode(json.detect_encoding(head), "replace").lstrip("\ufeff")
+    name = path.lower().removesuffix(".gz")
+    if b"\0" in head and len(re.findall("[\0-\x08\ufffd]", text)) > max(1, len(text) // 1000):
+        if name.endswith((".txt", ".md", ".json", ".jsonl", ".ndjson")):
+            raise TokenfieldsError(f"{file} is not UTF-8 text: it holds NUL characters. {SAVE_AS_UTF8}")
+        return file._replace(fault="is binary")
+    if not text.strip() and len(head) < _HEAD_BYTES:
+        return file._replace(fault="holds no text")
+    invalid = re.search("^.?\0|[\udc80-\udcff](?=.{3})", head.decode(errors="surrogateescape"), re.DOTALL)
+    return file._replace(format=_text_format(name, text), starts_as_utf8=not invalid)
+
+
+def _text_format(name: str, text: str) -> str:
+    if re.match(r'\s*\[[ \t]*[\r\n]\s*\{\s*"', text):
+        return JSON
+    is_record = re.match(r'\s*\{[ \t]*"', text) and not re.match(r"\s*[^\r\n]*[,\[{:][ \t]*[\r\n]", text)
+    if is_record or name.endswith((".jsonl", ".ndjson")):
+        return JSON_LINES
+    return JSON if name.endswith(".json") or re.match(r'\s*(\[\s*)?\{\s*"', text) else TEXT

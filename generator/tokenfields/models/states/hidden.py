@@ -10,7 +10,6 @@ from tokenfields.errors import Message, TokenfieldsError
 from tokenfields.geometry.arrays import Floats, Ints
 from tokenfields.head.head import Head
 from tokenfields.head.stored import Stored, spread, widen
-from tokenfields.models.corpus.files import find_files
 from tokenfields.models.sources.tensors import TensorFile
 
 
@@ -43,14 +42,6 @@ class HiddenStates:
     def batches(self, held_out: bool) -> Iterator[Stored]:
         """Yield all the states of one half. Any that the arrays do not hold can be had only once."""
         yield self.held_out if held_out else self.calibration
-
-
-def read_text(path: Path) -> tuple[str, str]:
-    """What to call the file, with its encoding unless that is UTF-8, and its text with plain line ends."""
-    if path.is_dir():
-        raise TokenfieldsError(f"{path} cannot be read: it is a folder.")
-    text, encoding = find_files([path])[0].read()
-    return path.name + f" (read as {encoding})" * (encoding != "UTF-8"), text
 
 
 def from_file(path: Path, head: Head, count: int | None) -> HiddenStates:

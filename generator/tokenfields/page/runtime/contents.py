@@ -16,7 +16,7 @@ LEFT_BEHIND = (
 """Files of those packages that only the command and the build use. Their imports would cost the page room."""
 
 CODECS = (
-    *("ascii", "cp437", "cp1252", "latin_1", "utf_8", "utf_8_sig"),
+    *("ascii", "cp437", "latin_1", "utf_8", "utf_8_sig"),
     *("utf_16", "utf_16_be", "utf_16_le", "utf_32", "utf_32_be", "utf_32_le"),
 )
 
@@ -28,7 +28,7 @@ IMPORTED_BY_THE_INTERPRETER = (
 )
 """Imported from C or JavaScript, where no reading of Python source would find them."""
 
-WHEELS = ("numpy", "charset_normalizer")
+WHEELS = ("numpy",)
 """The libraries that the page carries, each pinned in `requirements/pyodide/`."""
 
 ALWAYS_IMPORTED = (*WHEELS, "traceback")
@@ -63,7 +63,6 @@ STAND_INS = {
     "_colorize": _STAND_INS / "colorize.py",
     "_pyodide.docstring": _STAND_INS / "method_docstrings.py",
     "asyncio": _STAND_INS / "asyncio.py",
-    "logging": _STAND_INS / "silent_logging.py",
     "numpy._core._add_newdocs": _STAND_INS / "docstrings.py",
     "numpy._core._add_newdocs_scalars": _STAND_INS / "docstrings.py",
     **dict.fromkeys(UNUSED, _STAND_INS / "unused.py"),
