@@ -5,6 +5,7 @@ import io
 import json
 import os
 import re
+import stat
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -28,6 +29,8 @@ _UNREAD = {
     rb"\{\\rtf1": ("is an RTF document", "Save it as plain text."),
     rb"version https://git-lfs": ("is a Git LFS pointer", "Fetch the data with `git lfs pull`."),
 }
+_SIGNATURES = re.compile(b"|".join(b"(%s)" % signature for signature in _UNREAD), re.DOTALL)
+_TABLE = re.compile(rb"(PAR1\x15)|ARROW1\0\0|\xff{4}.{3}\0", re.DOTALL)
 _CARD = r"(?i)((readme|licen[cs]e)([-_][a-z]+)?|dataset_?card|copying|notice|citation)(\.(md|txt|rst|cff))?"
 _METADATA = r"(dataset_infos?|dataset_dict|dataset-metadata|state)\.json|desktop\.ini"
 
@@ -52,7 +55,8 @@ class File(NamedTuple):
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         with _reported(self.path), io.BytesIO(self.content) if self.content else open(self.path, "rb") as raw:
-            yield cast(IO[bytes], gzip.GzipFile(fileobj=raw)) if self.is_gzip else raw
+            is_gzip, _ = raw.read(2) == b"\x1f\x8b", raw.seek(0)
+            yield cast(IO[bytes], gzip.GzipFile(fileobj=raw)) if is_gzip else raw
 
 
 def find_files(paths: Sequence[str | Path]) -> tuple[list[File], list[File]]:
@@ -60,11 +64,11 @@ def find_files(paths: Sequence[str | Path]) -> tuple[list[File], list[File]]:
     found: dict[object, File] = {}
     for path in map(os.path.expanduser, paths):
         with _reported(path):
-            files = _in_folder(path) if os.path.isdir(path) else [_identified(path)]
+            files = _in_folder(path) if os.path.isdir(path) else [_identified(path, os.stat(path))]
         if not any(file.format for file in files):
             raise _refusal(path, files)
         for file in files:
-            if not found.setdefault(identity := _identity(file.path), file).format:
+            if not found.setdefault(identity := _status(file.path)[0], file).format:
                 found[identity] = file
     return [file for file in found.values() if file.format], [file for file in found.values() if file.fault]
 
@@ -92,7 +96,7 @@ def _refusal(path: str, files: list[File]) -> TokenfieldsError:
 
 def _in_folder(folder: str) -> list[File]:
     """List a folder's files. A README counts as data only if the folder has no other kind of file."""
-    files = list(_walk(folder, set(map(_identity, Path(folder).resolve().parents))))
+    files = list(_walk(folder, {_status(parent)[0] for parent in Path(folder).resolve().parents}))
     if all(re.fullmatch(_CARD, os.path.basename(file.path)) for file in files):
         return files
     has_records = any(file.format not in ("", TEXT) and not _describes_data(file, False) for file in files)
@@ -105,45 +109,48 @@ def _in_folder(folder: str) -> list[File]:
 
 def _describes_data(file: File, has_records: bool) -> bool:
     """Tell a data set's card, licence, metadata or loading script. Other Python files may be the data."""
-    folder, name = os.path.split(os.path.abspath(file.path))
+    folder, name = os.path.split(file.path)
     if not name.endswith(".py") or file.format != TEXT:
-        return bool(re.fullmatch(_METADATA, name) or re.fullmatch(_CARD, name))
+        return bool(re.fullmatch(f"{_CARD}|{_METADATA}", name))
     with file.open() as stream:
         is_builder = re.search(rb"\bclass \w+\((datasets\.)?\w+BasedBuilder\)", stream.read(1 << 20))
-    return has_records or bool(is_builder) or name == f"{os.path.basename(folder)}.py"
+    return has_records or bool(is_builder) or name == f"{os.path.basename(os.path.abspath(folder))}.py"
 
 
-def _identity(path: str | Path) -> object:
-    """Return a value that is equal for all the paths that lead to one file or folder."""
-    status = os.stat(path) if os.path.exists(path) else os.lstat(path)
-    return status.st_dev, status.st_ino or os.path.realpath(path)
+def _status(path: str | Path) -> tuple[object, os.stat_result]:
+    """Return a value that is equal for all the paths to one file or folder, and its status."""
+    try:
+        status = os.stat(path)
+    except OSError:  # a broken link
+        status = os.lstat(path)
+    return (status.st_dev, status.st_ino or os.path.realpath(path)), status
 
 
 def _walk(path: str, seen: set[object]) -> Iterator[File]:
     """Yield the files at or below a path, except hidden ones. Links are followed to what is not in `seen`."""
-    if (identity := _identity(path)) in seen:
+    identity, status = _status(path)
+    if identity in seen:
         return
     seen.add(identity)
-    if os.path.isdir(path):
+    if stat.S_ISDIR(status.st_mode):
         for name in sorted(name for name in os.listdir(path) if not name.startswith(".")):
             yield from _walk(os.path.join(path, name), seen)
     else:
-        yield _identified(path) if os.path.isfile(path) else File(path, fault="is a broken link or a device")
+        is_file = stat.S_ISREG(status.st_mode)
+        yield _identified(path, status) if is_file else File(path, fault="is a broken link or a device")
 
 
-def _identified(path: str) -> File:
+def _identified(path: str, status: os.stat_result) -> File:
     """Tell a file's format from its first bytes."""
-    file = File(path, content=None if os.path.isfile(path) else Path(path).read_bytes() or b"\n")
-    with file.open() as stream:
-        file = file._replace(is_gzip=stream.read(2) == b"\x1f\x8b", size=stream.seek(0, os.SEEK_END))
-    with file.open() as stream:
-        head = stream.read(_HEAD_BYTES)
-    if table := re.match(rb"(PAR1\x15)|ARROW1\0\0|\xff{4}.{3}\0", head, re.DOTALL):
+    content = None if stat.S_ISREG(status.st_mode) else Path(path).read_bytes() or b"\n"
+    with File(path, content=content).open() as stream:
+        head, is_gzip = stream.read(_HEAD_BYTES), isinstance(stream, gzip.GzipFile)
+    file = File(path, len(content) if content else status.st_size, content, is_gzip=is_gzip)
+    if table := _TABLE.match(head):
         found = PARQUET if table[1] else ARROW
-        return file._replace(fault=f"is {found} inside gzip") if file.is_gzip else file._replace(format=found)
-    for signature, (fault, _) in _UNREAD.items():
-        if re.match(signature, head, re.DOTALL):
-            return file._replace(fault=fault)
+        return file._replace(fault=f"is {found} inside gzip") if is_gzip else file._replace(format=found)
+    if other := _SIGNATURES.match(head):
+        return file._replace(fault=list(_UNREAD.values())[(other.lastindex or 1) - 1][0])
     # This text only tells the format. What is read later must decode without errors.
     text = head.decode(json.detect_encoding(head), "replace").lstrip("\ufeff")
     name = path.lower().removesuffix(".gz")
@@ -153,8 +160,9 @@ def _identified(path: str) -> File:
         return file._replace(fault="is binary")
     if not text.strip() and len(head) < _HEAD_BYTES:
         return file._replace(fault="holds no text")
-    invalid = re.search("^.?\0|[\udc80-\udcff](?=.{3})", head.decode(errors="surrogateescape"), re.DOTALL)
-    return file._replace(format=_text_format(name, text), starts_as_utf8=not invalid)
+    # The head may end inside a character.
+    is_utf8 = b"\0" not in head[:2] and head.startswith(head.decode(errors="replace")[:-1].encode())
+    return file._replace(format=_text_format(name, text), starts_as_utf8=is_utf8)
 
 
 def _text_format(name: str, text: str) -> str:
