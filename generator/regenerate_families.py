@@ -1,4 +1,4 @@
-"""Regenerate the table of architectures from their twins. `make families` runs this.
+"""Regenerate the table of architectures from tiny models. `make families` runs this.
 
 Given model types, it measures only those and keeps the other entries.
 """
@@ -14,8 +14,8 @@ from tokenfields.models.sources.families import TABLE_FILE, Family
 
 _DRAFTS = "it drafts from another model's states, and may score only some of its tokens"
 _CODEBOOKS = "it has a head for each of several audio codebooks"
-#: These cannot be run on token ids alone, so they have no twin.
-_WITHOUT_TWINS = {
+#: These cannot be run on token ids alone, so they have no tiny model.
+_NOT_RUNNABLE = {
     "gemma4_assistant": _DRAFTS,
     "gemma4_unified_assistant": _DRAFTS,
     "musicgen": _CODEBOOKS,
@@ -27,8 +27,8 @@ _DEFAULTS = json.loads(json.dumps(asdict(Family())))
 
 
 def entry(kind: str) -> Entry:
-    """What sets the architecture apart from `Family`'s defaults."""
-    found = {"refusal": _WITHOUT_TWINS[kind]} if kind in _WITHOUT_TWINS else describe(kind)
+    """Return the fields in which the architecture differs from `Family`'s defaults."""
+    found = {"refusal": _NOT_RUNNABLE[kind]} if kind in _NOT_RUNNABLE else describe(kind)
     return {name: value for name, value in found.items() if value != _DEFAULTS[name]}
 
 

@@ -1,4 +1,4 @@
-"""Build an architecture's twin: its default configuration, shrunk, with random weights."""
+"""Build a tiny model of an architecture: its default configuration, shrunk, with random weights."""
 
 import copy
 import importlib
@@ -53,8 +53,8 @@ _INDEXER: Settings = {
     "indexer_budget": 16,
     "indexer_compress_ratio": 4,
 }
-#: What the rules above leave out, for the architectures that need it.
-_OWN: dict[str, Settings] = {
+#: Some architectures need these settings besides those that the rules above give.
+_OVERRIDES: dict[str, Settings] = {
     "cohere_compass_text": {
         "rope_parameters": {
             "full_attention": {"rope_type": "default", "rope_theta": 1e4, "mrope_section": [3, 3, 2]}
@@ -93,7 +93,7 @@ _OWN: dict[str, Settings] = {
     "qwen4_exp": {"text_config": _INDEXER},
     "qwen4_exp_text": _INDEXER,
     "zamba": {"attention_hidden_size": 2 * WIDTH, "layers_block_type": ["hybrid", "hybrid"]},
-    # Its cached step does not clamp the time step, as its reading does.
+    # Its cached decoding step does not clamp the time step, though its full forward pass does.
     "zamba2": {"attention_hidden_size": 2 * WIDTH, "time_step_min": 1e-9},
     # transformers zeroes its padding row as it loads.
     "youtu": {"pad_token_id": None},
@@ -110,7 +110,7 @@ _OWN: dict[str, Settings] = {
 
 
 def _shrunk(config: Any) -> Settings:
-    """The settings that make `config` tiny. Those that it derives from others are left to it."""
+    """Return the settings that make `config` tiny, except those that it derives from others."""
     values, small = config.to_dict(), Settings()
     layers = getattr(config, "num_hidden_layers", None)
     for key, value in values.items():
@@ -124,7 +124,7 @@ def _shrunk(config: Any) -> Settings:
         elif type(value) is int and any(word in key for word in ("intermediate", "ffn_dim", "ffn_hidden")):
             small[key] = 48
         elif isinstance(value, list) and len(value) == layers:
-            # One layer of each of the first two kinds, so that a hybrid stays one.
+            # Keep one layer of each of the first two kinds, so that a hybrid stays a hybrid.
             other = next((kind for kind in value if kind != value[0]), value[0])
             small[key] = [48, 48] if "intermediate" in key else [value[0], other]
     if "head_dim" in small and values["head_dim"] == values.get("qk_rope_head_dim"):
@@ -134,16 +134,16 @@ def _shrunk(config: Any) -> Settings:
 
 @cache
 def _settings(kind: str) -> Settings:
-    """What makes the default configuration of `kind` tiny."""
+    """Return the settings that make the default configuration of `kind` tiny."""
     try:
         small = _shrunk(transformers.AutoConfig.for_model(kind))
     except Exception:  # some have no default configuration
         small = {}
-    return merged(small, _OWN.get(kind, {}))
+    return merged(small, _OVERRIDES.get(kind, {}))
 
 
 def merged(base: Mapping[str, object], changes: Mapping[str, object]) -> Settings:
-    """Nested settings are merged too, and a key with a dot in it names one."""
+    """Apply `changes` to a copy of `base`, recursively. A key with a dot names a nested setting."""
     result = copy.deepcopy(dict(base))
     for key, value in changes.items():
         key, dot, inner = key.partition(".")
@@ -153,7 +153,7 @@ def merged(base: Mapping[str, object], changes: Mapping[str, object]) -> Setting
 
 
 def configure(kind: str, changes: Mapping[str, object]) -> Any:
-    """The twin's configuration. `changes` go to the language model's own settings, nested or not."""
+    """Return a tiny model's configuration. `changes` go to its text config, if it has a nested one."""
     small = _settings(kind)
     if "text_config" in small:
         tying = {key: value for key, value in changes.items() if key == "tie_word_embeddings"}
@@ -172,12 +172,12 @@ def _without_timm() -> AbstractContextManager[object]:
 
 
 def build(config: Any, auto: str = "AutoModelForCausalLM", seed: int = 0) -> Any:
-    """A model in which no gain is 1 and no bias is 0. transformers raises many kinds of error here."""
+    """Build a model in which no gain is 1 and no bias is 0. transformers raises many kinds of error here."""
     torch.manual_seed(seed)
     with torch.device("meta"), _without_timm():
         size = getattr(transformers, auto).from_config(copy.deepcopy(config)).num_parameters()
     if size > _MOST_PARAMETERS:
-        raise ValueError(f"the twin would have {size:,} parameters")
+        raise ValueError(f"the tiny model would have {size:,} parameters")
     with _without_timm():
         model = getattr(transformers, auto).from_config(config, dtype=torch.float32)
     model.eval().requires_grad_(False)

@@ -1,4 +1,4 @@
-"""An architecture's entry in the table, found by changing its twin's settings one at a time."""
+"""Find an architecture's entry in the table, by changing a tiny model's settings one at a time."""
 
 import contextlib
 import math
@@ -18,22 +18,22 @@ _IRRELEVANT = re.compile(
     "drop|token_i|initiali[sz]er|loss|rope|rout|expert|moe|output_(att|hid)|use_cache|return_dict|time_step"
     "|tie_word|is_encoder_decoder|summary"
 )
-_TELLING = re.compile("eps|scal|cap|mult|logit|dim_model|(unpadded|output)_vocab")
-#: Names that a configuration may accept for one of its own settings.
-_OTHER_NAMES = ("rms_norm_eps", "layer_norm_eps", "layer_norm_epsilon", "norm_eps", "norm_epsilon")
+_RELEVANT = re.compile("eps|scal|cap|mult|logit|dim_model|(unpadded|output)_vocab")
+#: A configuration may accept these as aliases for one of its own settings.
+_ALIASES = ("rms_norm_eps", "layer_norm_eps", "layer_norm_epsilon", "norm_eps", "norm_epsilon")
 
 
 def _same(a: float | None, b: float | None) -> bool:
     return a is b if a is None or b is None else math.isclose(a, b, rel_tol=2e-3)
 
 
-def _own(config: Any) -> Any:
+def _text_config(config: Any) -> Any:
     return getattr(config, "text_config", None) or config
 
 
 def _values(config: Any) -> Settings:
-    """The language model's settings, with the epsilons that it keeps one level down."""
-    values: Settings = _own(config).to_dict()
+    """Return the language model's settings, with the epsilons that it keeps one level down."""
+    values: Settings = _text_config(config).to_dict()
     nested = {key: value for key, value in values.items() if isinstance(value, dict)}
     return values | {
         f"{key}.{name}": part[name] for key, part in nested.items() for name in part if "eps" in str(name)
@@ -41,37 +41,37 @@ def _values(config: Any) -> Settings:
 
 
 def _changes(values: Settings) -> Iterator[tuple[str, bool | float]]:
-    """Another value for each setting that could bear on the head."""
+    """Yield another value for each setting that could affect the head."""
     for key, value in values.items():
         if _IRRELEVANT.search(key):
             continue
         if isinstance(value, bool):
             yield key, not value
-        elif "vocab" in key and _TELLING.search(key):
+        elif "vocab" in key and _RELEVANT.search(key):
             yield key, ROWS - 7
-        elif isinstance(value, float) or (value is None and _TELLING.search(key)):
+        elif isinstance(value, float) or (value is None and _RELEVANT.search(key)):
             yield key, 0.75 * (value or 4.0)
-        elif isinstance(value, int) and _TELLING.search(key):
+        elif isinstance(value, int) and _RELEVANT.search(key):
             yield key, 2 * value
 
 
 def _setting(kind: str, key: str) -> Entry:
-    """A setting's default, and every key under which a configuration may give it."""
-    own, read = _own(configure(kind, {})), attrgetter(key)
+    """Return a setting's default, and every key under which a configuration may give it."""
+    own, read = _text_config(configure(kind, {})), attrgetter(key)
     try:
-        default = read(_own(transformers.AutoConfig.for_model(kind)))
-    except Exception:  # it has no default configuration, and the twin's is the nearest
+        default = read(_text_config(transformers.AutoConfig.for_model(kind)))
+    except Exception:  # it has no default configuration, and the tiny model's is the nearest
         default = read(own)
     odd, keys = 3 * (read(own) or 1.0), []
-    for other in dict.fromkeys([*own.attribute_map, *_OTHER_NAMES]):
+    for other in dict.fromkeys([*own.attribute_map, *_ALIASES]):
         with contextlib.suppress(Exception):
-            if other != key and read(_own(configure(kind, {other: odd}))) == odd:
+            if other != key and read(_text_config(configure(kind, {other: odd}))) == odd:
                 keys.append(other)
     return {"keys": [*keys, key], "default": default}
 
 
 def _tensors(kind: str, changes: Settings, found: Measured) -> Entry:
-    """The names of the head's tensors. A tied twin does not save its head, so an untied one names it."""
+    """Name the head's tensors. A tied model does not save its head, so an untied one gives that name."""
     model, untied = (build(configure(kind, changes | tying)) for tying in ({}, _UNTIED))
     names, untied_names = tensor_names(model), tensor_names(untied)
     norm, head, own = (
@@ -86,7 +86,7 @@ def _tensors(kind: str, changes: Settings, found: Measured) -> Entry:
     ]
     heads = heads or [f"{found.head}.weight"]
 
-    def counted(tensors: list[str]) -> list[str]:
+    def templated(tensors: list[str]) -> list[str]:
         return [name.replace(f".{LAYERS - 1}.", ".{last}.") for name in tensors]
 
     return {
@@ -95,8 +95,8 @@ def _tensors(kind: str, changes: Settings, found: Measured) -> Entry:
         "tied": torch.equal(head.weight, embedding) or bool(getattr(model.config, "tie_word_embeddings", 0)),
         "head": heads,
         "embedding": [name for name in names(embedding) if name not in heads],
-        "gain": counted(names(norm.weight)) if found.has_gain else [],
-        "norm_bias": counted(names(norm.bias)) if found.has_norm_bias else [],
+        "gain": templated(names(norm.weight)) if found.has_gain else [],
+        "norm_bias": templated(names(norm.bias)) if found.has_norm_bias else [],
         "head_bias": list(dict.fromkeys(untied_names(own.bias) + names(head.bias)))
         if found.has_head_bias
         else [],
@@ -104,7 +104,7 @@ def _tensors(kind: str, changes: Settings, found: Measured) -> Entry:
 
 
 def _layer_count(kind: str, values: Settings, base: Measured) -> Entry:
-    """The setting that says which layer's norm is the final one."""
+    """Find the setting that says which layer's norm is the final one."""
     for key in (key for key, value in values.items() if value == LAYERS and "layer" in key):
         if measure(build(configure(kind, {key: LAYERS + 1}))).final_norm != base.final_norm:
             return _setting(kind, key)
@@ -130,7 +130,7 @@ def _structure(found: Measured) -> Measured:
 
 
 def describe(kind: str) -> Entry:
-    """The fields of `Family` and its `switches`, or a `refusal`. Raises if a change is not understood."""
+    """Return `Family`'s fields and `switches`, or a `refusal`. Raises if a change is not understood."""
     config = configure(kind, {})
     values = _values(config)
     try:

@@ -1,4 +1,4 @@
-"""Find what one twin does between its final norm and its logits, by feeding states to that norm."""
+"""Find what a tiny model does between its final norm and its logits, by feeding states to that norm."""
 
 import tempfile
 from collections.abc import Callable
@@ -24,7 +24,7 @@ class MisfitError(Exception):
 
 @dataclass(frozen=True)
 class Measured:
-    """Modules are named as in memory."""
+    """What a tiny model was found to do. Modules have their names in memory, not those on disk."""
 
     final_norm: str
     head: str
@@ -56,7 +56,7 @@ def _close(a: Floats, b: Floats) -> bool:
 
 
 def _last_modules(model: Any) -> tuple[str, str]:
-    """The last norm to run, and the last matrix with a row for each token."""
+    """Name the last norm to run, and the last linear layer, which must have a row for each token."""
     calls: list[str] = []
 
     def note(name: str) -> Callable[..., None]:
@@ -71,23 +71,26 @@ def _last_modules(model: Any) -> tuple[str, str]:
     return norms[-1], heads[-1]
 
 
+def _centred(states: Floats, norm: str) -> Floats:
+    return states - states.mean(axis=-1, keepdims=True) if norm == "layernorm" else states
+
+
 def _unit(states: Floats, norm: str) -> Floats:
-    centred = states - states.mean(axis=-1, keepdims=True) * (norm == "layernorm")
+    centred = _centred(states, norm)
     return np.asarray(centred / np.sqrt((centred**2).mean(axis=-1, keepdims=True)))
 
 
 def _epsilon(module: Any, states: Any, norm: str, gain: Floats | float) -> float:
-    """Far below its epsilon, a norm only divides by that number's root."""
+    """Measure a norm's epsilon. On states far smaller than it, the norm only divides by its square root."""
     bias = getattr(module, "bias", None)
     kept = None if bias is None else bias.clone()
     if bias is not None:
         bias.zero_()
-    quiet = _array(states) * 1e-14
+    tiny = _centred(_array(states) * 1e-14, norm)
     output = _array(module(states * 1e-14))
     if bias is not None:
         bias.copy_(kept)
-    quiet -= quiet.mean(axis=-1, keepdims=True) * (norm == "layernorm")
-    return float(f"{((quiet * gain) ** 2).sum() / (output**2).sum():.5g}")
+    return float(f"{((tiny * gain) ** 2).sum() / (output**2).sum():.5g}")
 
 
 def _scale_and_cap(plain: Floats, logits: Floats) -> tuple[float, float | None]:
@@ -158,7 +161,7 @@ def saved_tensors(model: Any) -> dict[str, Stored]:
 
 
 def tensor_names(model: Any) -> Callable[[Any], list[str]]:
-    """A function from a parameter to its names: as transformers saves it, and then as it holds it."""
+    """Return a function that lists a parameter's names: first as saved, then as in the state dict."""
     held = ((name, value.numpy()) for name, value in model.state_dict().items())
     tensors = [*saved_tensors(model).items(), *held]
     return lambda parameter: list(

@@ -28,7 +28,7 @@ HeadLike: TypeAlias = Vocabulary | Table | Head | ArrayLike
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class _FoldedHead(Vocabulary):
-    """It remembers its head, whose sharpness and norm give the model's own probabilities."""
+    """A vocabulary that keeps its head, whose sharpness and norm give the model's own probabilities."""
 
     head: Head
 
@@ -89,7 +89,7 @@ def _vocabulary(head: HeadLike) -> Vocabulary:
 
 
 def cells(head: HeadLike) -> Diagram:
-    """The exact cells: where on the sphere each token is the argmax.
+    """Find the exact cells: where on the sphere each token is the argmax.
 
     Returns:
         A diagram with `area` (n,), `reachable` (n,), `neighbours(token)`, `corners` and `borders`.
@@ -104,7 +104,7 @@ def cells(head: HeadLike) -> Diagram:
 
 
 def areas(head: HeadLike) -> Floats:
-    """Shape (n,): each token's share of the sphere. The shares sum to 1.
+    """Return each token's share of the sphere, with shape (n,). The shares sum to 1.
 
     >>> areas([[1, 0, 0], [0, 0, 0], [-1, 0, 0]]).tolist()
     [0.5, 0.0, 0.5]
@@ -114,12 +114,12 @@ def areas(head: HeadLike) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Probe:
-    """What happens at one state.
+    """The result of `probe`: the winner, the softmax and the nearest border at one state.
 
     Attributes:
         winner: the greedy token.
         probabilities: shape (n,), the softmax.
-        entropy: of that softmax, in nats.
+        entropy: the entropy of that softmax, in nats.
         flip_angle_deg: the least turn of the state that changes the winner. None if it wins everywhere.
         flip_to: the token that then takes over, which need not be the runner-up.
         point: shape (3,), the state as a unit vector.
@@ -168,11 +168,11 @@ def probe(head: HeadLike, state: ArrayLike, beta: float | None = None) -> Probe:
     )
     if not isinstance(vocabulary, _FoldedHead):
         return result
-    return _as_the_model_has_it(result, vocabulary, np.array(state, np.float64), beta)
+    return _with_models_norm(result, vocabulary, np.array(state, np.float64), beta)
 
 
-def _as_the_model_has_it(result: Probe, vocabulary: _FoldedHead, state: Floats, beta: float) -> Probe:
-    """The norm's epsilon leaves a hidden state inside the sphere, where the biases count for more."""
+def _with_models_norm(result: Probe, vocabulary: _FoldedHead, state: Floats, beta: float) -> Probe:
+    """Correct a probe for the norm's epsilon, which shortens a state, so that biases count for more."""
     head = vocabulary.head
     if head.norm == "rmsnorm":
         result = replace(result, hidden_state=np.sqrt(3) * result.point)
@@ -217,7 +217,7 @@ class Pruning:
     Attributes:
         kept: the ids that remain, in ascending order.
         cells: their cells, under the original ids.
-        changed: the share of states whose greedy token is another. Exact.
+        changed: the exact share of states whose greedy token changes.
         lost_mass: the mean probability that the removed tokens had.
         kl: the mean of KL(pruned ‖ full), in nats.
     """
@@ -239,10 +239,10 @@ def prune(
     """Remove the tokens that rank lowest, as the page does. One token always stays.
 
     Args:
-        share: of the tokens, from 0 to 1, rounded to the nearest whole token.
+        share: the share of the tokens to remove, from 0 to 1, rounded to the nearest whole token.
         by: one of the page's criteria, or n scores of your own.
         beta: the sharpness, as for `probe`.
-        seed: for the criteria that draw at random: `random`, `counts` and `calmass`.
+        seed: seeds the criteria that draw at random: `random`, `counts` and `calmass`.
 
     Raises:
         TokenfieldsError: as `cells` does, or for an argument out of range.

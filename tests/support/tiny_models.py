@@ -15,8 +15,8 @@ def build(kind, seed=0, auto="AutoModelForCausalLM", **changes):
     return architectures.build.build(architectures.build.configure(kind, changes), auto, seed)
 
 
-def run(model, quiet=1.0, **inputs):
-    """The states that enter whichever norm runs last, scaled by `quiet`, and the log-probabilities."""
+def run(model, scale=1.0, **inputs):
+    """Return the last norm's inputs, times `scale`, and the log-probabilities that they lead to."""
 
     def forward(hook, modules):
         handles = [module.register_forward_pre_hook(hook) for module in modules]
@@ -31,13 +31,13 @@ def run(model, quiet=1.0, **inputs):
     norms = [module for module in norms if not list(module.children())]
     forward(lambda module, inputs: calls.append((module, inputs[0])), norms)
     last, hidden = calls[-1]
-    return (hidden * quiet).reshape(IDS.shape[1], -1).numpy(), forward(lambda *_: hidden * quiet, [last])
+    return (hidden * scale).reshape(IDS.shape[1], -1).numpy(), forward(lambda *_: hidden * scale, [last])
 
 
 def assert_matches(folder, model, inputs=None, **by_hand):
     head = load_head(folder, **by_hand)
-    for quiet in (1.0, 1e-3):  # at the second, the norm's epsilon matters
-        hidden, expected = run(model, quiet, **(inputs or {}))
+    for scale in (1.0, 1e-3):  # at the second, the norm's epsilon matters
+        hidden, expected = run(model, scale, **(inputs or {}))
         np.testing.assert_allclose(head.log_probs(hidden), expected, atol=1e-4, rtol=0)
 
 

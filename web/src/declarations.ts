@@ -4,7 +4,7 @@
 export interface Answers {
   parts: PartsAnswer;
   scene: TextAnswer;
-  /** `files` has the name and size of each file in `data`. If they are `ordered`, any labels come last. */
+  /** Open the files joined in `data`, given their names and sizes. If `ordered`, any labels come last. */
   open: OpenedFile;
   open_states: OpenedFile;
   describe: OpenedVocabulary;
@@ -35,7 +35,7 @@ export interface ArraysIndex {
 }
 
 export interface BrittlePart {
-  /** Within `eps` of a border: of the held-out states if they are real, and otherwise of the sphere. */
+  /** The share within `eps` of a border: of the held-out states if they are real, or else of the sphere. */
   share: number;
 }
 
@@ -93,9 +93,9 @@ export interface Config {
 export type Criterion = "scale" | "naive" | "area" | "mass" | "counts" | "calmass" | "random" | "ids";
 
 export interface CurvesPart {
-  /** Of the tokens, removed. */
+  /** The share of the tokens that is removed at each point of the curves. */
   shares: Float64Array;
-  /** At each of those, the share of states whose greedy token changes. */
+  /** The share of states whose greedy token changes, at each of those points. */
   losses: Partial<Record<Criterion, Float64Array>>;
 }
 
@@ -118,13 +118,13 @@ export type DotKind = "fixed" | "naive";
 export type EmbeddedView = "off" | "globe" | "map" | "hull" | "chart";
 
 export interface Evidence {
-  /** A small screen has room for the first two. */
+  /** The figures to show. A small screen has room for the first two. */
   figures: FigureName[];
-  /** These come first in the key. */
+  /** These entries come first in the key. */
   keys: KeyName[];
-  /** Up to three, by their names in `READOUTS`. */
+  /** Up to three readouts, by their names in `READOUTS`. */
   readouts: string[];
-  /** Those that take their place for the letter model. */
+  /** The readouts that take their place for the letter model. */
   lettered: string[];
 }
 
@@ -162,9 +162,9 @@ export interface GaugeEffect {
 
 export type HeadName = "narrow" | "wide";
 
-/** What one head of the letter model, as it was trained, makes of the text. */
+/** One letter head's loss on the text and its continuation, with the weights as they were trained. */
 export interface HeadWriting {
-  /** For each letter of the text, if it has any. */
+  /** The mean loss in bits per letter, or None for an empty text. */
   bits: number | null;
   continuation: string;
 }
@@ -184,7 +184,7 @@ export interface Inspection {
   place: [number, number];
   neighbours: number[];
   duplicate_of: number | null;
-  /** For a token with no cell, those whose weighted mean it is. */
+  /** For a token with no cell, the tokens whose weighted mean it is. */
   enclosing: Weight[];
   /** For a token with no cell, the scale at which it would get one. */
   surfacing_scale: number | null;
@@ -285,12 +285,12 @@ export interface NaivePart {
 export type Norm = "layernorm" | "rmsnorm";
 
 export interface OpenedFile {
-  /** Those that the file decides. */
+  /** The settings that the file decides. */
   settings: Partial<Settings>;
   summary: string;
   /** What the file says that the vocabulary does not keep, if anything. */
   caution: string;
-  /** A report of the toy has none. */
+  /** The vocabulary for the page to list. A report of the toy has none. */
   entry: OpenedVocabulary | null;
 }
 
@@ -299,7 +299,7 @@ export interface OpenedVocabulary {
   name: string;
   title: string;
   defaults: Partial<Settings>;
-  /** What choosing it sets. Unlike `defaults`, links spell these out. */
+  /** The settings that choosing it applies. Unlike `defaults`, links spell these out. */
   opening: Partial<Settings>;
   /** Whether it is an explained text. */
   explained: boolean;
@@ -327,7 +327,7 @@ export interface Parts {
   fields: FieldsPart;
   naive: NaivePart;
   states: StatesPart | null;
-  /** An outline with no arcs is the whole sphere, so a band that is empty has no outline at all. */
+  /** Outline the brittle band. An empty one gives None, as an outline with no arcs is the whole sphere. */
   band: Outline | null;
   brittle: BrittlePart;
   /** The hull's edges. Without biases, these are the borders. */
@@ -336,7 +336,7 @@ export interface Parts {
   mass: MassPart | null;
   curves: CurvesPart | null;
   probe: StateReading;
-  /** The selected token: its row through the fold, its neighbours, and what hides it if it has no cell. */
+  /** Describe the selected token: its row through the fold, its neighbours, and any that hide it. */
   inspection: Inspection | null;
   summary: Statistics;
   gauge: GaugeEffect | null;
@@ -345,27 +345,27 @@ export interface Parts {
   passage: PassagePart | null;
   position: PositionPart | null;
   typed: TypedPart | null;
-  /** What the head on screen writes after the end of the text. */
+  /** Generate the text's continuation with the head on screen. */
   continuation: string | null;
-  /** Both heads as they were trained, each at its own β. */
+  /** Compare both heads as they were trained, each at its own β. */
   heads: Partial<Record<HeadName, HeadWriting>> | null;
 }
 
 export interface PartsAnswer {
-  /** There are none if the time slice ran out. Asking again carries on. */
+  /** There are no parts if the time slice ran out. Asking again carries on. */
   parts: Record<string, Tracked> | null;
 }
 
 /** An explained text. Each list has an entry for the state after each token. */
 export interface PassagePart {
   model: string;
-  /** For a link, which holds one position: its number, and the text before its token. */
+  /** A link holds one position. These are its number, and the text before its token. */
   start: number;
   before: string;
-  /** As they read in running text, and as labels. A link also has the token that follows. */
+  /** The tokens as running text, and as labels. A link also has the token that follows. */
   pieces: string[];
   tokens: string[];
-  /** The place from which on the model wrote the text itself. */
+  /** The index of the first token that the model generated itself. */
   written: number;
   winners: string[];
   rivals: (string | null)[];
@@ -396,18 +396,18 @@ export interface Position {
   /** The greedy token, and its probability. */
   winner: number;
   probability: number;
-  /** Of the token that really follows, if one does. */
+  /** The probability of the token that really follows, if one does. */
   next_probability: number | null;
   /** The token across the nearest border, in the head's full dimension. */
   rival: number | null;
   flip_angle_deg: number | null;
-  /** Only on a whole sphere. */
+  /** The state as a unit vector, which is given only on a whole sphere. */
   point?: Vector;
   /** Only for an explained text: the greedy token's lead over the runner-up in logits, and their texts. */
   margin?: number | null;
   winner_token?: string;
   rival_token?: string | null;
-  /** Only from `explain`. */
+  /** A link to this position, which only `explain` gives. */
   link?: string;
 }
 
@@ -419,7 +419,7 @@ export interface PositionPart {
   rival: number | null;
   /** If some fields are not stored, the angle from the state within which all are. */
   reach: number | null;
-  /** To this position alone, for any copy of the page. */
+  /** A link to this position alone, which opens on any copy of the page. */
   link: string;
 }
 
@@ -436,7 +436,9 @@ export interface PruningCurves {
 }
 
 export interface PruningLoss {
-  /** Uniform states have no such count, because they are scored over the whole sphere. */
+  /**
+   * How many states were held out. Uniform states have no count, as they are scored over the whole sphere.
+   */
   held_out_states: number | null;
   /** The share of states whose greedy token is gone. */
   changed: number;
@@ -459,9 +461,9 @@ export interface RangeRule extends Described {
 
 /** How far pruning's ranking can be trusted. */
 export interface RankingPart {
-  /** The tokens that are pruned under the gauge shift, and would not be without it. */
+  /** How many tokens are pruned under the gauge shift, and would not be without it. */
   regauged: number;
-  /** Those that win none of the calibration states, if such states are shown. */
+  /** How many tokens win none of the calibration states, if such states are shown. */
   winless: number | null;
 }
 
@@ -479,11 +481,11 @@ export interface Report {
   /** An explained text has neither of these. */
   gauge?: GaugeEffect;
   pruning?: PruningLoss;
-  /** Of the sphere or, with real states, of those that are held out. */
+  /** The share within `eps` of a border: of the sphere or, with real states, of the held-out ones. */
   brittle_share: number;
   probe: StateReading;
   tokens: TokenRecord[];
-  /** Of the letter model's text or an explained one, and what the letter model writes next. */
+  /** The positions of the letter model's text or an explained one, and what the letter model writes next. */
   positions?: Position[];
   continuation?: string;
   /** The rows as they were given. The toy has none, because the settings make it. */
@@ -566,7 +568,7 @@ export interface SliceEntry {
   basis?: number[][];
 }
 
-/** Of the narrow head. */
+/** The narrow head's results at one step of training. */
 export interface SnapshotRecord {
   step: number;
   bits: number;
@@ -580,11 +582,11 @@ export interface SourcePart {
   summary: string;
   labels: string[];
   marks: Mark[];
-  /** Those that this vocabulary can be pruned by. */
+  /** The criteria that this vocabulary can be pruned by. */
   criteria: Criterion[];
-  /** Whether those rank as a model's analysis did, and not by the numbers on screen. */
+  /** Whether the rankings come from a model's analysis, and not from the numbers on screen. */
   ranked: boolean;
-  /** Of the hidden state, if that is known. */
+  /** The width of the hidden state, if that is known. */
   dimension: number | null;
   /** How many real hidden states it brings. */
   states: number;
@@ -592,7 +594,7 @@ export interface SourcePart {
   head: HeadName | null;
   /** How many tokens the head has. An explained text stores only a few. */
   size: number;
-  /** For such a text, their ids in the model. */
+  /** For an explained text, the stored tokens' ids in the model. */
   ids: number[] | null;
 }
 
@@ -604,7 +606,7 @@ export interface StateReading {
   hidden_state: number[];
   winner: number;
   probability: number;
-  /** Over the runner-up, in logits. */
+  /** The winner's lead over the runner-up, in logits. */
   margin: number | null;
   entropy: number;
   flip_angle_deg: number | null;
@@ -614,7 +616,9 @@ export interface StateReading {
   /** The share of the cone of angle `eps` around the state that other tokens win. */
   cone_flipped: number;
   cone: ConeShare[];
-  /** Only for an explained text. Away from its state, the probabilities, margin and entropy are estimates. */
+  /**
+   * Only an explained text has this. Away from its state, probabilities, margin and entropy are estimates.
+   */
   approximate?: boolean;
 }
 
@@ -622,7 +626,7 @@ export interface StatesPart {
   points: Float32Array;
 }
 
-/** Of the tokens that remain after pruning. Areas are shares of the sphere. */
+/** Statistics of the tokens that remain after pruning. Areas are shares of the sphere. */
 export interface Statistics {
   tokens: number;
   pruned: number;
@@ -697,10 +701,10 @@ export interface StoredSource {
   bias?: number[];
   cap?: number;
   rankings?: Record<string, number[]>;
-  /** Each is a prompt, then its state. */
+  /** Each mark is a prompt, then its state. */
   marks?: ((string | number[])[])[];
   defaults?: Partial<Settings>;
-  /** Three little-endian float32 numbers each, in base64. */
+  /** Each state is three little-endian float32 numbers, and the whole is in base64. */
   states?: string;
   axes?: number[][];
   whole?: boolean;
@@ -721,22 +725,22 @@ export type Tint = "flip" | "surprise";
 export interface TokenRecord {
   id: number;
   label: string;
-  /** Gauge-fixed. */
+  /** The token's gauge-fixed point. */
   point: Vector;
   bias?: number;
   scale: number;
   naive_norm: number;
-  /** Before pruning, as `mass` and `reachable` are. */
+  /** The area before pruning. `mass` and `reachable` are also from before pruning. */
   area: number;
   kept_area: number;
-  /** An explained text lacks the rows that this needs. */
+  /** The mean probability over the sphere. An explained text lacks the rows that this needs. */
   mass?: number;
   reachable: boolean;
   pruned: boolean;
   duplicate_of?: number;
   /** With real states, its share of the wins among those that are held out, before pruning. */
   wins?: number;
-  /** For an explained text, where `id` counts only the rows that are stored. */
+  /** The token's id in the model, for an explained text, where `id` counts only the stored rows. */
   model_id?: number;
 }
 
@@ -757,7 +761,7 @@ export interface TopToken {
   probability: number;
   logit: number;
   scale: number;
-  /** From the state. A token at the mean has no direction. */
+  /** The angle between the token and the state. A token at the mean has no direction. */
   angle_deg: number | null;
 }
 
@@ -812,7 +816,7 @@ export interface Weight {
 }
 
 export interface WinsPart {
-  /** Each token's, of the real states that are held out, before pruning. */
+  /** Each token's share of the wins among the held-out real states, before pruning. */
   share: Float64Array;
 }
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _SLICE = 0.012  # seconds of slow work before the page may send something more urgent
 _TYPING_SLICE = 0.002  # a keystroke has less time to wait than a slider's next move
 _scene = Scene()
-#: The last settings that were sent, as they came and as they were checked.
+#: These are the last settings that were sent, both as they came and after checking.
 _last: tuple[SomeSettings, Settings] = ({}, Settings())
 
 
@@ -46,9 +46,9 @@ def _refusal(message: str, setting: str | None = None) -> bytes:
 
 
 def _sent_settings(values: SomeSettings) -> Settings:
-    """A value that breaks its rule blames no setting, so the page goes back to its last picture.
+    """Check the settings. An error here blames no setting, so the page goes back to its last picture.
 
-    Blame would send the setting to its default, and one malformed edit would cost the reader all the others.
+    A blamed setting is reset to its default, so one malformed edit would cost the reader all the others.
     """
     global _last
     sent, settings = _last if _last[0].keys() == values.keys() else ({}, Settings())
@@ -82,7 +82,7 @@ def _scene_block(_: bytes, names: list[str]) -> TextAnswer:
 
 
 def _open(data: bytes, files: list[tuple[str, int]], ordered: bool) -> OpenedFile:
-    """`files` has the name and size of each file in `data`. If they are `ordered`, any labels come last."""
+    """Open the files joined in `data`, given their names and sizes. If `ordered`, any labels come last."""
     from tokenfields.explorer.own_files import open_files
 
     return open_files(_scene, data, files, ordered)

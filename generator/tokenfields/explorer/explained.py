@@ -1,4 +1,4 @@
-"""What the page makes of an explained text, of which it holds only the rows that matter at each position."""
+"""Show an explained text, for which the page holds only the rows that matter at each position."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from tokenfields.explorer.shapes import PassagePart, PositionPart
     from tokenfields.formats.report import Position, StateReading
 
-#: β is not among them, because like the toy's settings it is simply not read.
+#: An explained text refuses these settings. β is not among them, because it is simply never read.
 _NEED_EVERY_ROW = ("shade", "shift", "dots", "prune", "cull", "states", "edits")
 
 
@@ -51,7 +51,7 @@ def _margin(position: StoredPosition, cap: float | None) -> float | None:
 
 
 def allow_for_the_rest(reading: StateReading, text: StoredExplanation, at: int) -> None:
-    """Make a reading of the stored rows one of the whole vocabulary.
+    """Correct a reading of the stored rows, so that it holds for the whole vocabulary.
 
     The other rows' log-sum-exp is exact at the text's own state. Away from it, it follows its tangent.
     """
@@ -73,7 +73,7 @@ def allow_for_the_rest(reading: StateReading, text: StoredExplanation, at: int) 
 
 
 def positions(text: StoredExplanation) -> list[Position]:
-    """With the model's own ids."""
+    """List the text's positions as a report has them, with the model's own token ids."""
     return [_listed(position, text.get("cap")) for position in text["positions"]]
 
 

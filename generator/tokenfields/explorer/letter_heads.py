@@ -1,4 +1,4 @@
-"""What the settings make of the letter model: which head it is, at which moment of training, and where cut.
+"""Choose the letter model's head, training snapshot and slice from the settings.
 
 The model itself comes from the scene's library, so a page that never shows it imports none of it.
 """
@@ -24,12 +24,12 @@ if TYPE_CHECKING:
     from tokenfields.letters.decoding import Walk
     from tokenfields.letters.model import HeadName
 
-#: By the names that links use.
+#: This maps each vocabulary's name in links to its head.
 HEADS: dict[str, HeadName] = {"letters/4": "narrow", "letters/wide": "wide"}
 
 
 def head(scene: Scene) -> HeadName | None:
-    """The head on screen, if the vocabulary is the letter model's."""
+    """Return the head on screen, or None if the vocabulary is not the letter model's."""
     return None if scene.settings.data else HEADS.get(scene.settings.vocab)
 
 
@@ -71,19 +71,19 @@ def walk(scene: Scene) -> Walk:
 
 
 def position(scene: Scene) -> int:
-    """The position that `at` names. In an empty text that is -1, before any letter."""
+    """Return the position that `at` names. In an empty text that is -1, before any letter."""
     at, count = scene.settings.at, len(scene.get(walk).text)
     if at >= count:
         raise TokenfieldsError(
-            f"There is no position {at}: the model reads this text as {count} letter{'s' * (count != 1)}, "
-            "counted from 0.",
+            f"There is no position {at}: the model reads this text as {count} "
+            f"{'letter' if count == 1 else 'letters'}, counted from 0.",
             setting="at",
         )
     return count - 1 if at < 0 else at
 
 
 def holds_probe(scene: Scene) -> bool:
-    """The probe follows the text until it is given a place of its own."""
+    """Whether the probe follows the text, as it does until it is given a place of its own."""
     return head(scene) is not None and is_final(scene) and scene.settings.probe == Settings.probe
 
 
@@ -98,7 +98,7 @@ def _state(scene: Scene) -> Floats:
 
 
 def _rivals(scene: Scene) -> Points:
-    """The letters that pruning leaves, which a slice must know before it can be cut."""
+    """Return the letters that pruning leaves, whose borders decide where the slice is cut."""
     s, given = scene.settings, source_of(scene)
     count = len(given.labels)
     gone = np.zeros(count, dtype=bool)

@@ -27,8 +27,8 @@ class LetterSource(Source):
     """A head with its final weights. The wide one's `rows` cannot be drawn until `sliced` has cut them.
 
     Attributes:
-        walker: shared by both heads.
-        colours: the one that each letter prefers, in either head and at any moment of training.
+        walker: caches the last text's states. Both heads share it.
+        colours: each letter's preferred colour, in either head and at any moment of training.
     """
 
     trained: TrainedLetters
@@ -40,7 +40,7 @@ class LetterSource(Source):
         return self.walker.walk(read(self.trained.model.alphabet, text), head or self.head)
 
     def decoder(self, head: HeadName | None = None) -> Decoder:
-        """Of a head as it was trained, at its own β."""
+        """Return a decoder for a head as it was trained, at its own β."""
         model, head = self.trained.model, head or self.head
         everyone = np.arange(len(model.alphabet))
         return Decoder(model, head, model.points(head), everyone, math.sqrt(len(model.gain(head))))
@@ -50,18 +50,18 @@ class LetterSource(Source):
         return replace(self, gain=gain, rows=rows, states=as_stored(states))
 
     def among(self, kept: Ints) -> Points:
-        """The wide head's kept letters, whose borders a slice can go through."""
+        """Return the points of the wide head's kept letters, whose borders a slice can go through."""
         return Points(Head(self.rows[kept], gain=self.gain))
 
     def sliced(self, rivals: Points, state: Floats) -> Source:
-        """The wide head on the sphere through a unit state, at (1, 0, 0), and its two nearest borders."""
+        """Slice the wide head through a unit state, which lands at (1, 0, 0), and its two nearest borders."""
         basis = through_borders(rivals, "", state, "").basis
         rows = self.trained.model.points(self.head) @ basis.T
         return replace(self, rows=rows, gain=None, axes=math.sqrt(len(state)) * basis)
 
 
 def letter_sources(data: bytes) -> dict[str, LetterSource]:
-    """From the contents of `model.npz`, by the names that links use."""
+    """Make both heads' vocabularies from the bytes of `model.npz`, keyed by their names in links."""
     trained = read_letters(data)
     model, walker = trained.model, Walker(trained.model)
     narrow = Vocabulary.from_rows(model.rows("narrow"), model.gain("narrow"))
@@ -107,7 +107,7 @@ def letter_sources(data: bytes) -> dict[str, LetterSource]:
 
 
 def _rankings(trained: TrainedLetters) -> dict[str, Ints]:
-    """Of the wide head, in its full dimension."""
+    """Rank the wide head's letters by each criterion, in its full dimension."""
     head = Head(trained.model.rows("wide"), gain=trained.model.gain("wide"))
     scores = {"scale": head.scales, "naive": head.naive_norms, "mass": trained.scores["calmass"]}
     return {

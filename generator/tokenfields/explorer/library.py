@@ -29,7 +29,7 @@ BUNDLED_LETTERS = BUNDLED_MODEL.with_name("letters")
 
 
 class LabelsPath(type(Path())):  # type: ignore[misc]  # Python 3.11 cannot subclass `Path` itself
-    """Among a page's additions, the file with the labels of the addition before it."""
+    """A path among a page's additions that holds the labels for the addition before it."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Model:
 
 @dataclass
 class Additions:
-    """`opening` holds the settings that the page opens on, which are those of the first addition."""
+    """The models and vocabularies that a page carries. `opening` has the first addition's settings."""
 
     models: list[Model] = field(default_factory=list)
     tables: dict[str, tuple[Source, str]] = field(default_factory=dict)
@@ -79,7 +79,7 @@ def read_additions(paths: list[Path]) -> Additions:
 
 
 def explaining(text: StoredExplanation) -> Additions:
-    """For a page that opens on an explained text."""
+    """Return the additions for a page that opens on an explained text."""
     found = read_additions([])
     opened = _add_text(found, text)
     found.opening = opened.settings
@@ -88,9 +88,9 @@ def explaining(text: StoredExplanation) -> Additions:
 
 
 def showing(opened: Opened) -> Additions:
-    """For a page that opens on a vocabulary that comes from no file."""
+    """Return the additions for a page that opens on a vocabulary that comes from no file."""
     found = read_additions([])
-    found.opening = _add_opened(found, opened) | {"step": -1}  # its maker needs no welcome
+    found.opening = _add_opened(found, opened) | {"step": -1}  # whoever made it needs no tour
     return found
 
 
@@ -102,7 +102,7 @@ def _add_text(found: Additions, text: StoredExplanation, name: str = "") -> Open
 
 
 def report_in(folder: Path) -> Path | None:
-    """The report, if this is a folder that `analyze` wrote for a vocabulary and not a real model's."""
+    """Return the report's path, if `analyze` wrote this folder for a vocabulary and not a real model."""
     report, table = folder / REPORT_FILE, folder / TOKENS_FILE
     if not report.is_file() or not (folder / MANIFEST_FILE).exists():
         return report if report.is_file() else None
@@ -111,7 +111,7 @@ def report_in(folder: Path) -> Path | None:
 
 
 def library(paths: list[Path]) -> dict[str, Source]:
-    """The vocabularies, by their names in links, of a page that was built with these additions."""
+    """Return the vocabularies of a page with these additions, keyed by their names in links."""
     found = read_additions(paths)
     tables = {name: source for name, (source, _) in found.tables.items()}
     slices = {name: source for model in found.models for name, source in model.sources.items()}

@@ -24,7 +24,7 @@ _LONGEST_INLINE = 8_000  # characters of packed vocabulary that a link may carry
 
 
 class Opened(NamedTuple):
-    """`settings` are those that the file decides. A report decides them all.
+    """An opened vocabulary, with the settings that its file decides. A report decides them all.
 
     A report of the toy or of the letter model has no source, because every page has those.
     """
@@ -35,7 +35,7 @@ class Opened(NamedTuple):
 
 
 def open_table(table: Table, title: str, library: Mapping[str, Source] | None = None) -> Opened:
-    """`library` has the letter model, for a report of it."""
+    """Open a table as a vocabulary. A report of the letter model needs that model in `library`."""
     source = Source(
         title, table.summary, table.rows, table.labels or numbered(len(table.rows)), table.gain, table.bias
     )
@@ -53,14 +53,14 @@ def open_table(table: Table, title: str, library: Mapping[str, Source] | None = 
 
 
 def with_states(source: Source, table: Table, states: Stored) -> Opened:
-    """The vocabulary with these real states in place of any that it had. `table` has its rows and norm."""
+    """Replace a vocabulary's real states with these. `table` has its rows and norm."""
     points, words = directions(table, states)
     stated = replace(source, understood=f"{source.understood}; {words}", states=as_stored(points))
     return _own(stated, _on_real_states(stated))
 
 
 def _from_report(document: dict[str, Any], source: Source, library: Mapping[str, Source] | None) -> Opened:
-    """`source` has the tokens that the report lists."""
+    """Open a report with the settings that it records. `source` has the tokens that it lists."""
     recipe = read_recipe(document)
     settings = recipe.settings.as_dict()
     if settings["vocab"] in HEADS:
@@ -77,7 +77,7 @@ def _from_report(document: dict[str, Any], source: Source, library: Mapping[str,
 
 
 def open_to_show(table: Table, title: str, library: Mapping[str, Source] | None = None) -> Opened:
-    """Like `open_table`, but a head opens on its own probabilities. A report keeps the β that it records."""
+    """Open a table, and give a head the β of its own probabilities. A report keeps the β that it records."""
     opened = open_table(table, title, library)
     if opened.source is None:
         return opened
@@ -85,7 +85,7 @@ def open_to_show(table: Table, title: str, library: Mapping[str, Source] | None 
 
 
 def first_settings(source: Source) -> dict[str, Any]:
-    """What a vocabulary opens with. They are not its defaults, so a link without them keeps its meaning."""
+    """Return a vocabulary's opening settings. They are not defaults, so a link without them is unchanged."""
     if source.explanation is not None:
         return framing(source.explanation["positions"])
     return ({} if source.own_beta is None else {"beta": source.own_beta}) | _on_real_states(source)
@@ -96,7 +96,7 @@ def _on_real_states(source: Source) -> dict[str, Any]:
 
 
 def relabelled(source: Source, file: LabelsFile) -> Opened:
-    """The vocabulary that its rows would have given, had they been read together with these labels."""
+    """Give a vocabulary these labels, just as if they had been read together with its rows."""
     count = len(source.rows)
     found = file.read(count)
     understood = found.added_to(source.understood, list(source.labels) != numbered(count))

@@ -25,7 +25,7 @@ _PASTED = "Pasted text"
 
 
 def open_files(scene: Scene, data: bytes, sizes: list[tuple[str, int]], ordered: bool) -> OpenedFile:
-    """A vocabulary, a vocabulary and its labels, or labels for the vocabulary that `scene` shows."""
+    """Open a vocabulary, a vocabulary and its labels, or labels for the vocabulary that `scene` shows."""
     files = []
     for name, size in sizes:
         files.append((data[:size], name))
@@ -46,7 +46,7 @@ def open_files(scene: Scene, data: bytes, sizes: list[tuple[str, int]], ordered:
 
 
 def open_states(scene: Scene, data: bytes, name: str) -> OpenedFile:
-    """Real hidden states for the vocabulary that `scene` shows. Every other setting and edit stays."""
+    """Open real hidden states for the vocabulary that `scene` shows. Every other setting and edit stays."""
     if not _shows_a_table(scene):
         raise TokenfieldsError("Hidden states go with a vocabulary of your own. Open its file first.")
     source = scene.get(q.source)
@@ -56,7 +56,7 @@ def open_states(scene: Scene, data: bytes, name: str) -> OpenedFile:
 
 
 def describe(packed: str) -> OpenedVocabulary:
-    """A link is read before its vocabulary is, so no defaults that the vocabulary may have apply."""
+    """Describe a link's vocabulary. The link is read first, so the vocabulary's own defaults do not apply."""
     source = Source.unpack(packed)
     entry = _entry(source, Opened(source, packed, {"vocab": own_name(source), "data": packed}))
     entry["defaults"] = {}
@@ -80,7 +80,7 @@ def _open(scene: Scene, table: Table, name: str) -> OpenedFile:
 
 
 def _label(scene: Scene, file: LabelsFile) -> OpenedFile:
-    """The tokens are the same, so every setting and edit stays."""
+    """Relabel the vocabulary on screen. The tokens are the same, so every setting and edit stays."""
     return _keeping_settings(scene, relabelled(scene.get(q.source), file))
 
 
@@ -111,8 +111,9 @@ def _entry(source: Source, opened: Opened) -> OpenedVocabulary:
 
 
 def _pasted_title(source: Source) -> str:
-    """A paste has no name, so it goes by its content."""
+    """Make a title from pasted text's content, since it has no file name."""
     count, first = len(source.rows), list(source.labels[:3])
     if first == numbered(len(first)):
         return f"Pasted: {count:,} × {source.rows.shape[1]} numbers"
-    return "Pasted: " + ", ".join(excerpt(visible(label), 12) for label in first) + ", …" * (count > 3)
+    labels = ", ".join(excerpt(visible(label), 12) for label in first)
+    return f"Pasted: {labels}, …" if count > 3 else f"Pasted: {labels}"

@@ -45,7 +45,7 @@ if TYPE_CHECKING:
     )
 
 #: More real states than this would hide the fields, and take a frame to draw.
-_MOST_SPECKS = 2000
+_MOST_DRAWN_STATES = 2000
 
 
 def _outline(arcs: Arcs) -> Outline:
@@ -83,7 +83,7 @@ def source(scene: Scene) -> SourcePart:
         "kind": "slice" if given.is_slice else "table",
         "title": given.title,
         "summary": given.summary,
-        "labels": list(map(_standing_alone if text else visible, labels)),
+        "labels": list(map(_quoted_if_punctuation if text else visible, labels)),
         "marks": [{"prompt": visible(prompt), "point": list(state)} for prompt, state in given.marks],
         "criteria": criteria,
         "ranked": bool(given.rankings),
@@ -95,8 +95,8 @@ def source(scene: Scene) -> SourcePart:
     }
 
 
-def _standing_alone(label: str) -> str:
-    """Among a real model's words, a lone comma or full stop would pass for a speck."""
+def _quoted_if_punctuation(label: str) -> str:
+    """Quote a label that is only punctuation, which would look like a speck among a real model's words."""
     return f"“{label}”" if label and not label.strip(".,:;'`-") else visible(label)
 
 
@@ -138,7 +138,7 @@ def states(scene: Scene) -> StatesPart | None:
     s = scene.settings
     if s.states == "real":
         real = scene.get(q.real_states)
-        return {"points": real[spread(len(real), _MOST_SPECKS)].astype(np.float32)}
+        return {"points": real[spread(len(real), _MOST_DRAWN_STATES)].astype(np.float32)}
     shown = s.states != "uniform" or s.by in CALIBRATED
     if not shown or (s.states == "uniform" and not q.is_toy(scene) and scene.get(q.source).rankings):
         return None
@@ -150,7 +150,7 @@ def wins(scene: Scene) -> WinsPart | None:
 
 
 def band(scene: Scene) -> Outline | None:
-    """An outline with no arcs is the whole sphere, so a band that is empty has no outline at all."""
+    """Outline the brittle band. An empty one gives None, as an outline with no arcs is the whole sphere."""
     found = scene.get(readings.band) if scene.settings.band else None
     return _outline(found.outline) if found and found.share else None
 
@@ -174,12 +174,8 @@ def hull(scene: Scene) -> HullPart | None:
         if isinstance(found, Solid):
             edge = (np.arange(len(found.tails)) < found.mesh.twins).nonzero()[0]
             twin, ids = found.mesh.twins[edge], kept[found.ids[found.tails]]
-            first, second, before, after = (
-                ids[edge],
-                ids[twin],
-                found.normals[twin // 3],
-                found.normals[edge // 3],
-            )
+            first, second = ids[edge], ids[twin]
+            before, after = found.normals[twin // 3], found.normals[edge // 3]
         else:
             first, second = kept[found], np.roll(kept[found], 1)
             before = after = np.zeros((len(found), 3))
@@ -256,12 +252,12 @@ PARTS: dict[str, Callable[[Scene], object]] = {
 
 
 def compute(scene: Scene, names: Iterable[str] = PARTS) -> dict[str, Tracked]:
-    """The named parts, each with the settings that it depends on."""
+    """Compute the named parts, each with the settings that it depends on."""
     return {
         name: {"value": scene.get(PARTS[name]), "depends": scene.dependencies(PARTS[name])} for name in names
     }
 
 
 def precomputed(scene: Scene) -> str:
-    """Every part, as the text of a block in the page."""
+    """Compute every part, and pack them as the text of a block in the page."""
     return base64.b64encode(wire.pack(compute(scene))).decode()

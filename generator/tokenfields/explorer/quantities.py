@@ -61,7 +61,7 @@ def _given(scene: Scene) -> Source:
 
 
 def explanation(scene: Scene) -> StoredExplanation | None:
-    """The explained text, if the vocabulary is one. Only the rows near each of its states are known."""
+    """Return the explained text, if the vocabulary is one. Only the rows near its states are known."""
     return None if is_toy(scene) else scene.get(_given).explanation
 
 
@@ -102,7 +102,7 @@ def shift(scene: Scene) -> Floats:
 
 class Sample(NamedTuple):
     states: Floats
-    wins: Floats  # each token's share of them
+    wins: Floats  # each token's share of the wins at those states
 
 
 def _states(scene: Scene, stream: str, count: int) -> Floats:
@@ -113,7 +113,7 @@ def _states(scene: Scene, stream: str, count: int) -> Floats:
 
 
 def real_states(scene: Scene) -> Floats:
-    """The vocabulary's own. The first half calibrates, and the second is held out."""
+    """Return the vocabulary's own hidden states. The first half calibrates, and the second is held out."""
     states = None if is_toy(scene) else scene.get(source).states
     if states is None:
         raise TokenfieldsError("This vocabulary has no real hidden states.", setting="states")
@@ -169,13 +169,13 @@ def scored_wins(scene: Scene) -> Floats:
 
 
 def criteria(scene: Scene) -> list[Criterion]:
-    """A slice offers only the rankings that were made in its model's full dimension."""
+    """List the criteria on offer. A slice has only the rankings made in its model's full dimension."""
     rankings = {} if is_toy(scene) else scene.get(source).rankings
     return [by for by in CRITERIA if not rankings or by in rankings or by in BASELINES]
 
 
 def removal_order(scene: Scene, by: Criterion, for_curve: bool = False) -> Ints:
-    """A curve cannot show the order among tokens of negligible mass, so it takes the quicker sums."""
+    """Rank the tokens for removal. A curve takes quicker sums, which only reorder negligible masses."""
     v = scene.get(vocabulary)
     if by not in criteria(scene):
         raise TokenfieldsError(
@@ -238,12 +238,14 @@ def _full_colours(scene: Scene) -> Ints:
         # The winner and its rival have the same colours at every position, and other tokens their own.
         position = text["positions"][scene.get(source).at]
         preferred = np.array([token % colouring.COLOURS for token in position["ids"]])
-        preferred[[0, *map(int, position["flip"][:1])]] = [1, 6][: 1 + bool(position["flip"])]
-    return colouring.settle(preferred, v.cells, scene.get(_seniority))
+        preferred[0] = 1
+        if position["flip"]:
+            preferred[int(position["flip"][0])] = 6
+    return colouring.settle(preferred, v.cells, scene.get(_priority))
 
 
-def _seniority(scene: Scene) -> Floats:
-    """Who keeps a colour in a clash. Where it is fixed per token, two never trade places."""
+def _priority(scene: Scene) -> Floats:
+    """Score who keeps a colour in a clash. Where the scores are fixed per token, two never trade places."""
     v, s = scene.get(vocabulary), scene.settings
     if letter_heads.head(scene):
         return letter_heads.source_of(scene).trained.scores["calmass"]
@@ -253,5 +255,5 @@ def _seniority(scene: Scene) -> Floats:
 
 
 def colours(scene: Scene) -> Ints:
-    seniority = scene.get(_seniority) + 100 * scene.get(vocabulary).cells.reachable
-    return colouring.settle(scene.get(_full_colours), scene.get(kept_cells), seniority)
+    priority = scene.get(_priority) + 100 * scene.get(vocabulary).cells.reachable
+    return colouring.settle(scene.get(_full_colours), scene.get(kept_cells), priority)

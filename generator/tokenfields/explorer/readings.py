@@ -82,7 +82,7 @@ def _real_flip_angles(scene: Scene) -> Floats:
 
 
 def brittle_share(scene: Scene) -> float:
-    """Within `eps` of a border: of the held-out states if they are real, and otherwise of the sphere."""
+    """Return the share within `eps` of a border: of the held-out states if real, or else of the sphere."""
     if scene.settings.states != "real":
         return scene.get(band).share
     return float((scene.get(_real_flip_angles) < np.radians(scene.settings.eps)).mean())
@@ -108,7 +108,7 @@ def probe(scene: Scene) -> StateReading:
 def read_state(
     v: Vocabulary, cells: Diagram, kept: Ints, state: Floats, beta: float, eps: float
 ) -> StateReading:
-    """Everything about one unit state, among the `kept` tokens, whose cells are `cells`."""
+    """Read the head at one unit state, among the `kept` tokens, whose cells are `cells`."""
     flip = brittleness.flip(v.points, v.bias, cells, state)
     logits = v.readout(beta).logits(state[None])[:, kept]
     distribution = softmax(logits)
@@ -154,7 +154,7 @@ def _angle(point: Floats, state: Floats) -> float | None:
 
 
 def inspection(scene: Scene) -> Inspection | None:
-    """The selected token: its row through the fold, its neighbours, and what hides it if it has no cell."""
+    """Describe the selected token: its row through the fold, its neighbours, and any that hide it."""
     token = scene.settings.token
     if token < 0 or token >= len(scene.get(q.vocabulary)):
         return None

@@ -45,11 +45,11 @@ class Scene:
         return cast(T, known[1])
 
     def run(self, quantity: Callable[["Scene"], "Job[T]"]) -> T:
-        """The result of a long computation. Raises `Unfinished` at the deadline."""
+        """Advance a long computation and return its result. Raises `Unfinished` at the deadline."""
         return self.get(quantity).result(self.deadline)
 
     def step(self, quantity: Callable[["Scene"], T]) -> T:
-        """One of several slow quantities. Raises `Unfinished` if computing it passed the deadline.
+        """Compute one of several slow quantities. Raises `Unfinished` if that passed the deadline.
 
         Its result is kept, so asking again gets further.
         """

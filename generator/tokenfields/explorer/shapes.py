@@ -47,11 +47,11 @@ class SourcePart(TypedDict):
     summary: str
     labels: list[str]
     marks: list[Mark]
-    #: Those that this vocabulary can be pruned by.
+    #: The criteria that this vocabulary can be pruned by.
     criteria: list[Criterion]
-    #: Whether those rank as a model's analysis did, and not by the numbers on screen.
+    #: Whether the rankings come from a model's analysis, and not from the numbers on screen.
     ranked: bool
-    #: Of the hidden state, if that is known.
+    #: The width of the hidden state, if that is known.
     dimension: int | None
     #: How many real hidden states it brings.
     states: int
@@ -59,7 +59,7 @@ class SourcePart(TypedDict):
     head: HeadName | None
     #: How many tokens the head has. An explained text stores only a few.
     size: int
-    #: For such a text, their ids in the model.
+    #: For an explained text, the stored tokens' ids in the model.
     ids: list[int] | None
 
 
@@ -104,7 +104,7 @@ class StatesPart(TypedDict):
 
 
 class WinsPart(TypedDict):
-    #: Each token's, of the real states that are held out, before pruning.
+    #: Each token's share of the wins among the held-out real states, before pruning.
     share: Floats
 
 
@@ -126,13 +126,13 @@ class PassagePart(TypedDict):
     """An explained text. Each list has an entry for the state after each token."""
 
     model: str
-    #: For a link, which holds one position: its number, and the text before its token.
+    #: A link holds one position. These are its number, and the text before its token.
     start: int
     before: str
-    #: As they read in running text, and as labels. A link also has the token that follows.
+    #: The tokens as running text, and as labels. A link also has the token that follows.
     pieces: list[str]
     tokens: list[str]
-    #: The place from which on the model wrote the text itself.
+    #: The index of the first token that the model generated itself.
     written: int
     winners: list[str]
     rivals: list[str | None]
@@ -152,20 +152,20 @@ class PositionPart(TypedDict):
     rival: int | None
     #: If some fields are not stored, the angle from the state within which all are.
     reach: float | None
-    #: To this position alone, for any copy of the page.
+    #: A link to this position alone, which opens on any copy of the page.
     link: str
 
 
 class HeadWriting(TypedDict):
-    """What one head of the letter model, as it was trained, makes of the text."""
+    """One letter head's loss on the text and its continuation, with the weights as they were trained."""
 
-    #: For each letter of the text, if it has any.
+    #: The mean loss in bits per letter, or None for an empty text.
     bits: float | None
     continuation: str
 
 
 class BrittlePart(TypedDict):
-    #: Within `eps` of a border: of the held-out states if they are real, and otherwise of the sphere.
+    #: The share within `eps` of a border: of the held-out states if they are real, or else of the sphere.
     share: float
 
 
@@ -181,9 +181,9 @@ class HullPart(TypedDict):
 class RankingPart(TypedDict):
     """How far pruning's ranking can be trusted."""
 
-    #: The tokens that are pruned under the gauge shift, and would not be without it.
+    #: How many tokens are pruned under the gauge shift, and would not be without it.
     regauged: int
-    #: Those that win none of the calibration states, if such states are shown.
+    #: How many tokens win none of the calibration states, if such states are shown.
     winless: int | None
 
 
@@ -193,9 +193,9 @@ class MassPart(TypedDict):
 
 
 class CurvesPart(TypedDict):
-    #: Of the tokens, removed.
+    #: The share of the tokens that is removed at each point of the curves.
     shares: Floats
-    #: At each of those, the share of states whose greedy token changes.
+    #: The share of states whose greedy token changes, at each of those points.
     losses: dict[Criterion, Floats]
 
 
@@ -211,7 +211,7 @@ class Inspection(TypedDict):
     place: Annotated[list[float], 2]
     neighbours: list[int]
     duplicate_of: int | None
-    #: For a token with no cell, those whose weighted mean it is.
+    #: For a token with no cell, the tokens whose weighted mean it is.
     enclosing: list[Weight]
     #: For a token with no cell, the scale at which it would get one.
     surfacing_scale: float | None
@@ -236,7 +236,7 @@ class Refusal(TypedDict):
 
 
 class PartsAnswer(TypedDict):
-    #: There are none if the time slice ran out. Asking again carries on.
+    #: There are no parts if the time slice ran out. Asking again carries on.
     parts: dict[str, Tracked] | None
 
 
@@ -250,7 +250,7 @@ class OpenedVocabulary(TypedDict):
     name: str
     title: str
     defaults: SomeSettings
-    #: What choosing it sets. Unlike `defaults`, links spell these out.
+    #: The settings that choosing it applies. Unlike `defaults`, links spell these out.
     opening: SomeSettings
     #: Whether it is an explained text.
     explained: bool
@@ -260,10 +260,10 @@ class OpenedVocabulary(TypedDict):
 
 
 class OpenedFile(TypedDict):
-    #: Those that the file decides.
+    #: The settings that the file decides.
     settings: SomeSettings
     summary: str
     #: What the file says that the vocabulary does not keep, if anything.
     caution: str
-    #: A report of the toy has none.
+    #: The vocabulary for the page to list. A report of the toy has none.
     entry: OpenedVocabulary | None

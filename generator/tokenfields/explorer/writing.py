@@ -1,4 +1,4 @@
-"""What the letter model makes of the typed text, and what it writes next. For other vocabularies, nothing."""
+"""The letter model's predictions for the typed text, and its continuation. Other vocabularies have none."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ WRITTEN = 60
 
 
 def _decoder(scene: Scene) -> Decoder:
-    """The head with the reader's pruning and edits. Those of a snapshot leave the final weights alone."""
+    """Apply the reader's pruning and edits to the head, unless they were made on a training snapshot."""
     scene.get(q.source)  # says so if the library lacks the model
     decoder = letter_heads.source_of(scene).decoder()._replace(beta=scene.settings.beta)
     if not letter_heads.is_final(scene):
@@ -49,7 +49,7 @@ def typed(scene: Scene) -> TypedPart | None:
     if not letter_heads.head(scene):
         return None
     walk = scene.get(letter_heads.walk)
-    expected, chances = scene.get(_decoder).guesses(walk)
+    expected, chances = scene.get(_decoder).predictions(walk)
     return {
         "text": walk.text,
         "at": letter_heads.position(scene),
@@ -60,17 +60,17 @@ def typed(scene: Scene) -> TypedPart | None:
 
 
 def continuation(scene: Scene) -> str | None:
-    """What the head on screen writes after the end of the text."""
+    """Generate the text's continuation with the head on screen."""
     return scene.run(_continuing) if letter_heads.head(scene) else None
 
 
 def _continuing(scene: Scene) -> Job[str]:
     decoder, walk = scene.get(_decoder), scene.get(letter_heads.walk)
-    return Job(decoder.write(walk, WRITTEN, _draws(scene, walk)))
+    return Job(decoder.generate(walk, WRITTEN, _draws(scene, walk)))
 
 
 def heads(scene: Scene) -> dict[HeadName, HeadWriting] | None:
-    """Both heads as they were trained, each at its own β."""
+    """Compare both heads as they were trained, each at its own β."""
     return scene.run(_comparing) if letter_heads.head(scene) else None
 
 
@@ -82,14 +82,14 @@ def _comparing(scene: Scene) -> Job[dict[HeadName, HeadWriting]]:
         result: dict[HeadName, HeadWriting] = {}
         for head in letter_heads.HEADS.values():
             decoder, walk = given.decoder(head), given.walk(text, head)
-            bits = float(-np.log2(decoder.guesses(walk)[1]).mean()) if walk.text else None
-            result[head] = {"bits": bits, "continuation": (yield from decoder.write(walk, WRITTEN, draws))}
+            bits = float(-np.log2(decoder.predictions(walk)[1]).mean()) if walk.text else None
+            result[head] = {"bits": bits, "continuation": (yield from decoder.generate(walk, WRITTEN, draws))}
         return result
 
     return Job(steps())
 
 
 def _draws(scene: Scene, walk: Walk) -> Floats | None:
-    """Each place in the text has its own, so typing the letter that was sampled leaves the rest as it was."""
+    """Draw one random number per position, so that typing the sampled letter leaves the rest unchanged."""
     s, start = scene.settings, len(walk.text)
     return streams.uniform(s.seed, "writing", start + WRITTEN)[start:] if s.write == "sample" else None

@@ -22,7 +22,7 @@ _PERIMETER = 1080
 
 
 def cells_geojson(cells: Diagram, labels: Sequence[str]) -> dict[str, Any]:
-    """One feature for each token that has a cell."""
+    """Return a feature collection with one feature for each token that has a cell."""
     features = [
         {
             "type": "Feature",
@@ -86,7 +86,7 @@ def _polygons(outlines: list[Floats], area: float) -> list[list[list[list[float]
 
 
 def _cut(ring: Floats) -> list[Floats]:
-    """The stretches between a ring's crossings of the antimeridian, each from edge to edge of the map."""
+    """Cut a ring where it crosses the antimeridian. Each piece runs from edge to edge of the map."""
     after = np.roll(ring, -1, axis=0)
     crossings = (np.abs(after[:, 0] - ring[:, 0]) > 180).nonzero()[0]
     edge = np.copysign(180, ring[crossings, 0])
@@ -104,7 +104,7 @@ def _cut(ring: Floats) -> list[Floats]:
 
 
 def _rejoined(pieces: list[Floats]) -> list[Floats]:
-    """From each stretch's end, follow the map's edge anticlockwise to the next one's start."""
+    """Close the pieces into rings, following the map's edge anticlockwise from each end to the next start."""
 
     def along(point: Floats) -> float:
         return float(90 + point[1] if point[0] > 0 else 630 - point[1])

@@ -14,7 +14,7 @@ def is_link(text: str) -> bool:
 
 
 def parse_link(link: str) -> dict[str, Any]:
-    """The settings that a link, or its bare fragment, spells out. Raises on any that is not valid."""
+    """Read the settings that a link, or its bare fragment, spells out. Raises on any that is not valid."""
     if "://" in link and "#" not in link:
         raise TokenfieldsError(
             "This address has no #v=… part, so it is not a link to a picture. Nothing is ever fetched from "
@@ -46,7 +46,7 @@ def _escaped(text: str) -> str:
 
 
 def written(value: Any) -> str:
-    """A setting's value as a link has it."""
+    """Write a setting's value as a link has it."""
     if isinstance(value, tuple):
         return (";" if isinstance(value[0], tuple) else ",").join(map(written, value))
     return value if isinstance(value, str) else repr(value + 0).removesuffix(".0")

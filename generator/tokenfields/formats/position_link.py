@@ -12,7 +12,7 @@ from tokenfields.formats.source import deflated
 from tokenfields.geometry.arrays import Floats, Ints
 from tokenfields.head.borders import turns_to_borders
 
-#: In characters, with the page's address. Chat apps cut links at about 2,000.
+#: The most characters in a link, counting the page's address. Chat apps cut links at about 2,000.
 LONGEST_LINK = 1900
 #: A link without an address leaves this much room for one.
 _ROOM = 100
@@ -29,13 +29,13 @@ def rounded(values: Any, digits: int = DIGITS) -> list[float]:
 
 
 def border_angles(position: StoredPosition) -> Floats:
-    """For each row, the least turn in radians that puts it ahead of the winner. Infinite if none does."""
+    """Return the least turn, in radians, that puts each row ahead of the winner, or infinity if none does."""
     rows, bias = slice_rows(position)
     return turns_to_borders(rows[0] - rows, bias[0] - bias, np.array([1.0, 0.0, 0.0]))
 
 
 def framing(positions: Sequence[StoredPosition]) -> dict[str, Any]:
-    """Settings that face the state, with both nearest borders in sight at nine positions in ten."""
+    """Choose a view that faces the state, with both nearest borders in sight at nine positions in ten."""
     nearest = (np.sort(border_angles(position))[:2] for position in positions)
     seconds = sorted(float(angles[np.isfinite(angles)].max(initial=0)) for angles in nearest)
     reach = min(max(2 * seconds[9 * len(seconds) // 10], 1e-3), math.pi / 2)
@@ -44,7 +44,7 @@ def framing(positions: Sequence[StoredPosition]) -> dict[str, Any]:
 
 
 def with_rows(position: StoredPosition, kept: Ints, cap: float | None) -> StoredPosition:
-    """With only these rows, in ascending order. The others join the rest, so the state's numbers stay."""
+    """Keep only these rows, in ascending order. The others join `rest`, so the state's numbers stay."""
     gone = np.ones(len(position["ids"]), dtype=bool)
     gone[kept] = False
     if not gone.any():
@@ -73,7 +73,7 @@ def softened(logits: Floats, rows: Floats, cap: float | None) -> tuple[Floats, F
 
 
 def pooled(parts: Floats) -> list[float]:
-    """One `rest` from several, each a row of five numbers. A single token's entropy is 0."""
+    """Merge several `rest` entries, each a row of five numbers, into one. A single token's entropy is 0."""
     logits = parts[:, 0] - parts[:, 0].max()
     total = math.log(np.exp(logits).sum())
     shares = np.exp(logits - total)
@@ -82,7 +82,7 @@ def pooled(parts: Floats) -> list[float]:
 
 
 def with_nearest(position: StoredPosition, fields: Ints, count: int, cap: float | None) -> StoredPosition:
-    """With the likeliest rows, and the `count` of those with a field whose borders are nearest."""
+    """Keep the likeliest rows and, of the rows with a field, the `count` whose borders are nearest."""
     angles = border_angles(position)
     order = fields[angles[fields].argsort(kind="stable")]
     rival = map(int, position["flip"][:1])
@@ -97,7 +97,7 @@ def with_nearest(position: StoredPosition, fields: Ints, count: int, cap: float 
 
 
 def position_link(explanation: StoredExplanation, at: int, fields: Ints) -> str:
-    """At most `LONGEST_LINK` characters. `fields` are those of the position's rows that have one."""
+    """Write a link of at most `LONGEST_LINK` characters. `fields` lists the rows that have a field."""
     address, positions = explanation.get("address", ""), explanation["positions"]
     settings = {"vocab": LINKED_TEXT, **framing(positions[at : at + 1])}
     for position, context in _ever_smaller(positions[at], fields, explanation.get("cap")):
@@ -110,7 +110,7 @@ def position_link(explanation: StoredExplanation, at: int, fields: Ints) -> str:
 def _ever_smaller(
     position: StoredPosition, fields: Ints, cap: float | None
 ) -> Iterator[tuple[StoredPosition, int]]:
-    """Each with the characters of text to go before it. Fields are the last thing to be left out."""
+    """Yield ever smaller versions, each with how many characters of context to keep. Fields go last."""
     whole = with_nearest(position, fields, len(fields), cap)
     yield from ((whole, context) for context in (160, 60))
     count = len(fields)
@@ -121,7 +121,7 @@ def _ever_smaller(
 
 
 def _terse(position: StoredPosition) -> StoredPosition:
-    """With short labels, and fewer digits in the rows that decide nothing at the state."""
+    """Shorten the labels, and keep fewer digits in the rows that decide nothing at the state."""
     exact = {*range(_LIKELIEST), *position["flip"][:1]}
     rows = [
         [value if row in exact else rounded([value], _FEWER_DIGITS)[0] for row, value in enumerate(column)]

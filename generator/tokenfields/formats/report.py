@@ -20,7 +20,7 @@ Vector = Annotated[list[float], 3]
 
 
 class Statistics(TypedDict):
-    """Of the tokens that remain after pruning. Areas are shares of the sphere."""
+    """Statistics of the tokens that remain after pruning. Areas are shares of the sphere."""
 
     tokens: int
     pruned: int
@@ -44,7 +44,7 @@ class GaugeEffect(TypedDict):
 
 
 class PruningLoss(TypedDict):
-    #: Uniform states have no such count, because they are scored over the whole sphere.
+    #: How many states were held out. Uniform states have no count, as they are scored over the whole sphere.
     held_out_states: int | None
     #: The share of states whose greedy token is gone.
     changed: float
@@ -59,7 +59,7 @@ class TopToken(TypedDict):
     probability: float
     logit: float
     scale: float
-    #: From the state. A token at the mean has no direction.
+    #: The angle between the token and the state. A token at the mean has no direction.
     angle_deg: float | None
 
 
@@ -75,7 +75,7 @@ class StateReading(TypedDict):
     hidden_state: list[float]
     winner: int
     probability: float
-    #: Over the runner-up, in logits.
+    #: The winner's lead over the runner-up, in logits.
     margin: float | None
     entropy: float
     flip_angle_deg: float | None
@@ -85,7 +85,7 @@ class StateReading(TypedDict):
     #: The share of the cone of angle `eps` around the state that other tokens win.
     cone_flipped: float
     cone: list[ConeShare]
-    #: Only for an explained text. Away from its state, the probabilities, margin and entropy are estimates.
+    #: Only an explained text has this. Away from its state, probabilities, margin and entropy are estimates.
     approximate: NotRequired[bool]
 
 
@@ -97,40 +97,40 @@ class Position(TypedDict):
     #: The greedy token, and its probability.
     winner: int
     probability: float
-    #: Of the token that really follows, if one does.
+    #: The probability of the token that really follows, if one does.
     next_probability: float | None
     #: The token across the nearest border, in the head's full dimension.
     rival: int | None
     flip_angle_deg: float | None
-    #: Only on a whole sphere.
+    #: The state as a unit vector, which is given only on a whole sphere.
     point: NotRequired[Vector]
     #: Only for an explained text: the greedy token's lead over the runner-up in logits, and their texts.
     margin: NotRequired[float | None]
     winner_token: NotRequired[str]
     rival_token: NotRequired[str | None]
-    #: Only from `explain`.
+    #: A link to this position, which only `explain` gives.
     link: NotRequired[str]
 
 
 class TokenRecord(TypedDict):
     id: int
     label: str
-    #: Gauge-fixed.
+    #: The token's gauge-fixed point.
     point: Vector
     bias: NotRequired[float]
     scale: float
     naive_norm: float
-    #: Before pruning, as `mass` and `reachable` are.
+    #: The area before pruning. `mass` and `reachable` are also from before pruning.
     area: float
     kept_area: float
-    #: An explained text lacks the rows that this needs.
+    #: The mean probability over the sphere. An explained text lacks the rows that this needs.
     mass: NotRequired[float]
     reachable: bool
     pruned: bool
     duplicate_of: NotRequired[int]
     #: With real states, its share of the wins among those that are held out, before pruning.
     wins: NotRequired[float]
-    #: For an explained text, where `id` counts only the rows that are stored.
+    #: The token's id in the model, for an explained text, where `id` counts only the stored rows.
     model_id: NotRequired[int]
 
 
@@ -141,11 +141,11 @@ class Report(TypedDict):
     #: An explained text has neither of these.
     gauge: NotRequired[GaugeEffect]
     pruning: NotRequired[PruningLoss]
-    #: Of the sphere or, with real states, of those that are held out.
+    #: The share within `eps` of a border: of the sphere or, with real states, of the held-out ones.
     brittle_share: float
     probe: StateReading
     tokens: list[TokenRecord]
-    #: Of the letter model's text or an explained one, and what the letter model writes next.
+    #: The positions of the letter model's text or an explained one, and what the letter model writes next.
     positions: NotRequired[list[Position]]
     continuation: NotRequired[str]
     #: The rows as they were given. The toy has none, because the settings make it.
@@ -153,7 +153,7 @@ class Report(TypedDict):
 
 
 def token_table(records: Iterable[TokenRecord]) -> str:
-    """The tokens as CSV, which reads back as the same vocabulary."""
+    """Write the tokens as CSV, which reads back as the same vocabulary."""
     first = next(records := iter(records))
     figures = [key for key in list(first)[3:] if key != "duplicate_of"]
     rows = (
@@ -171,7 +171,7 @@ class Recipe(NamedTuple):
 
 
 def read_recipe(report: Mapping[str, object]) -> Recipe:
-    """From a parsed file, which may be damaged. A setting that it lacks has its default."""
+    """Read a parsed report, which may be damaged. A setting that it lacks has its default."""
     stored = report.get("settings", {})
     if not isinstance(stored, dict):
         raise TokenfieldsError("The report's settings are damaged.")

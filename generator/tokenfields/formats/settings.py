@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 #: Longitude and latitude, in degrees.
 Place = tuple[float, float]
 
-# The first choice of each is the default.
+# In each of these types, the first choice is the default.
 ToyLayout = Literal["uniform", "even", "clustered", "cone"]
 Shading = Literal["argmax", "blend", "entropy", "token"]
 DotKind = Literal["fixed", "naive"]
@@ -31,10 +31,10 @@ Section = Literal["controls", "essay", "models", "type"]
 EmbeddedView = Literal["off", "globe", "map", "hull", "chart"]
 
 SettingName = str
-#: Values by their settings' names, in any form that `Settings.changed` takes.
+#: This maps settings' names to values, in any form that `Settings.changed` takes.
 SomeSettings = dict[SettingName, object]
 
-#: In characters, of the letter model's text.
+#: The most characters in the letter model's text.
 LONGEST_TEXT = 200
 
 NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?"
@@ -49,7 +49,7 @@ def _setting(rule: Rule) -> Any:
 
 def _number(default: float, title: str, low: float, high: float) -> Any:
     whole = isinstance(default, int)
-    words = f"a {'whole ' * whole}number from {low:,} to {high:,}"
+    words = f"a {'whole number' if whole else 'number'} from {low:,} to {high:,}"
     kind: Literal["integer", "number"] = "integer" if whole else "number"
     return _setting(
         {"kind": kind, "title": title, "expected": words, "default": default, "low": low, "high": high}
@@ -57,7 +57,7 @@ def _number(default: float, title: str, low: float, high: float) -> Any:
 
 
 def _choice(literal: object, title: str, **titles: str) -> Any:
-    """One of a `Literal`'s values. Those that are not in `titles` are their own titles."""
+    """Declare a choice among a `Literal`'s values. Those that are not in `titles` are their own titles."""
     values = get_args(literal)
     choices, words = {value: value for value in values} | titles, f"one of {', '.join(values)}"
     return _setting(
@@ -134,7 +134,7 @@ class Settings:
     data: str = _text("", "Vocabulary in the link", r"[A-Za-z0-9_-]*", "a packed vocabulary")
 
     def changed(self, values: Mapping[str, object]) -> Settings:
-        """These settings with some replaced. Each value may be typed, or written as in a link."""
+        """Return a copy with some settings replaced. Each value may be typed, or written as in a link."""
         return replace(self, **{name: checked(name, value) for name, value in values.items()})
 
     def as_dict(self) -> dict[str, Any]:
@@ -152,7 +152,7 @@ def expected(name: str) -> str:
 
 
 def checked(name: str, value: object, called: str = "") -> Any:
-    """A value in its setting's own type. Raises if the setting does not exist or does not take it.
+    """Convert a value to its setting's type. Raises if the setting does not exist or does not take it.
 
     `called` is the caller's word for the setting, if that is not its name.
     """

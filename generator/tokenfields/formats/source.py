@@ -35,10 +35,10 @@ class StoredSource(TypedDict):
     bias: NotRequired[list[float]]
     cap: NotRequired[float]
     rankings: NotRequired[dict[str, list[int]]]
-    #: Each is a prompt, then its state.
+    #: Each mark is a prompt, then its state.
     marks: NotRequired[list[list[str | list[float]]]]
     defaults: NotRequired[SomeSettings]
-    #: Three little-endian float32 numbers each, in base64.
+    #: Each state is three little-endian float32 numbers, and the whole is in base64.
     states: NotRequired[str]
     axes: NotRequired[list[list[float]]]
     whole: NotRequired[bool]
@@ -49,7 +49,7 @@ class Source:
     """Rows as they were given, with what the page says about them.
 
     Attributes:
-        understood: what the reader made of the file. It is stored, and the checksum covers it.
+        understood: a summary of how the file was read. It is stored, and the checksum covers it.
         rows: (n, 3) points, or the (n, 4) rows of a head.
         rankings: for a slice, the order of removal in the model's full dimension, by criterion.
         marks: for a slice, the real hidden states on it, as (prompt, unit vector).
@@ -105,7 +105,7 @@ class Source:
 
     @property
     def own_beta(self) -> float | None:
-        """The β that gives a head's own probabilities: √d, at a logit_scale of 1. Points have none."""
+        """The β that gives a head's own probabilities: √d, at a logit_scale of 1. 3-D points have none."""
         return DIMENSION**0.5 if self.rows.shape[1] == DIMENSION else None
 
     @property
@@ -191,7 +191,7 @@ class Source:
             raise TokenfieldsError("The stored vocabulary is damaged.") from None
 
     def checksum(self) -> int:
-        """Of the content, and so the same on every platform, which the output of `pack` need not be."""
+        """Hash the content. Unlike the output of `pack`, this is the same on every platform."""
         if self.explanation is not None:
             return zlib.crc32(json.dumps(self.explanation).encode())
         words = [self.title, self.understood, list(self.labels), self.cap, self.marks, self.defaults]
@@ -201,7 +201,7 @@ class Source:
         return total if self.states is None else zlib.crc32(_singles(self.states), total)
 
     def pack(self) -> str:
-        """The stored form as URL-safe text."""
+        """Return the stored form as URL-safe text."""
         return deflated(self.as_json())
 
     @staticmethod
@@ -218,14 +218,14 @@ class Source:
 
 
 def deflated(document: object) -> str:
-    """JSON, deflated, in URL-safe base64."""
+    """Write a document as JSON, deflate it, and encode it in URL-safe base64."""
     text = json.dumps(document, separators=(",", ":"), ensure_ascii=False).encode(errors="surrogatepass")
     packed = zlib.compress(text, 9 if len(text) < 100_000 else 1)
     return base64.urlsafe_b64encode(packed).decode().rstrip("=")
 
 
 def as_stored(states: Floats) -> Floats:
-    """Unit states, rounded as a `Source` keeps them."""
+    """Round unit states to float32, as a `Source` keeps them."""
     return states.astype(np.float32).astype(np.float64)
 
 

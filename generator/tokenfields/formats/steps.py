@@ -12,7 +12,7 @@ def stretched(scale: float) -> str:
     return f"m13:4.4,-5.7,{scale}"
 
 
-#: In the order of their numbers in links, which is not the order in which the tour takes them.
+#: The figures are in the order of their numbers in links, which is not the order of the tour.
 FIGURES: dict[str, dict[str, Any]] = {
     "sphere": _FEW,
     "fields": _FEW,
@@ -46,7 +46,7 @@ FIGURES: dict[str, dict[str, Any]] = {
 
 
 def with_figure(values: dict[str, Any]) -> dict[str, Any]:
-    """A link's settings, with its step's figure if it has none of its own."""
+    """Add its step's figure to a link's settings, unless they describe a figure of their own."""
     step: int = values.get("step", 0)
     if step <= 0 or not set(values) <= set(ARRANGEMENT):
         return values

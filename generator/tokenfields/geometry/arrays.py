@@ -22,7 +22,7 @@ def norm(a: Floats) -> Floats:
 
 
 def unit(a: Floats) -> Floats:
-    """Each row at length 1. A zero row stays zero."""
+    """Scale each row to length 1. A zero row stays zero."""
     length = norm(a)
     result: Floats = a / np.where(length > 0, length, 1.0)[:, None]
     return result
@@ -49,7 +49,7 @@ def distinct(values: Ints) -> Ints:
 
 
 def run_starts(values: Ints) -> Bools:
-    """True where a run of equal values begins."""
+    """Mark where each run of equal values begins."""
     first = np.ones(len(values), dtype=bool)
     first[1:] = values[1:] != values[:-1]
     return first

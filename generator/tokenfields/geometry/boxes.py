@@ -25,8 +25,8 @@ class Boxes:
 
     Attributes:
         centres, levels: each box's centre, and the highest bias in it.
-        offsets, lags: each member's row and bias, less those.
-        values: `state_terms(x) @ values[k]` is the sum of exp(offset · x + lag) over box k.
+        offsets, bias_offsets: each member's row and bias, less its box's centre and level.
+        values: `state_terms(x) @ values[k]` is the sum of exp(offset · x + bias offset) over box k.
         moments: the same, with each exponential multiplied by offset · x.
     """
 
@@ -36,7 +36,7 @@ class Boxes:
     centres: Floats
     levels: Floats
     offsets: Floats
-    lags: Floats
+    bias_offsets: Floats
     values: Floats
     moments: Floats
 
@@ -44,7 +44,7 @@ class Boxes:
         return len(self.centres)
 
     def batches(self) -> Iterator[tuple[slice, slice, list[slice]]]:
-        """Runs of boxes: their numbers, their members' places, and each box's places among those."""
+        """Yield runs of boxes: their numbers, their members' places, and each box's places among those."""
         firsts = run_starts(self.bounds[:-1] // _BATCH).nonzero()[0].tolist()
         for first, last in pairwise([*firsts, len(self)]):
             bounds = self.bounds[first : last + 1].tolist()
@@ -52,9 +52,9 @@ class Boxes:
             yield slice(first, last), slice(bounds[0], bounds[-1]), within
 
     def weighted(self, places: slice) -> Monomials:
-        """The monomials of some members' offsets, times exp(lag)."""
+        """Return the monomials of some members' offsets, times exp(bias offset)."""
         plane, height = monomials(self.offsets[places])
-        return Monomials(plane, height * np.exp(self.lags[places]))
+        return Monomials(plane, height * np.exp(self.bias_offsets[places]))
 
 
 def into_boxes(rows: Floats, bias: Floats, ids: Ints) -> Generator[None, None, Boxes]:
@@ -86,7 +86,7 @@ def into_boxes(rows: Floats, bias: Floats, ids: Ints) -> Generator[None, None, B
         centres,
         levels,
         offsets=rows.take(members, axis=0) - centres.repeat(sizes, axis=0),
-        lags=bias[members] - levels.repeat(sizes),
+        bias_offsets=bias[members] - levels.repeat(sizes),
         values=np.empty((len(centres), TERMS)),
         moments=np.empty((len(centres), TERMS)),
     )
@@ -99,7 +99,7 @@ def into_boxes(rows: Floats, bias: Floats, ids: Ints) -> Generator[None, None, B
 
 
 def share_out(boxes: Boxes, gathered: Floats) -> Generator[None, None, Floats]:
-    """For each member, a weighted sum over states of exp(offset · x + lag).
+    """Return each member's weighted sum, over states, of exp(offset · x + bias offset).
 
     `gathered` holds, for each box, the same weighted sum of `state_terms`.
     """

@@ -44,13 +44,13 @@ def monomials(vectors: Floats) -> Monomials:
 
 
 def state_terms(states: Floats) -> Floats:
-    """Shape (m, TERMS): every xᵃ yᵇ, then every xᵃ yᵇ z."""
+    """Evaluate every xᵃ yᵇ and then every xᵃ yᵇ z at each state, as (m, TERMS)."""
     plane = monomials(states).plane.T
     return np.hstack((plane, plane[:, :_BELOW_TOP] * states[:, 2:]))
 
 
 class Expansion(NamedTuple):
-    """From an offset's monomials to the coefficients of `state_terms`."""
+    """The linear maps from an offset's monomials to the coefficients of `state_terms`."""
 
     used: Ints  # the places, in the outer product of `height` and `plane`, whose degree is low enough
     value: Floats  # (used, TERMS), for exp(t)
@@ -72,7 +72,7 @@ def expansion() -> Expansion:
 
 
 def _on_sphere(a: int, b: int, c: int) -> Floats:
-    """xᵃ yᵇ zᶜ as a mix of `state_terms`."""
+    """Write xᵃ yᵇ zᶜ as a linear combination of `state_terms`."""
     mix = np.zeros(TERMS)
     for k in range(c // 2 + 1):
         for j in range(k + 1):

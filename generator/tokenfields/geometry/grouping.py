@@ -9,7 +9,7 @@ _SKEW = np.array([0.5377, 0.3119, 0.1013, 0.0491])
 
 
 def first_of_group(points: Floats, tolerance: float) -> Ints:
-    """For each row, the lowest index among the rows that it matches to within `tolerance`.
+    """Return, for each row, the lowest index among the rows that it matches to within `tolerance`.
 
     Rows are split at the gaps along one coordinate after another, so the cost is that of a few sorts
     however many rows coincide.

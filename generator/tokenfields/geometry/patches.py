@@ -44,7 +44,7 @@ def nearby_blocks(states: Floats, tokens: int) -> list[Ints]:
 
 
 def best_leads(points: Floats, bias: Floats, states: Floats) -> tuple[int, Floats]:
-    """The leader in the middle of the states, and the most that each token can lead it by at any of them."""
+    """Find the leader at the states' centre, and the most that each token can lead it by at any of them."""
     centre = unit(states.sum(axis=0)[None])[0]
     along = points @ centre
     leader = int((along + bias).argmax())
@@ -94,7 +94,7 @@ def local_contenders(points: Floats, bias: Floats, tolerance: float) -> Iterator
 def _unbeaten(
     points: Floats, bias: Floats, patch: Ints, centres: Floats, cos_radius: Floats, place: int
 ) -> Floats:
-    """Each pair's best lead, anywhere in its patch, over the token in the given place at the centre."""
+    """Return each token's best lead in its patch over the token that ranks `place` at the patch's centre."""
     centre = centres.take(patch, axis=0)
     score = dot(points, centre) + bias
     starts = run_starts(patch).nonzero()[0]

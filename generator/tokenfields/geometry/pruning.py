@@ -9,12 +9,12 @@ from tokenfields.geometry.softmax import Average, Readout, Steps, average
 
 
 def removal_order(score: Floats, scale: Floats) -> Ints:
-    """Token ids, first to go first: by score, then by scale, then from the highest id down."""
+    """Sort token ids in the order of removal: by score, then by scale, then from the highest id down."""
     return np.lexsort((-np.arange(len(score)), scale, score))
 
 
 def removal_count(share: float, size: int) -> int:
-    """The nearest whole number of tokens to a share. One token always stays."""
+    """Round a share to a whole number of tokens. One token always stays."""
     return min(int(share * size + 0.5), size - 1)
 
 

@@ -34,7 +34,7 @@ _LOGITS_PER_STEP = 6  # the most that a lattice resolves between neighbouring st
 _ENOUGH_FOR_STEPS = 4**8  # states; a hard border's error is then about 1e-4
 FEW = 2000  # up to this many tokens are scored one by one
 _NEGLIGIBLE = 16  # a share of exp(−16) is 1e-7
-_RUNGS = np.arange(-40.0, 1)  # logits behind the leader, by which unlikely tokens are counted
+_BINS = np.arange(-40.0, 1)  # logits behind the leader, for a histogram of unlikely tokens
 _BOX_COST = 3  # tokens that could be scored in the time that a box adds
 
 
@@ -64,7 +64,7 @@ class Readout:
         return bool(self.bias.any())
 
     def logits(self, states: Floats) -> Floats:
-        """Shape (m, n), for (m, 3) unit states."""
+        """Return the (m, n) logits at (m, 3) unit states."""
         logits = states @ self._weights
         if self._has_bias:
             logits += self.beta * self.bias
@@ -105,7 +105,7 @@ class _Sources(NamedTuple):
     boxes: Boxes | None = None
 
     def likely(self, states: Floats) -> Ints:
-        """All but some whose probabilities add up to a negligible share at each of these states."""
+        """Select what to score. The rest has negligible total probability at each of these states."""
         points, bias, boxes = self.readout.points, self.readout.bias, self.boxes
         if boxes is None:
             return contenders(points, bias, states, _slack(self.readout))
@@ -113,13 +113,13 @@ class _Sources(NamedTuple):
         # Each token of a box scores at most `REACH` above it, and the best at most that much below.
         lead[: len(boxes)] += np.log(np.diff(boxes.bounds)) + REACH
         lead += REACH if leader < len(boxes) else 0
-        rung = np.clip(np.ceil(lead) - _RUNGS[0], 0, len(_RUNGS) - 1).astype(np.intp)
-        below = (np.bincount(rung, minlength=len(_RUNGS)) * np.exp(_RUNGS)).cumsum()
-        return np.flatnonzero(rung >= below.searchsorted(np.exp(-_NEGLIGIBLE)))
+        bins = np.clip(np.ceil(lead) - _BINS[0], 0, len(_BINS) - 1).astype(np.intp)
+        below = (np.bincount(bins, minlength=len(_BINS)) * np.exp(_BINS)).cumsum()
+        return np.flatnonzero(bins >= below.searchsorted(np.exp(-_NEGLIGIBLE)))
 
 
 def _slack(readout: Readout) -> float:
-    """How far behind the best score every token can be, and all together still be negligible."""
+    """Return how far behind the best score tokens must be for their total probability to be negligible."""
     if readout.cap or readout.beta == 0:
         return np.inf
     return float(_NEGLIGIBLE + np.log(len(readout.points))) / readout.beta
@@ -138,7 +138,7 @@ def _sources(readout: Readout, boxed: bool) -> Steps[_Sources]:
 
 
 def average(readout: Readout, states: Floats, boxed: bool = True) -> Steps[Average]:
-    """Mean probabilities and entropy over unit states. Tokens too unlikely to add 1e-7 are skipped.
+    """Average probabilities and entropy over unit states. Tokens too unlikely to add 1e-7 are skipped.
 
     A large vocabulary is summed in boxes, which changes a probability by at most 2e-5 of itself. That can
     reorder tokens of negligible mass, so what decides which tokens a link prunes is never `boxed`.
@@ -180,12 +180,12 @@ def _average(sources: _Sources, states: Floats) -> Steps[Average]:
         members = yield from share_out(boxes, gathered)
         mass[boxes.members], mass[boxes.loose] = members, sums[len(boxes) :]
         # The entropy within a box is the log of its sum, less the mean of its members' remainders.
-        entropy -= float(dot(gathered, boxes.moments).sum() + members @ boxes.lags)
+        entropy -= float(dot(gathered, boxes.moments).sum() + members @ boxes.bias_offsets)
     return Average(mass / len(states), entropy / len(states), log_total / len(states), states)
 
 
 def sphere_average(readout: Readout, boxed: bool = True) -> Steps[Average]:
-    """The average over the whole sphere, with every mass within `MASS_ERROR`.
+    """Average the softmax over the whole sphere, with every mass within `MASS_ERROR`.
 
     A Fibonacci lattice is refined fourfold until the masses, taken as a vector, move by less than half of
     that. Two coarse lattices can agree by chance about a band that is thinner than their spacing. So their

@@ -22,7 +22,7 @@ def to_degrees(points: Floats) -> Floats:
 
 
 def frames(axes: Floats) -> tuple[Floats, Floats]:
-    """For each unit axis, two unit vectors that make (first, second, axis) right-handed."""
+    """Return two unit vectors for each unit axis, such that (first, second, axis) is right-handed."""
     first = unit(cross(axes, np.eye(3)[np.abs(axes).argmin(axis=1)]))
     return first, cross(axes, first)
 
@@ -33,13 +33,9 @@ def triangle_area(a: Floats, b: Floats, c: Floats) -> Floats:
     return result
 
 
-def around(height: Floats, azimuth: Floats) -> Floats:
-    """Unit vectors from their z coordinate and their angle about the z axis."""
-    radius = np.sqrt(np.maximum(1 - height * height, 0))
-    return np.stack([radius * np.cos(azimuth), radius * np.sin(azimuth), height], axis=1)
-
-
 def fibonacci(count: int) -> Floats:
     """A spiral of points that stand for equal shares of the sphere."""
     k = np.arange(count, dtype=np.float64)
-    return around(1 - (2 * k + 1) / count, k * np.pi * (3 - np.sqrt(5)))
+    height, azimuth = 1 - (2 * k + 1) / count, k * np.pi * (3 - np.sqrt(5))
+    radius = np.sqrt(1 - height * height)
+    return np.stack([radius * np.cos(azimuth), radius * np.sin(azimuth), height], axis=1)

@@ -6,7 +6,7 @@ from tokenfields.geometry.arrays import Floats, run_starts
 
 
 def ranks(values: Floats) -> Floats:
-    """Ranks from 0, with ties (to twelve digits of the largest value) sharing their mean rank."""
+    """Rank the values from 0. Ties, to twelve digits of the largest value, share their mean rank."""
     rounded = np.rint(values / (float(np.abs(values).max()) or 1.0) * 1e12).astype(np.int64)
     order = rounded.argsort()
     starts = run_starts(rounded[order]).nonzero()[0]
@@ -24,7 +24,7 @@ def rank_correlation(a: Floats, b: Floats) -> float | None:
 
 
 def effective_number(shares: Floats) -> float:
-    """exp(entropy): how many equal shares would be as spread out as these."""
+    """Return exp(entropy): how many equal shares would be as spread out as these."""
     positive = shares[shares > 0]
     return float(np.exp(-(positive @ np.log(positive))))
 

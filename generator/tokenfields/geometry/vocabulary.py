@@ -34,7 +34,7 @@ class Vocabulary:
 
     @staticmethod
     def from_rows(rows: Floats, gain: Floats | None = None, bias: Floats | None = None) -> "Vocabulary":
-        """From (n, 3) points, or from the (n, 4) rows of a head with logits w · (γ ⊙ x̂) + bias."""
+        """Build one from (n, 3) points, or from the (n, 4) rows of a head with logits w · (γ ⊙ x̂) + bias."""
         with np.errstate(over="ignore"):
             scaled = rows if gain is None else rows * gain
         magnitude = float(np.abs(scaled).max())
@@ -55,14 +55,14 @@ class Vocabulary:
 
     @cached_property
     def points(self) -> Floats:
-        """Shape (n, 3): the gauge-fixed points pᵢ. One within rounding of the mean is exactly zero."""
+        """The gauge-fixed points pᵢ, with shape (n, 3). One within rounding of the mean is exactly zero."""
         points = fix_gauge(self.raw) if self.centre is None else self.raw - self.centre
         points[norm(points) <= ROUNDING * self.magnitude] = 0
         return points
 
     @cached_property
     def scale(self) -> Floats:
-        """Shape (n,): sᵢ = ‖pᵢ‖."""
+        """Each token's scale sᵢ = ‖pᵢ‖, with shape (n,)."""
         return norm(self.points)
 
     @cached_property
@@ -77,7 +77,7 @@ class Vocabulary:
 
     @cached_property
     def duplicate_of(self) -> Ints:
-        """Shape (n,): the lowest id with the same point and bias, which may be the token's own."""
+        """For each of the n tokens, the lowest id with the same point and bias, which may be its own."""
         return find_duplicates(self.raw, self.bias if self.has_bias else None, self.magnitude)
 
     def cells_of(self, kept: Ints) -> Diagram:
@@ -89,7 +89,7 @@ class Vocabulary:
         return find_cells(self.raw[kept], self.bias[kept], self.magnitude).renumbered(kept, len(self))
 
     def wins(self, states: Floats) -> Floats:
-        """Shape (n,): each token's share of the wins at (m, 3) unit states."""
+        """Return each token's share of the wins at (m, 3) unit states, with shape (n,)."""
         won = owners_at(self.points, self.bias, self.cells, states)
         return np.bincount(won, minlength=len(self)) / len(states)
 
@@ -97,7 +97,7 @@ class Vocabulary:
         return Readout(self.points, self.bias, beta, self.cap, self.raw[0] - self.points[0])
 
     def naive_norm(self, shift: Floats) -> Floats:
-        """Shape (n,): ‖vᵢ + c‖, which moves with the gauge."""
+        """Return each token's naive norm ‖vᵢ + c‖, which moves with the gauge, with shape (n,)."""
         return norm(self.raw + shift)
 
     def placed(self, token: int, point: Floats) -> "Vocabulary":

@@ -1,6 +1,6 @@
 """Recognise hidden states that have already been through the final norm, and undo it.
 
-transformers' `last_hidden_state` has, and applying the gain twice would spoil every figure.
+transformers' `last_hidden_state` is such a state, and applying the gain twice would spoil every figure.
 """
 
 import math
@@ -30,7 +30,7 @@ class AfterNorm:
     centres: bool
 
     def undo(self, states: Stored) -> Floats | None:
-        """States that the norm takes to these, if these are plainly its output."""
+        """Return inputs that the norm maps to these states, or None unless they are plainly its output."""
         sample = widen(states[spread(len(states), 256)])
         sample = sample[sample.any(axis=1)]  # a padded position is often all zeros
         if not len(sample):
@@ -43,7 +43,7 @@ class AfterNorm:
         return None
 
     def _undone(self, states: Floats, lost: Stored) -> Floats:
-        """x / √d, with the least in its lost coordinates that the mean allows."""
+        """Recover x / √d. Its lost coordinates get the smallest values that keep a centred mean at 0."""
         points: Floats = (states - self.shift) / np.where(lost, math.inf, self.gain) / math.sqrt(len(lost))
         if self.centres and lost.any():
             points[:, lost] = -points.sum(axis=1, keepdims=True) / lost.sum()
@@ -61,7 +61,7 @@ class AfterNorm:
             reach = abs(self.gain) * math.sqrt(len(lost)) + max(rounding, 2.0**-23) * abs(self.shift)
             if not (abs(sample - self.shift) <= reach)[:, lost].all():
                 return False
-            # A coordinate that never leaves its shift is the sign. The radii only have to allow it.
+            # A coordinate that never leaves its shift is the evidence. The radii only have to allow it.
             return bool(0.25 <= radii.max() <= 1 + _SLACK if self._is_free(lost) else gap <= _SLACK)
         given = norm(sample) / math.sqrt(len(lost))
         # The fewer the states, the nearer they must lie to the sphere to rule out chance.

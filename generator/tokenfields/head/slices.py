@@ -20,9 +20,9 @@ class Cut:
     title: str
     prompts: tuple[str, ...]
     basis: Floats
-    """(3, d), orthonormal: the slice's point x is the state `x @ basis`."""
+    """The rows of this (3, d) array are orthonormal, and the slice's point x is the state `x @ basis`."""
     states: Floats
-    """(len(prompts), 3), as the norm leaves them, which is just inside the sphere."""
+    """Each prompt's state on the slice, (len(prompts), 3). The norm leaves it just inside the sphere."""
 
     def rows(self, head: Head) -> Floats:
         """Each token's three coordinates, and its bias if the head has one: (n, 3) or (n, 4)."""
@@ -31,13 +31,13 @@ class Cut:
 
 
 def whole_sphere(head: Head, prompts: Sequence[str], states: Floats) -> Cut:
-    """Of a head whose sphere is a 2-sphere, in the axes in which a file of its rows is drawn."""
+    """Return a head's whole sphere, which must be a 2-sphere, in the axes that a file of its rows gets."""
     basis = lift(np.eye(3)) if head.norm == "layernorm" else np.eye(3)
     return Cut("sphere", "Its whole sphere", tuple(prompts), basis, states @ basis.T)
 
 
 def through_states(points: Points, prompts: Sequence[str], states: Floats, title: str) -> Cut:
-    """The slice through up to three normalised states, (n, d). Fewer leave room for the first's borders."""
+    """Slice through up to three normalised states, (n, d). With fewer, the first one's borders fill in."""
     reduced = points.reduce(states)
     directions = unit(reduced)
     basis = orthonormal([directions.sum(axis=0), *directions, *_border_normals(points, directions[0])])
@@ -45,7 +45,7 @@ def through_states(points: Points, prompts: Sequence[str], states: Floats, title
 
 
 def through_borders(points: Points, prompt: str, state: Floats, title: str) -> Cut:
-    """The slice through a normalised state, (d,), and the nearest points of its two nearest borders."""
+    """Slice through a normalised state, (d,), and the nearest points of its two nearest borders."""
     reduced = points.reduce(state[None])
     direction = unit(reduced)[0]
     basis = orthonormal([direction, *_border_normals(points, direction)])
@@ -58,7 +58,7 @@ def _border_normals(points: Points, state: Floats) -> Floats:
 
 
 def orthonormal(vectors: Sequence[Floats]) -> Floats:
-    """Gram–Schmidt on the first three independent vectors, made up with axes if there are too few."""
+    """Run Gram–Schmidt on the first three independent vectors, adding axes if there are too few."""
     basis = np.zeros((0, len(vectors[0])))
     for vector in unit(np.vstack([vectors, np.eye(3, len(vectors[0]))])):
         rest = vector[None]

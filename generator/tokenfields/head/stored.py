@@ -7,7 +7,7 @@ import numpy as np
 
 from tokenfields.geometry.arrays import Floats, Ints
 
-#: Real numbers of any precision, or of `BFLOAT16`. They may be mapped from a file.
+#: An array of real numbers of any precision, or of `BFLOAT16`. It may be mapped from a file.
 Stored = np.ndarray[tuple[Any, ...], np.dtype[Any]]
 Singles = np.ndarray[tuple[Any, ...], np.dtype[np.float32]]
 

@@ -13,10 +13,11 @@ _RAREST = 1e-4
 _APOSTROPHES = "'’ʼ"
 _STOPS = "!?…。！？؟।"
 _FOREIGN = "\0"
+_GAP = re.compile(f" *{_FOREIGN}[ {_FOREIGN}]*")
 
 
 def alphabet_of(text: str) -> str:
-    """A space, a full stop, and then the text's letters in lower case."""
+    """Build a text's alphabet: a space, a full stop, and then its letters in lower case."""
     counts = Counter(unicodedata.normalize("NFC", text).lower())
     letters = {
         c: n for c, n in counts.items() if unicodedata.category(c)[0] in "LM" and c not in _APOSTROPHES
@@ -30,15 +31,13 @@ def alphabet_of(text: str) -> str:
 
 
 def read(alphabet: str, text: str) -> str:
-    """The text in the alphabet's own symbols. A text that has only those is read as it is.
+    """Rewrite a text in the alphabet's symbols. A text that has only those is left as it is.
 
     Capitals become small letters, accents that the alphabet lacks and apostrophes are dropped, and whatever
     ends a sentence becomes a full stop. Anything else, together with the spaces beside it, is one space.
     """
     marked = "".join(_symbols(alphabet, c) for c in unicodedata.normalize("NFC", text))
-    return re.sub(
-        f"[ {_FOREIGN}]+", lambda gap: " " * (gap.start() > 0) if _FOREIGN in gap[0] else gap[0], marked
-    )
+    return _GAP.sub(lambda gap: " " if gap.start() else "", marked)
 
 
 @lru_cache(maxsize=1024)

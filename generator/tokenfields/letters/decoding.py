@@ -1,4 +1,4 @@
-"""Following a text through the letter model, and writing on from its end."""
+"""Run the letter model over a text, and generate its continuation."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class Walk(NamedTuple):
-    """`states` has the unit state before the text, and then one after each letter. `memory` is the last."""
+    """A text's unit states, one before it and one after each letter, and the GRU's `memory` at its end."""
 
     text: str
     states: Floats
@@ -23,7 +23,7 @@ class Walk(NamedTuple):
 
 
 class Walker:
-    """It keeps its last text, so a keystroke costs only the letters from there on. Both heads share it."""
+    """Caches the last text's states for both heads, so a keystroke costs only the letters from there on."""
 
     def __init__(self, model: LetterModel) -> None:
         self.model = model
@@ -31,7 +31,7 @@ class Walker:
         self._states: dict[HeadName, Floats] = {}
 
     def walk(self, text: str, head: HeadName) -> Walk:
-        """`text` has only the alphabet's symbols."""
+        """Run the model over `text`, which must have only the alphabet's symbols."""
         pairs = enumerate(zip(text, self._text, strict=False))
         shared = next((k for k, (new, old) in pairs if new != old), min(len(text), len(self._text)))
         memories = self._memories[: shared + 1]
@@ -46,7 +46,7 @@ class Walker:
 
 
 class Decoder(NamedTuple):
-    """A head as the reader has left it. Logits are `beta * points @ x`, and only `kept` letters compete."""
+    """A head after pruning and edits. Logits are `beta * points @ x`, and only `kept` letters compete."""
 
     model: LetterModel
     head: HeadName
@@ -55,19 +55,19 @@ class Decoder(NamedTuple):
     beta: float
 
     def scores(self, states: Floats) -> Floats:
-        """Of the kept letters at each state."""
+        """Return the kept letters' scores at each state, before they are multiplied by β."""
         result: Floats = np.einsum("ij,kj->ik", states, self.points[self.kept])
         return result
 
     def probabilities(self, scores: Floats) -> Floats:
-        """Of every letter. One that is not kept has none."""
+        """Return every letter's probability, which is 0 for one that is not kept."""
         powers = np.zeros((len(scores), len(self.points)))
         powers[:, self.kept] = np.exp(self.beta * (scores - scores.max(axis=1, keepdims=True)))
         result: Floats = powers / powers.sum(axis=1, keepdims=True)
         return result
 
-    def guesses(self, walk: Walk) -> tuple[Ints, Floats]:
-        """The greedy letter at each state, and the probability that each letter of the text had."""
+    def predictions(self, walk: Walk) -> tuple[Ints, Floats]:
+        """Return the greedy letter at each state, and the probability that each letter of the text had."""
         scores, ids = self.scores(walk.states), list(map(self.model.alphabet.index, walk.text))
         return self.kept[scores.argmax(axis=1)], self.probabilities(scores)[np.arange(len(ids)), ids]
 
@@ -98,8 +98,8 @@ class Decoder(NamedTuple):
             for k in range(len(ids))
         ]
 
-    def write(self, walk: Walk, count: int, draws: Floats | None = None) -> Steps[str]:
-        """The next letters: greedy, or sampled with one of `draws`, from 0 to 1, for each."""
+    def generate(self, walk: Walk, count: int, draws: Floats | None = None) -> Steps[str]:
+        """Generate `count` letters greedily, or sample each with one of `draws`, which run from 0 to 1."""
         model, memory, written = self.model, walk.memory, ""
         points = self.points[self.kept]
         for k in range(count):

@@ -26,7 +26,7 @@ class LetterModel:
             self.primed = self.step(self.primed, letter)
 
     def step(self, memory: Floats, letter: str) -> Floats:
-        """The memory after one more letter."""
+        """Advance the GRU's memory by one letter."""
         given, size = self._inputs[self.alphabet.index(letter)], len(memory)
         kept = _times(self.weights["gru.weight_hh_l0"], memory) + self.weights["gru.bias_hh_l0"]
         gates = 1 / (1 + np.exp(-given[: 2 * size] - kept[: 2 * size]))
@@ -35,7 +35,7 @@ class LetterModel:
         return result
 
     def hidden_state(self, head: HeadName, memory: Floats) -> Floats:
-        """A head's d numbers, from before its LayerNorm."""
+        """Return a head's d-dimensional hidden state, from before its LayerNorm."""
         w = self.weights
         inner = np.maximum(_times(w[f"{head}.hidden.weight"], memory) + w[f"{head}.hidden.bias"], 0)
         return _times(w[f"{head}.project.weight"], inner) + w[f"{head}.project.bias"]
@@ -47,21 +47,21 @@ class LetterModel:
         return self.weights[f"{head}.rows.weight"]
 
     def points(self, head: HeadName) -> Floats:
-        """The folded rows. At a unit state x the logits are √d · points @ x."""
+        """Return the folded rows. At a unit state x the logits are √d · points @ x."""
         return visible_part(self.rows(head) * self.gain(head))
 
 
 def visible_part(vectors: Floats) -> Floats:
-    """(n, d) vectors less their means, which a LayerNorm hides. At d = 4, in the globe's three axes."""
+    """Subtract each (n, d) row's mean, which a LayerNorm hides. At d = 4, return the globe's three axes."""
     return fold(vectors) if vectors.shape[1] == DIMENSION else vectors - vectors.mean(axis=1, keepdims=True)
 
 
 def on_sphere(hidden: Floats) -> Floats:
-    """The LayerNorm: (n, d) hidden states as unit states."""
+    """Apply the LayerNorm to (n, d) hidden states, and scale them to unit length."""
     return unit(visible_part(hidden))
 
 
 def _times(matrix: Floats, vector: Floats) -> Floats:
-    """The page's NumPy has no BLAS, and there this takes half as long as `@`."""
+    """Multiply a matrix by a vector. In the page, which has no BLAS, this takes half as long as `@`."""
     result: Floats = np.einsum("ij,j->i", matrix, vector)
     return result

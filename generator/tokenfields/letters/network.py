@@ -9,8 +9,8 @@ HIDDEN = 96
 WIDE = 32
 
 
-class Ending(nn.Module):
-    """From the memory to d numbers, then a LayerNorm with a gain and no bias, and rows with no bias."""
+class OutputHead(nn.Module):
+    """An MLP from the GRU's memory to d numbers, a LayerNorm with only a gain, and rows with no bias."""
 
     def __init__(self, letters: int, dimension: int, gain: float) -> None:
         super().__init__()
@@ -29,7 +29,7 @@ class Ending(nn.Module):
                 rows -= rows.mean(dim=0)
 
     def mean_squared_scale(self) -> Tensor:
-        """Of the gauge-fixed points, so it does not depend on the mean row."""
+        """Average the gauge-fixed points' squared lengths, which do not depend on the mean row."""
         points = self.rows.weight * self.norm.weight
         points = points - points.mean(dim=1, keepdim=True)
         return (points - points.mean(dim=0)).square().sum(dim=1).mean()
@@ -50,10 +50,10 @@ class Network(nn.Module):
         self.embedding = nn.Embedding(letters, EMBEDDING)
         self.gru = nn.GRU(EMBEDDING, MEMORY, batch_first=True)
         self.dropout = nn.Dropout(dropout)
-        self.narrow = Ending(letters, 4, gain=3.0)
-        self.wide = Ending(letters, WIDE, gain=1.0)
+        self.narrow = OutputHead(letters, 4, gain=3.0)
+        self.wide = OutputHead(letters, WIDE, gain=1.0)
 
     def forward(self, ids: Tensor) -> Tensor:
-        """The memory after each letter, which both heads read."""
+        """Return the GRU's memory after each letter, which both heads read."""
         memory: Tensor = self.dropout(self.gru(self.embedding(ids))[0])
         return memory

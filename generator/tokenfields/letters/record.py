@@ -5,13 +5,13 @@ from typing import TypedDict
 
 class TextRecord(TypedDict):
     name: str
-    #: Both are counted in the model's own symbols.
+    #: Both lengths are counted in the model's own symbols.
     trained_on: int
     held_out: int
 
 
 class HeadRecord(TypedDict):
-    """Measured on all the held-out text."""
+    """A head's results on all the held-out text."""
 
     dimension: int
     bits: float
@@ -22,7 +22,7 @@ class HeadRecord(TypedDict):
 
 
 class SnapshotRecord(TypedDict):
-    """Of the narrow head."""
+    """The narrow head's results at one step of training."""
 
     step: int
     bits: float
@@ -38,7 +38,7 @@ class TrainingRecord(TypedDict):
     parameters: int
     recipe: dict[str, float]
     torch: str
-    #: Held-out bits a letter, from the training text's letter frequencies and from its pairs of letters.
+    #: Held-out bits per letter of a unigram model and of a bigram model of the training text.
     frequency_bits: float
     pair_bits: float
     narrow: HeadRecord

@@ -43,7 +43,7 @@ _EXAMPLE_LENGTH = 30
 def retrain(
     texts: Sequence[tuple[str, str]], credit: str, example: str | None, recipe: TrainingRecipe
 ) -> dict[str, bytes]:
-    """The files, by name, of a model trained on (name, text) pairs. The end of each text is held out."""
+    """Train a model on (name, text) pairs, and return its files by name. Each text's end is held out."""
     alphabet = alphabet_of(" ".join(text for _, text in texts))
     books = [read(alphabet, " ".join(text.split())) for _, text in texts]
     total = sum(map(len, books))
@@ -58,8 +58,8 @@ def retrain(
     held_out = [_ids(alphabet, ending) for ending in endings]
 
     primer = _ids(alphabet, PRIMER)
-    weights, milestones = train(len(alphabet), seen, primer, held_out, recipe)
-    order, sign = _facing_the_map(milestones[-1].states)
+    weights, checkpoints = train(len(alphabet), seen, primer, held_out, recipe)
+    order, sign = _facing_the_map(checkpoints[-1].states)
     model = LetterModel(alphabet, rounded(_turned(weights, order, sign)))
     following = np.concatenate([ids[1:] for ids in held_out])
     with step("Measuring the stored weights"):
@@ -69,9 +69,9 @@ def retrain(
     sample = spread(len(narrow), _SNAPSHOT_STATES)
     snapshots = [
         Snapshot(c.gain[order], sign * c.rows[:, order], on_sphere(sign * c.states[sample][:, order]))
-        for c in milestones
+        for c in checkpoints
     ] + [Snapshot(model.gain("narrow"), model.rows("narrow"), narrow[sample])]
-    moments = [*((c.step, c.bits) for c in milestones), (recipe.steps, narrow_record["bits"])]
+    moments = [*((c.step, c.bits) for c in checkpoints), (recipe.steps, narrow_record["bits"])]
     frequency_bits, pair_bits = _baselines(len(alphabet), seen, held_out)
     record: TrainingRecord = {
         "format": versions.LETTERS,
@@ -111,14 +111,14 @@ def _example(endings: Sequence[str]) -> str:
 
 
 def _facing_the_map(states: Floats) -> tuple[list[int], float]:
-    """The order and sign of the four coordinates that bring the states nearest to the middle of the map."""
+    """Choose the four coordinates' order and sign so that the states lie nearest the middle of the map."""
     mean = (states / norm(visible_part(states))[:, None]).mean(axis=0)
     turns = itertools.product(map(list, itertools.permutations(range(len(mean)))), (1.0, -1.0))
     return max(turns, key=lambda turn: float(visible_part(turn[1] * mean[None, turn[0]])[0, 0]))
 
 
 def _turned(weights: dict[str, Floats], order: list[int], sign: float) -> dict[str, Floats]:
-    """The same model, with its narrow head's coordinates in another order."""
+    """Reorder the narrow head's coordinates and apply the sign, which changes no logit."""
     return weights | {
         "narrow.project.weight": sign * weights["narrow.project.weight"][order],
         "narrow.project.bias": sign * weights["narrow.project.bias"][order],
@@ -152,7 +152,7 @@ def _bits(logs: Floats) -> float:
 
 
 def _baselines(letters: int, seen: Ints, held_out: Sequence[Ints]) -> tuple[float, float]:
-    """From counts of letters and of pairs, with one added to each."""
+    """Return the held-out bits per letter of a unigram and a bigram model, with add-one smoothing."""
     pairs = np.bincount(seen[:-1] * letters + seen[1:], minlength=letters**2).reshape(letters, letters) + 1.0
     before, after = np.concatenate([[ids[:-1], ids[1:]] for ids in held_out], axis=1)
     single = pairs.sum(axis=0) / pairs.sum()

@@ -36,7 +36,7 @@ class TrainedLetters:
         example: the text that the page opens on.
         states: (n, 3), the narrow head's unit states, spread evenly through the held-out text.
         snapshots: in the order of training. The last has the final weights.
-        scores: by criterion, what the wide head's letters are ranked by where that takes states to measure.
+        scores: the wide head's score for each letter, under each criterion that needs states.
     """
 
     model: LetterModel
@@ -47,8 +47,8 @@ class TrainedLetters:
 
 
 def rounded(weights: Mapping[str, Floats]) -> dict[str, Floats]:
-    """The weights as they come back from the file."""
-    return _widened(_narrowed(weights))
+    """Round the weights as saving and loading them would."""
+    return _dequantised(_quantised(weights))
 
 
 def write_letters(trained: TrainedLetters) -> bytes:
@@ -62,7 +62,7 @@ def write_letters(trained: TrainedLetters) -> bytes:
         "snapshots/rows": rows.astype(np.float16),
         "snapshots/states": _whole(states, np.int8),
         **{f"scores/{name}": values.astype(np.float32) for name, values in trained.scores.items()},
-        **{f"weights/{name}": values for name, values in _narrowed(trained.model.weights).items()},
+        **{f"weights/{name}": values for name, values in _quantised(trained.model.weights).items()},
     }
     file = io.BytesIO()
     np.savez_compressed(file, allow_pickle=False, **arrays)
@@ -82,7 +82,7 @@ def read_letters(data: bytes) -> TrainedLetters:
 
     moments = group("snapshots/")
     return TrainedLetters(
-        LetterModel(str(arrays["alphabet"]), _widened(group("weights/"))),
+        LetterModel(str(arrays["alphabet"]), _dequantised(group("weights/"))),
         str(arrays["example"]),
         unit(arrays["states"].astype(np.float64)),
         list(map(Snapshot, moments["gain"], moments["rows"], map(unit, moments["states"]))),
@@ -96,7 +96,7 @@ def _whole(states: Floats, kind: type[np.int8 | np.int16]) -> Stored:
     return result
 
 
-def _narrowed(weights: Mapping[str, Floats]) -> dict[str, Stored]:
+def _quantised(weights: Mapping[str, Floats]) -> dict[str, Stored]:
     stored: dict[str, Stored] = {}
     for name, values in weights.items():
         if values.ndim == 1 or ".rows." in name:
@@ -107,7 +107,7 @@ def _narrowed(weights: Mapping[str, Floats]) -> dict[str, Stored]:
     return stored
 
 
-def _widened(stored: Mapping[str, Stored]) -> dict[str, Floats]:
+def _dequantised(stored: Mapping[str, Stored]) -> dict[str, Floats]:
     return {
         name: values.astype(np.float64) * stored.get(f"{name}.step", 1.0)
         for name, values in stored.items()

@@ -18,7 +18,7 @@ _SNAPSHOTS = 20
 
 @dataclass(frozen=True)
 class TrainingRecipe:
-    """AdamW on random windows. The rate rises for the first twentieth of the steps, then falls to zero."""
+    """Training is AdamW on random windows. The rate warms up for 5% of the steps, then falls to zero."""
 
     steps: int = 12_000
     windows: int = 48
@@ -26,13 +26,13 @@ class TrainingRecipe:
     rate: float = 8e-3
     weight_decay: float = 0.1
     dropout: float = 0.1
-    #: On the narrow head's mean squared scale. With longer rows its states crowd into one spot of the sphere.
+    #: This penalises the narrow head's mean squared scale. Longer rows crowd its states into one spot.
     scale_penalty: float = 0.002
     seed: int = 0
 
 
 @dataclass(frozen=True, eq=False)
-class Milestone:
+class Checkpoint:
     """The narrow head after `step` steps, with its loss on the held-out text and its states there."""
 
     step: int
@@ -44,8 +44,8 @@ class Milestone:
 
 def train(
     letters: int, text: Ints, primer: Ints, held_out: Sequence[Ints], recipe: TrainingRecipe
-) -> tuple[dict[str, Floats], list[Milestone]]:
-    """The final weights by name, and milestones from before the last step, closer together early on."""
+) -> tuple[dict[str, Floats], list[Checkpoint]]:
+    """Return the final weights by name, and checkpoints from before the last step, densest early on."""
     torch.manual_seed(recipe.seed)
     network = Network(letters, recipe.dropout)
     optimiser = _optimiser(network, recipe)
@@ -56,11 +56,11 @@ def train(
     )
     kept_at = {0, *np.geomspace(min(10, recipe.steps), recipe.steps, _SNAPSHOTS - 1).round().astype(int)}
     ids, window = torch.as_tensor(text), torch.arange(recipe.length + 1)
-    milestones = []
+    checkpoints = []
     with bar("Training", recipe.steps) as show:
         for step in range(recipe.steps):
             if step in kept_at:
-                milestones.append(_milestone(network, step, primer, held_out))
+                checkpoints.append(_checkpoint(network, step, primer, held_out))
             batch = ids[torch.randint(len(ids) - recipe.length, (recipe.windows, 1)) + window]
             memory = network(batch[:, :-1])
             loss = _loss(network.narrow(memory), batch[:, 1:]) + _loss(network.wide(memory), batch[:, 1:])
@@ -71,15 +71,15 @@ def train(
             optimiser.step()
             schedule.step()
             show(step + 1)
-    return {name: _array(value) for name, value in network.state_dict().items()}, milestones
+    return {name: _array(value) for name, value in network.state_dict().items()}, checkpoints
 
 
 def _optimiser(network: Network, recipe: TrainingRecipe) -> torch.optim.Optimizer:
-    """The rows do not decay, because decay would pull the mean row back and hide what Adam does to it."""
+    """Build AdamW. The rows get no decay, which would pull the mean row back and hide Adam's effect on it."""
     groups: dict[float, list[Tensor]] = {}
     for name, value in network.named_parameters():
         decays = value.ndim == 2 and ".rows." not in name
-        groups.setdefault(recipe.weight_decay * decays, []).append(value)
+        groups.setdefault(recipe.weight_decay if decays else 0.0, []).append(value)
     return torch.optim.AdamW(
         [{"params": values, "weight_decay": decay} for decay, values in groups.items()], recipe.rate
     )
@@ -90,7 +90,7 @@ def _loss(logits: Tensor, following: Tensor) -> Tensor:
 
 
 @torch.no_grad()
-def _milestone(network: Network, step: int, primer: Ints, held_out: Sequence[Ints]) -> Milestone:
+def _checkpoint(network: Network, step: int, primer: Ints, held_out: Sequence[Ints]) -> Checkpoint:
     network.eval()
     texts = [torch.as_tensor(ids) for ids in held_out]
     memory = torch.cat(
@@ -99,7 +99,7 @@ def _milestone(network: Network, step: int, primer: Ints, held_out: Sequence[Int
     network.train()
     head = network.narrow
     bits = float(_loss(head(memory), torch.cat([ids[1:] for ids in texts]))) / math.log(2)
-    return Milestone(
+    return Checkpoint(
         step, bits, _array(head.norm.weight), _array(head.rows.weight), _array(head.states(memory))
     )
 

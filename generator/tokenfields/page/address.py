@@ -18,7 +18,7 @@ class SiteAddress(NamedTuple):
 
 
 def site_address(url: str) -> SiteAddress:
-    """`url` names the page's folder, with or without a last slash, or the HTML file itself."""
+    """Check and normalise `url`, which names the page's folder, with or without a last slash, or its file."""
 
     def refusal(reason: str) -> TokenfieldsError:
         template = "{url} takes an address such as https://example.org/fields/, and “{given}” {reason}."

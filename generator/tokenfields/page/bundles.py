@@ -19,7 +19,7 @@ SOURCES = [
 @dataclass(frozen=True)
 class Bundle:
     text: str
-    """Minified, and safe inside a `<script>` or `<style>` element."""
+    """The minified code, which is safe inside a `<script>` or `<style>` element."""
     packages: list[str]
     """The npm packages that have code in it, by their path below `web/`."""
 

@@ -23,9 +23,9 @@ from tokenfields.page.palette import TINTS
 from tokenfields.page.slice_picture import SIDE, slice_pictures
 from tokenfields.text import excerpt, visible
 
-#: Of a summary as JSON, which is how a notebook stores it.
+#: The most bytes in a summary as JSON, which is how a notebook stores it.
 _MOST_BYTES = 980_000
-#: Of a token, in characters. The first that fits is taken.
+#: Tokens are cut to the first of these lengths, in characters, at which the summary fits.
 _LABEL_LENGTHS = (18, 10, 6, 3, 1)
 _CLOSEST_CALLS = 5
 #: Red, green, blue and opacity. Over white or black, they give the ends of the page's scale in that theme.
@@ -33,7 +33,7 @@ _COLD, _HOT = np.array([128, 128, 128, 0.1]), np.array([250, 80, 128, 0.57])
 
 
 class _Place(NamedTuple):
-    """A token, with the position whose state chooses what stands in its place. The first has none."""
+    """A token, with the position before it, whose state predicts it. The first token has none."""
 
     token: str
     at: int
@@ -43,7 +43,7 @@ class _Place(NamedTuple):
 
 
 def summary_html(text: StoredExplanation) -> str:
-    """The strip, the closest calls, and pictures of the closest."""
+    """Render the strip of tokens, the closest calls, and pictures of the closest one."""
     listed = positions(text)
     flipping = [(each["flip_angle_deg"], at) for at, each in enumerate(listed) if each["rival"] is not None]
     closest = [at for _, at in sorted(flipping)[:_CLOSEST_CALLS]]
@@ -68,7 +68,7 @@ def summary_html(text: StoredExplanation) -> str:
 
 
 def frame_html(page: bytes, height: int) -> str:
-    """The frame is sandboxed, so pages share no storage or history with the notebook or with each other."""
+    """Put a page in a sandboxed frame, which shares no storage or history with the notebook or others."""
     return _render("frame.html", page=page.decode(), height=height)
 
 
@@ -100,7 +100,7 @@ def _chance(probability: float) -> str:
 
 @cache
 def _environment() -> Environment:
-    """The summary needs none of the built assets, so a checkout shows it without Node."""
+    """Load the notebook's templates. They need no built assets, so a checkout shows them without Node."""
     templates = (PREBUILT if PREBUILT.is_dir() else checkout.WEB) / "templates" / "notebook"
     environment = Environment(loader=FileSystemLoader(templates), autoescape=True, undefined=StrictUndefined)
     environment.filters.update(tint=_tint, degrees=_degrees, chance=_chance, visible=visible, excerpt=excerpt)

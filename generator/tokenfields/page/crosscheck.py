@@ -44,7 +44,7 @@ def qhull_areas(points: Floats) -> Floats:
 
 
 def sliced_areas(points: Floats, bias: Floats) -> Floats:
-    """Areas with biases, as the integral over z of each token's share of that circle of latitude.
+    """Compute areas with biases, as the integral over z of each token's share of that circle of latitude.
 
     On one circle the shares are exact: between two angles at which some pair ties, one token wins. The
     integrand has kinks at corners and where a border turns back, so it is split at all those heights.
@@ -77,7 +77,7 @@ def sliced_areas(points: Floats, bias: Floats) -> Floats:
 
 
 def _kinks(points: Floats, bias: Floats, pairs: np.ndarray, triples: np.ndarray) -> Floats:
-    """The poles, and the heights at which three leading tokens tie or two do on a level stretch of border."""
+    """Find the poles, and the heights at which three leading tokens tie or a border runs level."""
     heights = [-1.0, 1.0]
     for first, *others in (*pairs, *triples):
         normals, levels = points[first] - points[others], bias[others] - bias[first]

@@ -47,10 +47,10 @@ class Writer:
 
     def __init__(self) -> None:
         self.written: dict[str, str] = {}
-        self._homes: dict[str, str] = {}
+        self._modules: dict[str, str] = {}
 
     def results(self, name: str, comment: str, functions: Mapping[str, Callable[..., object]]) -> None:
-        """An interface of the functions' return types."""
+        """Declare an interface of the functions' return types."""
         members = []
         for key, function in functions.items():
             node = ast.parse(inspect.getsource(function)).body[0]
@@ -96,15 +96,15 @@ class Writer:
         value = getattr(import_module(module), name)
         if get_origin(value) is np.ndarray:
             return _ARRAYS[wire.sent_as(np.dtype(get_args(get_args(value)[1])[0]))]
-        if name not in self._homes:
-            self._homes[name] = module
+        if name not in self._modules:
+            self._modules[name] = module
             if isinstance(node, ast.ClassDef):
                 self.written[name] = self._interface(node, module)
             else:
                 alias = f"export type {name} = {self.type(node.value, module)};\n"
                 self.written[name] = _comment(_above(node, module)) + alias
-        if self._homes[name] != module:
-            raise TypeError(f"{self._homes[name]} and {module} both declare {name}")
+        if self._modules[name] != module:
+            raise TypeError(f"{self._modules[name]} and {module} both declare {name}")
         return name
 
     def _interface(self, node: ast.ClassDef, module: str) -> str:
@@ -113,12 +113,12 @@ class Writer:
         bases = [self.type(base, module) for base in node.bases if ast.unparse(base) != "TypedDict"]
         members = [
             f"{_comment(_above(field, module), '  ')}  {ast.unparse(field.target)}"
-            f"{'?' * ast.unparse(field.annotation).startswith('NotRequired[')}: "
+            f"{'?' if ast.unparse(field.annotation).startswith('NotRequired[') else ''}: "
             f"{self.type(field.annotation, module)};\n"
             for field in node.body
             if isinstance(field, ast.AnnAssign)
         ]
-        heading = f"interface {node.name}{' extends ' * bool(bases)}{', '.join(bases)}"
+        heading = f"interface {node.name} extends {', '.join(bases)}" if bases else f"interface {node.name}"
         return f"{_comment(ast.get_docstring(node))}export {heading} {{\n{''.join(members)}}}\n"
 
 

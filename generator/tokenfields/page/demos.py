@@ -89,7 +89,7 @@ def checked_scene(demo: Demo) -> Scene:
 
 
 def check_scene(title: str, scene: Scene) -> None:
-    """Raises if its areas, before or after pruning, differ from SciPy's."""
+    """Raise if the scene's areas, before or after pruning, differ from SciPy's."""
     vocabulary, pruned = scene.get(quantities.vocabulary), scene.get(quantities.pruned)
     check_areas(title, vocabulary.raw, vocabulary.bias, vocabulary.cells.area)
     if pruned.any():

@@ -11,18 +11,18 @@ KeyName = Literal[
 
 
 class Evidence(TypedDict):
-    #: A small screen has room for the first two.
+    #: The figures to show. A small screen has room for the first two.
     figures: list[FigureName]
-    #: These come first in the key.
+    #: These entries come first in the key.
     keys: list[KeyName]
-    #: Up to three, by their names in `READOUTS`.
+    #: Up to three readouts, by their names in `READOUTS`.
     readouts: list[str]
-    #: Those that take their place for the letter model.
+    #: The readouts that take their place for the letter model.
     lettered: list[str]
 
 
 class Caption(NamedTuple):
-    """For a readout: the part that it comes from, what it is called, and what it is a number of."""
+    """A readout's caption: the part that it comes from, what it is called, and what it is measured on."""
 
     part: str
     term: str
@@ -34,7 +34,7 @@ class Caption(NamedTuple):
 
 _FULL: Literal["in full dimension"] = "in full dimension"
 
-#: By their names in `data-out`.
+#: The readouts' captions, keyed by their names in `data-out`.
 READOUTS = {
     "hidden-state": Caption("probe", "Hidden state after the norm", None, None, "State in the slice’s basis"),
     "winner": Caption("probe", "Winner at the probe", "after", _FULL),
@@ -80,7 +80,7 @@ READOUTS = {
 
 
 def shows(figures: str, readouts: str, keys: str = "", lettered: str = "") -> Evidence:
-    """Evidence from names with spaces between them. A name that means nothing stops the build."""
+    """Build evidence from names with spaces between them. An unknown name stops the build."""
 
     def named(text: str, known: tuple[str, ...]) -> list:  # type: ignore[type-arg]  # of any of the three kinds
         return [known[known.index(name)] for name in text.split()]
@@ -93,7 +93,7 @@ def shows(figures: str, readouts: str, keys: str = "", lettered: str = "") -> Ev
     }
 
 
-#: With nothing in particular to show.
+#: The stage shows this when there is no particular claim to support.
 PLAIN = shows("globe map", "reachable largest effective", lettered="reachable largest writes")
 
 _FIELDS = shows("globe map", "reachable unreachable largest", "unreachable")
@@ -104,7 +104,7 @@ _STATES = shows("globe map", "changed winless", "states")
 _CONE = shows("globe map", "flip cone-flipped brittle", "probe band")
 _TYPING = shows("globe map", "winner writes", "path probe")
 
-#: By their names in `data-control`.
+#: Each control's evidence, keyed by its name in `data-control`.
 CONTROLS = {
     "demo": PLAIN,
     "n": _FIELDS,

@@ -76,7 +76,7 @@ def _mend_spacing(row: Element) -> None:
 
 
 def _level_subscript(subscripted: Element) -> None:
-    """Browsers would hang the subscript of a p lower than that of a v."""
+    """Put subscripts at one height. Browsers would hang that of a p lower than that of a v."""
     base = subscripted[0]
     if base.tag in ("mi", "mtext"):
         subscripted[0] = Element("mpadded", depth="0")

@@ -14,7 +14,7 @@ from tokenfields.page.tour import STEPS
 
 
 class Letter(NamedTuple):
-    """Its shares of the sphere and of the held-out states."""
+    """A letter, with its share of the sphere and its share of the wins among the held-out states."""
 
     id: int
     name: str
@@ -30,7 +30,7 @@ class LetterFacts:
 
     @cached_property
     def letters(self) -> list[Letter]:
-        """Those of the narrow head, most probable on real text first."""
+        """The narrow head's letters, with the most probable on real text first."""
         scene, alphabet = self.figure.scene, self.record["alphabet"]
         area, wins = scene.get(quantities.vocabulary).cells.area, quantities.scored_wins(scene)
         order = (-self.trained.scores["calmass"]).argsort().tolist()
@@ -47,7 +47,7 @@ class LetterFacts:
 
     @property
     def busy(self) -> Letter:
-        """The letter whose area most understates them."""
+        """The letter whose area most understates its wins."""
         return min(self.letters, key=lambda letter: letter.area - letter.wins)
 
     @cached_property

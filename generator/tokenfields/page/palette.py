@@ -18,7 +18,7 @@ PALETTE = (
 #: The ends of a strip's colour scale, weakest first: a flip angle in degrees, and a surprise in bits.
 TINTS: dict[str, tuple[float, float]] = {"flip": (2, 0.02), "surprise": (0, 12)}
 
-# From 0 to the greatest value, falling evenly in lightness.
+# Each ramp runs from 0 to the greatest value, and falls evenly in lightness.
 RAMPS = {
     "entropy": ("#fffbe3", "#bfe6c0", "#6cc3c4", "#4292c9", "#4a55ab"),
     "token": ("#f6f4f8", "#d9c8ee", "#b594dd", "#8f5fc6", "#6a2ea3"),

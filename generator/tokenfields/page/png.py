@@ -7,7 +7,7 @@ from tokenfields.output.ownership import png_chunk
 
 
 def image_chunks(rows: list[bytes]) -> bytes:
-    """The file for rows of RGB pixels, up to its closing chunk."""
+    """Encode rows of RGB pixels as a PNG file, all but its closing chunk."""
     height, width = len(rows), len(rows[0]) // 3
     header = struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0)  # 8-bit RGB
     unfiltered = b"".join(b"\0" + row for row in rows)

@@ -52,7 +52,7 @@ SLIDERS = {
 def render(
     assets: Assets, scenes: list[Scene], additions: Additions, inputs: str, address: SiteAddress | None = None
 ) -> str:
-    """The page, in the order in which it is needed: what the first view takes, other data, then Python."""
+    """Render the page in the order in which it is needed: the first view's data, other data, then Python."""
     environment = Environment(
         loader=FileSystemLoader(assets.templates), autoescape=True, undefined=StrictUndefined
     )
@@ -123,12 +123,12 @@ def render(
 
 
 def _percent(share: float) -> str:
-    """As the page's readouts write it, so that a number in the prose can be found beside it."""
+    """Format a share as the page's readouts do, so that a number in the prose matches the one beside it."""
     return "0%" if not share else f"{100 * share:#.2g}%" if share < 0.01 else f"{share:.1%}"
 
 
 def _json(value: object) -> str:
-    """JSON with no `<` in it, so that no label can end the script element that holds it."""
+    """Write JSON with no `<` in it, so that no label can end the script element that holds it."""
     return json.dumps(value, separators=(",", ":")).replace("<", "\\u003c")
 
 

@@ -23,10 +23,10 @@ from tokenfields.geometry.cells.winners import winners
 from tokenfields.page.palette import PALETTE
 from tokenfields.text import excerpt, visible
 
-#: In pixels: the side of a picture, the least arrow that can be seen, and the step of the labels' grid.
+#: These are in pixels: a picture's side, the shortest visible arrow, and the step of the labels' grid.
 SIDE, _SHORTEST_ARROW, _STEP = 300, 16, 3
 _HALF = SIDE // 2
-#: In radians. The stored rows' digits decide nothing finer.
+#: The least reach, in radians. The stored rows' digits decide nothing finer.
 _LEAST_REACH = 1e-6
 #: A border through the state's antipode has no place in the projection, so the centre is a little off.
 _NUDGE = np.array([0, 3e-10, 1e-10])
@@ -41,12 +41,13 @@ class Picture(NamedTuple):
 
 
 def slice_pictures(text: StoredExplanation, at: int) -> list[Picture]:
-    """One that shows the two nearest borders, and a closer one if the way to the flip is too short to see."""
+    """Draw the two nearest borders, and a close-up too if the arrow to the flip is too short to see."""
     drawing = _Drawing(text, at)
     reach = drawing.reach_of_two_borders()
     closer = max(3 * drawing.flip, _LEAST_REACH)
-    is_lost = drawing.flip / reach * _HALF < _SHORTEST_ARROW and 2 * closer < reach
-    return [Picture(drawing.svg(r), math.degrees(r) * 2**0.5) for r in (reach, closer)[: 1 + is_lost]]
+    needs_close_up = drawing.flip / reach * _HALF < _SHORTEST_ARROW and 2 * closer < reach
+    reaches = [reach, closer] if needs_close_up else [reach]
+    return [Picture(drawing.svg(r), math.degrees(r) * 2**0.5) for r in reaches]
 
 
 def _flat(points: Floats) -> Floats:
@@ -57,13 +58,13 @@ def _flat(points: Floats) -> Floats:
 
 
 def _too_coarse(_arc: Ints, first: Floats, middle: Floats, last: Floats) -> Bools:
-    """Steps shrink towards the state, so the same outlines serve at any zoom."""
+    """Mark steps that are too long for their distance from the state, so outlines serve at any zoom."""
     coarse: Bools = norm(_flat(first) - _flat(last)) > 0.1 * norm(_flat(middle)) + 0.01 * _LEAST_REACH
     return coarse
 
 
 class _Drawing:
-    """A `reach` is the angle from the state to the middle of a picture's side, in radians."""
+    """Draws one position. A `reach` is the angle from the state to the middle of a side, in radians."""
 
     def __init__(self, text: StoredExplanation, at: int) -> None:
         scene = Scene(Settings(vocab=LINKED_TEXT, at=at), {LINKED_TEXT: Source.explaining(text)})
@@ -123,7 +124,7 @@ class _Drawing:
         return np.where(angle <= math.pi, found, -1)
 
     def _labels(self, reach: float, way: float) -> Iterator[str]:
-        """Each where its field has most room for a line of text, clear of the arrow and the scale."""
+        """Place each label where its field has most room for it, clear of the arrow and the scale."""
         owners, (x, y) = self._owners(reach), _grid()
         owners[(abs(y) < 7) & (x > -7) & (x < way + 3)] = -1
         owners[(y > _HALF - 34) & (x < 110 - _HALF)] = -1
@@ -131,13 +132,13 @@ class _Drawing:
             label = excerpt(visible(self.position["labels"][row]), 14)
             label = label if any(map(str.isalnum, label)) else f"“{label}”"  # a lone comma is only a speck
             width = _LETTER_WIDTH * len(label)
-            # In halves of the label's height and width.
+            # Room is measured in halves of the label's height and width.
             room = distance_transform_edt(np.pad(owners == row, 1), (_STEP / 8, 2 * _STEP / width))[
                 1:-1, 1:-1
             ]
             if room.max() >= 1 or row in (0, self.position["flip"][0]):
                 best = np.unravel_index(room.argmax(), room.shape)
-                weight = ' font-weight="bold"' * (row == 0)
+                weight = ' font-weight="bold"' if row == 0 else ""
                 words = escape(label).replace("\ufffe", "\ufffd").replace("\uffff", "\ufffd")  # not in XML
                 yield f'<text x="{x[best]:.0f}" y="{y[best] + 4:.0f}"{weight}>{words}</text>'
 

@@ -24,7 +24,7 @@ STEPS = {name: Claim(figure, _EVIDENCE[name]) for name, figure in FIGURES.items(
 numbers = {name: number for number, name in enumerate(STEPS, start=1)}
 #: The steps that Next goes through.
 ROUTE = [*list(STEPS)[:8], "typing", "real", "width", "model"]
-#: A released link can name another, which then goes on to this one.
+#: A stored link can name a step that is off the route. Next then goes to the step given here.
 REJOINS = {"caveat": "typing"}
 #: The share of the letters that the prose prunes.
 LETTERS_PRUNED = 0.65
@@ -35,4 +35,4 @@ def neighbours(name: str) -> tuple[str | None, str | None]:
     """The steps that Back and Next lead to."""
     padded = [None, *ROUTE, None]
     place = padded.index(REJOINS.get(name, name))
-    return padded[place - 1], padded[place + (name in ROUTE)]
+    return padded[place - 1], padded[place + 1 if name in ROUTE else place]

@@ -112,7 +112,7 @@ def test_sampling_follows_the_softmax_at_the_current_beta(beta):
     decoder, walk = source.decoder()._replace(beta=beta), source.walk("the ")
     counts = np.zeros(len(ALPHABET))
     for draw in (np.arange(500) + 0.5) / 500:
-        counts[ALPHABET.index(finish(decoder.write(walk, 1, np.array([draw]))))] += 1
+        counts[ALPHABET.index(finish(decoder.generate(walk, 1, np.array([draw]))))] += 1
     expected = softmax(beta / 2 * logits("narrow", normed("narrow", "the "))[-1])
     assert counts / 500 == pytest.approx(expected, abs=1 / 500)
 

@@ -10,7 +10,7 @@ _STEPS = 0.5 ** np.arange(1, 9)  # as shares of a border's length
 
 
 def anchors(points: Floats, bias: Floats, diagram: Diagram) -> tuple[Floats, Floats]:
-    """For each of `diagram.owners`: a unit vector, and its distance in radians from the cell's border."""
+    """Return a unit vector in each of `diagram.owners`' cells, and its angle in radians from the border."""
     owners, borders = diagram.owners, diagram.borders
     if not len(borders):
         return np.array([[1.0, 0.0, 0.0]]), np.full(1, np.pi)
@@ -21,7 +21,7 @@ def anchors(points: Floats, bias: Floats, diagram: Diagram) -> tuple[Floats, Flo
     rim = np.arcsin(np.clip(caps.offset, -1, 1))
 
     def room(candidates: Floats) -> Floats:
-        """Shape (owners, k), for k unit vectors in each cell."""
+        """Return the angle from the border of each of k unit vectors in each cell, as (owners, k)."""
         height = np.clip(np.vecdot(caps.axis[:, None], candidates.take(cell, axis=0)), -1, 1)
         least = np.full(candidates.shape[:2], np.pi)
         np.minimum.at(least, cell, np.arcsin(height) - rim[:, None])

@@ -57,16 +57,7 @@ class Arcs:
 
     def take(self, index: Ints | Bools) -> "Arcs":
         rows = np.arange(len(self))[index]
-        columns: tuple[np.ndarray, ...] = (
-            self.left,
-            self.right,
-            self.axis,
-            self.offset,
-            self.start,
-            self.end,
-            self.sweep,
-        )
-        return Arcs(*[column.take(rows, axis=0) for column in columns])
+        return Arcs(*[getattr(self, f.name).take(rows, axis=0) for f in fields(Arcs)])
 
     @property
     def length(self) -> Floats:
@@ -80,14 +71,14 @@ class Arcs:
         return centre + turned
 
     def angle_towards(self, direction: Floats) -> Floats:
-        """How far past its start, in [0, 2π), each arc's circle reaches furthest along a direction."""
+        """Return the angle past its start, in [0, 2π), where each circle is furthest along a direction."""
         spoke = self.start - self.axis * self.offset[:, None]
         result: Floats = np.arctan2(dot(direction, cross(self.axis, spoke)), dot(direction, spoke)) % TAU
         return result
 
     @cached_property
     def corner_ids(self) -> Ints:
-        """Shape (2, n): for the starts and the ends, a number that all ends at one corner share."""
+        """The corner that each arc starts and ends at, as (2, n) numbers. Ends that meet share a number."""
         return first_of_group(np.concatenate((self.start, self.end)), SAME_CORNER).reshape(2, -1)
 
     @cached_property

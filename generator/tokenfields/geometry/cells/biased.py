@@ -67,7 +67,7 @@ def _exact_cells(points: Floats, bias: Floats, tolerance: float) -> Diagram:
 
 
 def _owed_to_rounding(points: Floats, bias: Floats, diagram: Diagram, tolerance: float) -> Bools:
-    """The tokens that have next to no area, and nowhere in it lead some one neighbour by over `tolerance`."""
+    """Mark the tokens with next to no area, in which their lead over some neighbour is within rounding."""
     slight = diagram.reachable & (diagram.area < _SLIGHT_AREA)
     borders = diagram.borders
     for token in slight.nonzero()[0].tolist():
@@ -82,9 +82,9 @@ def _owed_to_rounding(points: Floats, bias: Floats, diagram: Diagram, tolerance:
         leads = []
         for gap, offset, pole in zip(gaps, offsets, unit(gaps), strict=True):
             peak = np.minimum(outline.angle_towards(np.broadcast_to(gap, outline.axis.shape)), outline.sweep)
-            states = [outline.start, outline.at(peak)] + [pole[None]] * bool(
-                (gaps @ pole + offsets >= 0).all()
-            )
+            states = [outline.start, outline.at(peak)]
+            if (gaps @ pole + offsets >= 0).all():
+                states.append(pole[None])
             leads.append((np.concatenate(states) @ gap).max() + offset)
         slight[token] = min(leads) <= tolerance
     return slight
@@ -106,7 +106,7 @@ def triples(first: Ints, second: Ints, wanted: np.ndarray) -> Iterator[tuple[Int
 
 
 def _undominated(points: Floats, bias: Floats, tolerance: float) -> Ints:
-    """Of tokens with the same point, only the first with the highest bias can win."""
+    """Of tokens with the same point, keep only the one that can win: the first with the highest bias."""
     group = first_of_group(points, tolerance)
     highest = np.full(len(points), -np.inf)
     np.maximum.at(highest, group, bias)
@@ -117,7 +117,7 @@ def _undominated(points: Floats, bias: Floats, tolerance: float) -> Ints:
 
 
 def _possible_neighbours(points: Floats, bias: Floats, tolerance: float) -> tuple[Ints, Ints, Ints]:
-    """A sorted adjacency list that includes every true one, and the tokens that its numbers stand for."""
+    """Return a sorted adjacency list that includes every true pair, and the token id of each number in it."""
     contending = np.zeros(len(points), dtype=bool)
     firsts, seconds = [], []
     work = 0.0

@@ -13,7 +13,7 @@ from tokenfields.geometry.cells.winners import beats, owners_at
 from tokenfields.geometry.sphere import SPHERE, TAU, frames
 
 _TURNS = np.array([[-TAU], [0], [TAU]])
-_PAIRS = 200_000  # of a state and a border, at a time
+_PAIRS = 200_000  # pairs of a state and a border that are handled at once
 
 
 class Flip(NamedTuple):
@@ -24,7 +24,7 @@ class Flip(NamedTuple):
 
 
 def flip(points: Floats, bias: Floats, diagram: Diagram, state: Floats) -> Flip:
-    """The winner at a unit state, and the smallest turn that unseats it."""
+    """Find the winner at a unit state, and the smallest turn that changes it."""
     owners = diagram.owners
     winner = int(owners[(points[owners] @ state + bias[owners]).argmax()])
     rivals = diagram.neighbours(winner)
@@ -99,7 +99,7 @@ class Band(NamedTuple):
 
 
 def brittle_band(points: Floats, bias: Floats, diagram: Diagram, angle: float) -> Band:
-    """The states within `angle` radians of a border: what is left of the sphere once every cell shrinks."""
+    """Find the states within `angle` radians of a border: what is left once every cell shrinks by that."""
     if not len(diagram.borders) or angle < 1e-9:
         return Band(0.0, Arcs.none())
 

@@ -19,7 +19,7 @@ def in_turn(count: int) -> Ints:
 
 
 def spread_out(directions: Floats, draws: Floats) -> Ints:
-    """Preferred colours: each token takes the one whose earlier holders it is least likely to border.
+    """Give each token a preferred colour: the one whose earlier holders it is least likely to border.
 
     Two tokens with high scale `draws` both outlast their surroundings as σ grows, so they count as nearer.
     """
@@ -34,8 +34,8 @@ def spread_out(directions: Floats, draws: Floats) -> Ints:
     return colours
 
 
-def settle(preferred: Ints, diagram: Diagram, seniority: Floats) -> Ints:
-    """Recolour as few tokens as it takes for neighbours to differ. Of two, the less senior gives way."""
+def settle(preferred: Ints, diagram: Diagram, priority: Floats) -> Ints:
+    """Recolour as few tokens as it takes for neighbours to differ. The one of lower priority gives way."""
     first, second = diagram.adjacency
     clash = (preferred[first] == preferred[second]) & (first < second)
     if not clash.any():
@@ -56,12 +56,12 @@ def settle(preferred: Ints, diagram: Diagram, seniority: Floats) -> Ints:
         return bool(free)
 
     for a, b in zip(first[clash].tolist(), second[clash].tolist(), strict=True):
-        junior, senior = (a, b) if seniority[a] < seniority[b] else (b, a)
-        if colours[a] != colours[b] or give_way(junior) or give_way(senior):
+        lower, higher = (a, b) if priority[a] < priority[b] else (b, a)
+        if colours[a] != colours[b] or give_way(lower) or give_way(higher):
             continue
         # Both are hemmed in by every colour, so take one from the neighbours that can best spare it.
-        for colour in sorted(set(range(COLOURS)) - {colours[senior]}):
-            colours[junior] = colour
-            if all(give_way(other) for other in around(junior) if colours[other] == colour):
+        for colour in sorted(set(range(COLOURS)) - {colours[higher]}):
+            colours[lower] = colour
+            if all(give_way(other) for other in around(lower) if colours[other] == colour):
                 break
     return np.array(colours)

@@ -23,7 +23,7 @@ _STEEP, _CLEAR = 1e-6, 1e-7
 
 
 def on_grid(vectors: Floats, constants: Floats) -> HalfSpaces:
-    """Shape (n, 4): numbers under 8 in size, as whole multiples of 2⁻⁶⁰, whose differences are exact."""
+    """Round numbers under 8 in size to whole multiples of 2⁻⁶⁰, as (n, 4), so that differences are exact."""
     return np.rint(np.column_stack((vectors, constants)) * _GRID).astype(np.int64)
 
 
@@ -40,7 +40,7 @@ class _Rings(NamedTuple):
 def cut_circles(
     left: Ints, right: Ints, circles: HalfSpaces, circle: Ints, walls: HalfSpaces, yields: Bools
 ) -> Arcs:
-    """The parts of each circle that lie inside all of its walls.
+    """Return the parts of each circle that lie inside all of its walls.
 
     Args:
         left, right: the regions on each circle's inner and outer side.
@@ -106,7 +106,7 @@ def _scrambled_places(groups: Ints) -> Ints:
 def _exact_crossings(
     circles: HalfSpaces, walls: HalfSpaces, yields: Bools, first: Floats, second: Floats
 ) -> tuple[Floats, Floats]:
-    """`phase` and `half`, from differences that lose nothing. Every term is scaled by |normal|²."""
+    """Compute `phase` and `half` in exact integer arithmetic. Every term is scaled by |normal|²."""
     normal, constant = circles[:, :3].astype(object), circles[:, 3].astype(object)
     slope, height = walls[:, :3].astype(object), walls[:, 3].astype(object)
     squared, along = (normal * normal).sum(axis=1), (normal * slope).sum(axis=1)
@@ -126,7 +126,7 @@ def _exact_crossings(
 def _spared(
     radius: Floats, alive: Bools, circle: Ints, phase: Floats, half: Floats
 ) -> tuple[Ints, Floats, Floats]:
-    """The stretches of the living circles that no wall shuts: their circles, first angles and last angles."""
+    """Find the stretches of `alive` circles that no wall cuts off: their circles, first and last angles."""
     alive = alive.copy()
     alive[circle[half < _SLIGHTEST]] = False
     cuts = (half < np.pi - _SLIGHTEST) & alive[circle]

@@ -8,7 +8,7 @@ import numpy as np
 from tokenfields.geometry.arrays import Bools, Floats, Ints, distinct
 from tokenfields.geometry.cells.arcs import Arcs
 
-# Below what rounding can resolve. A cell is never given less, so area > 0 means reachable.
+# This is below what rounding can resolve. A cell is never given less, so area > 0 means reachable.
 SMALLEST_AREA = 1e-18
 
 
@@ -26,7 +26,7 @@ class Diagram:
 
     @property
     def reachable(self) -> Bools:
-        """Shape (n,): whether greedy decoding picks the token anywhere."""
+        """Whether greedy decoding picks each token anywhere, with shape (n,)."""
         return self.area > 0
 
     @cached_property
@@ -41,7 +41,7 @@ class Diagram:
 
     @property
     def corners(self) -> Floats:
-        """Shape (k, 3): the points where three or more cells meet."""
+        """The points where three or more cells meet, with shape (k, 3)."""
         ids = self.borders.corner_ids.ravel()
         ends = np.concatenate((self.borders.start, self.borders.end))
         result: Floats = ends[np.bincount(ids, minlength=len(ids)) > 2]
@@ -58,7 +58,7 @@ class Diagram:
         return second[first.searchsorted(token) : first.searchsorted(token, "right")]
 
     def renumbered(self, ids: Ints, size: int) -> "Diagram":
-        """The same cells within a vocabulary of `size` tokens, where token k is called `ids[k]`."""
+        """Place these cells in a vocabulary of `size` tokens, where token k is called `ids[k]`."""
         area = np.zeros(size)
         area[ids] = self.area
         return Diagram(

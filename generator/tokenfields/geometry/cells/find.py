@@ -44,12 +44,12 @@ def _divided(points: Floats, bias: Floats | None, magnitude: float) -> Diagram:
 
 
 def find_duplicates(points: Floats, bias: Floats | None = None, magnitude: float = 0.0) -> Ints:
-    """For each token, the lowest id with the same point and bias, which is its own unless it repeats one."""
+    """Return the lowest id with each token's point and bias, which is its own unless it is a duplicate."""
     return first_of_group(*normalised(points if bias is None else np.column_stack((points, bias)), magnitude))
 
 
 def normalised(points: Floats, magnitude: float, reach: Floats | None = None) -> tuple[Floats, float]:
-    """The points scaled exactly, by a power of two, into [−1, 1], and their rounding at that scale.
+    """Scale the points into [−1, 1], exactly, by a power of two. Also returns their rounding at that scale.
 
     Of `reach` (the biases) only the largest counts towards rounding, so one that bans a token does no harm.
     """

@@ -12,7 +12,7 @@ from tokenfields.geometry.sphere import TAU, frames
 
 
 def normal_cones(hull: Solid, tolerance: float) -> Diagram:
-    """Hull vertices are cells, edges are borders, and the faces' normals are the corners."""
+    """Turn a hull into a diagram: vertices become cells, edges borders, and the faces' normals corners."""
     area = np.zeros(len(hull.ids))
     area[hull.tails] = np.maximum(hull.defects[hull.tails], SMALLEST_AREA)
     edge = (np.arange(len(hull.tails)) < hull.mesh.twins).nonzero()[0]

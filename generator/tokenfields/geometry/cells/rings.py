@@ -52,6 +52,6 @@ def refined_rings(
 
 
 def signed_area(ring: Floats) -> float:
-    """Of a flat (k, 2) polygon: positive when it runs anticlockwise."""
+    """Return the area of a flat (k, 2) polygon, which is positive when it runs anticlockwise."""
     x, y = (ring - ring[0]).T
     return float(x @ np.roll(y, -1) - y @ np.roll(x, -1)) / 2

@@ -8,7 +8,7 @@ from tokenfields.geometry.cells.winners import owners_at
 
 
 def enclosing(points: Floats, target: Floats) -> tuple[Ints, Floats] | None:
-    """At most four points and convex weights that average to `target`, or None if it is outside their hull.
+    """Find up to four points and convex weights that average to `target`, or None if it is outside the hull.
 
     This is Wolfe's nearest-point algorithm: a simplex takes in the point furthest towards the target and
     sheds any whose weight would turn negative.

@@ -11,7 +11,7 @@ _DENSE = 30_000  # up to this many scores, ruling tokens out costs more than sco
 
 
 def winners(points: Floats, bias: Floats, states: Floats) -> Ints:
-    """argmax(points @ x + bias) at each of the (m, 3) unit states."""
+    """Return argmax(points @ x + bias) at each of the (m, 3) unit states."""
     if len(states) * len(points) <= _DENSE:
         return _best(points, bias, states)
     result = np.zeros(len(states), dtype=np.intp)

@@ -41,7 +41,7 @@ def convex_hull(points: Floats, tolerance: float) -> Solid | Ints:
 
 
 def _simplex(points: Floats, tolerance: float) -> list[int]:
-    """Up to four far-apart points, one more than the number of dimensions spanned."""
+    """Pick up to four far-apart points, one more than the number of dimensions spanned."""
     reach = norm(points - points[0])
     if reach.max() <= tolerance:
         return [0]

@@ -5,7 +5,7 @@ split at the highest point in its cone until no point is outside. Flipping the r
 surface convex. A vertex that turns out to be inside the hull is doomed: "flops" take its edges away until
 three are left, and then it goes.
 
-Whether an edge is reflex is decided exactly. Locator are told apart in floating point, and the method gives
+Whether an edge is reflex is decided exactly. Cones are told apart in floating point, and the method gives
 up if a point lies within rounding of a cone's wall, as points of a lattice do.
 """
 
@@ -23,7 +23,7 @@ _WORTH_FLIPPING = 0.05
 
 
 def flip_flop(cloud: Cloud, simplex: list[int], limit: int) -> Mesh | None:
-    """The hull of `cloud`, grown from four points that span space, or None. Stops past `limit` vertices."""
+    """Grow the hull from four points that span space, or give up with None. Raises past `limit` vertices."""
     try:
         return _Star(cloud, simplex).grow(np.delete(np.arange(len(cloud.points)), simplex), limit)
     except Undecided:
@@ -87,7 +87,7 @@ class _Star:
             raise Undecided
 
     def _wanted(self, quads: Ints) -> Bools:
-        """The reflex edges or, beside doomed vertices, those whose flip helps the first of them to go."""
+        """Mark the reflex edges or, beside doomed vertices, those whose flip helps to remove the first."""
         reflex = self.cloud.above(quads)
         if not self.doomed.any():
             return reflex
@@ -101,7 +101,7 @@ class _Star:
         return np.concatenate((sides[0][~wins], *self.surface.flip(sides.compress(wins, axis=1))))
 
     def _flop(self, sides: Ints, dents: Bools) -> Ints:
-        """The same, when some flips would fold the surface over. Such edges doom or remove a vertex."""
+        """Flip edges, when some flips would fold the surface over. Such edges doom or remove a vertex."""
         surface = self.surface
         sides = np.where(dents[1], sides[[1, 0, 3, 2]], sides)  # puts the dent at a
         quads, blocked = surface.tails[sides], dents[0] | dents[1]

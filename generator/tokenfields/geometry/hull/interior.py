@@ -8,14 +8,14 @@ from tokenfields.geometry.arrays import Bools, Floats, Ints, distinct, dot
 from tokenfields.geometry.hull.solid import Solid
 from tokenfields.geometry.sphere import fibonacci
 
-_SCOUTING = fibonacci(48)  # the outlying points are the furthest in these directions
+_DIRECTIONS = fibonacci(48)  # the outlying points are the furthest in these directions
 _SAMPLE = 500
 _REMOTE = 300  # about this many points furthest from the centre join the sample
 _BLOCK = 2048
 
 
 def outer_points(points: Floats, tolerance: float, hull_of: Callable[[Floats, float], Solid | Ints]) -> Ints:
-    """The ids, in order, of some points that include all within `tolerance` of the hull's surface."""
+    """Return the sorted ids of a subset that has every point within `tolerance` of the hull's surface."""
     stride = 1 + len(points) // _SAMPLE
     sample = points[::stride]
     centre = sample.mean(axis=0)
@@ -27,8 +27,8 @@ def outer_points(points: Floats, tolerance: float, hull_of: Callable[[Floats, fl
         return np.arange(len(points))
 
     remote = (squares >= ordered[-1 - _REMOTE // stride]).nonzero()[0]
-    scouts = np.concatenate((sample, points.take(remote[:: 1 + len(remote) // (3 * _REMOTE)], axis=0)))
-    inner = hull_of(scouts[distinct((_SCOUTING @ scouts.T).argmax(axis=1))], tolerance)
+    candidates = np.concatenate((sample, points.take(remote[:: 1 + len(remote) // (3 * _REMOTE)], axis=0)))
+    inner = hull_of(candidates[distinct((_DIRECTIONS @ candidates.T).argmax(axis=1))], tolerance)
     if not isinstance(inner, Solid):
         return np.arange(len(points))
     normals, corners = inner.normals, inner.cloud.points[inner.mesh.triangles[:, 0]] - centre

@@ -43,7 +43,7 @@ class Locator:
         rays = self._rays.take(corners.ravel(), axis=0)
         walls = cross(rays, self._rays.take(corners[:, _ROTATE].ravel(), axis=0))
         volume = dot(walls[::3], rays[2::3])
-        self._insist(volume)
+        self._require_positive(volume)
         self._walls[faces], self._volume[faces] = walls.reshape(-1, 3, 3), volume
 
     def locate(self, points: Ints, face: Ints) -> Located:
@@ -53,7 +53,7 @@ class Locator:
             depth = np.vecdot(self._walls.take(face, axis=0), self._rays.take(points, axis=0)[:, None])
             first, second, third = depth.T
             least = np.minimum(np.minimum(first, second), third)
-            self._insist(np.abs(least))
+            self._require_positive(np.abs(least))
             here = Located(points, face, depth, self._height(points, face, first + second + third))
             stays = (np.minimum(least, here.height) > 0).nonzero()[0]
             if len(stays) < len(points):
@@ -67,10 +67,10 @@ class Locator:
         raise Undecided
 
     def dents(self, quads: Ints) -> Bools:
-        """Shape (2, m): whether each quadrilateral (a, b, c, d) with diagonal ab is dented at a, and at b."""
+        """Test if each quadrilateral (a, b, c, d) with diagonal ab is dented at a, and at b, as (2, m)."""
         rays = self._rays.take(quads, axis=0)
         turn = np.vecdot(cross(rays[3], rays[2]), rays[:2])
-        self._insist(np.abs(turn))
+        self._require_positive(np.abs(turn))
         return np.array((turn[0] < 0, turn[1] > 0))
 
     def _height(self, points: Ints, face: Ints, total_depth: Floats) -> Floats:
@@ -81,6 +81,6 @@ class Locator:
             height[unsure] = self._cloud.above(quads) * self._rounding
         return height
 
-    def _insist(self, products: Floats) -> None:
+    def _require_positive(self, products: Floats) -> None:
         if not products.min(initial=np.inf) > self._rounding:
             raise Undecided

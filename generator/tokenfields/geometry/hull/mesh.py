@@ -19,7 +19,7 @@ class Mesh(NamedTuple):
     twins: Ints
 
     def only(self, alive: Bools) -> "Mesh":
-        """The given faces, renumbered. They must border only each other."""
+        """Keep only the given faces, and renumber them. They must border only each other."""
         number = alive.cumsum() - 1
         twins = self.twins.reshape(-1, 3).compress(alive, axis=0).ravel()
         face = twins // 3

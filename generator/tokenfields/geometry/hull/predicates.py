@@ -1,4 +1,4 @@
-"""Which side of a plane a point is on, always answered rightly.
+"""Decide exactly which side of a plane a point is on.
 
 Floating point decides whenever the answer is clear of its own error bound, and Python's integers decide
 the rest. Coordinates lie on a grid of 2⁻⁶¹, so they are integers already.
@@ -32,7 +32,7 @@ class Cloud:
         return planes
 
     def heights(self, planes: Floats, triangles: Ints, face: Ints, point: Ints) -> Floats:
-        """For pairs of a face and a point: a number that is positive exactly when the point is above."""
+        """Return a number for each face and point, which is positive exactly when the point is above."""
         height = dot(planes.take(face, axis=0), self.homogeneous.take(point, axis=0))
         unsure = (np.abs(height) <= 1).nonzero()[0]
         if len(unsure):
@@ -54,7 +54,7 @@ class Cloud:
         return result
 
     def normals(self, triangles: Ints) -> Floats:
-        """Unit normals, accurate for slivers too."""
+        """Return the triangles' unit normals, which are accurate for slivers too."""
         corners = self.points.take(triangles, axis=0)
         first, second = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
         normals = cross(first, second)

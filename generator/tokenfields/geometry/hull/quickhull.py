@@ -28,7 +28,7 @@ class _Pairs(NamedTuple):
 
 
 def quickhull(cloud: Cloud, simplex: list[int], limit: int) -> Mesh:
-    """The hull of `cloud`, grown from four of its points that span space. Stops past `limit` vertices."""
+    """Grow the hull of `cloud` from four of its points that span space. Raises past `limit` vertices."""
     hull = _GrowingHull(cloud, simplex)
     while len(hull.outside):
         hull.grow()
@@ -81,7 +81,7 @@ class _GrowingHull:
         return points[index[above]], face[above], height[above]
 
     def _furthest(self) -> Ints:
-        """Positions in `outside` of each face's highest point, in a scrambled order that sets priority."""
+        """Find each face's highest point in `outside`. Their order is scrambled, and sets their priority."""
         top = np.zeros(len(self.alive))
         np.maximum.at(top, self.face, self.height)
         highest = (self.height == top[self.face]).nonzero()[0]
@@ -123,7 +123,7 @@ class _GrowingHull:
         return visible, _Pairs(np.concatenate(horizon_candidates), np.concatenate(horizon_edges))
 
     def _independent(self, count: int, visible: _Pairs, horizon: _Pairs) -> Bools:
-        """Candidates of which none sees a face that another sees or borders (Luby's algorithm)."""
+        """Choose candidates of which none sees a face that another sees or borders (Luby's algorithm)."""
         border = _Pairs(horizon.candidate, self.twins[horizon.item] // 3)
         chosen = np.zeros(count, dtype=bool)
         waiting = np.ones(count, dtype=bool)

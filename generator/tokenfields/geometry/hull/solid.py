@@ -13,7 +13,7 @@ from tokenfields.geometry.sphere import SPHERE, TAU
 
 @dataclass(frozen=True, eq=False)
 class Solid:
-    """The mesh indexes `cloud`, and `ids` turns those indices into the caller's."""
+    """A solid hull. Its mesh indexes `cloud`, and `ids` turns those indices into the caller's."""
 
     cloud: Cloud
     mesh: Mesh
@@ -45,7 +45,7 @@ class Solid:
 
 
 def _next_in_face(vectors: Floats) -> Floats:
-    """Given a vector for each half-edge, the vector of the one that follows it."""
+    """Given a vector for each half-edge, return the vector of the next one around its face."""
     result = np.concatenate((vectors[1:], vectors[:1]))
     result[2::3] = vectors[::3]
     return result

@@ -14,7 +14,7 @@ _ROTATE = np.array([1, 2, 0])
 
 
 class Surface:
-    """Starts as a tetrahedron, and has room for `vertices` in all. Faces keep their numbers."""
+    """A mesh that starts as a tetrahedron, and has room for `vertices` in all. Faces keep their numbers."""
 
     def __init__(self, start: Mesh, vertices: int) -> None:
         room = 2 * vertices
@@ -34,7 +34,7 @@ class Surface:
         return Mesh(self.triangles, self.twins).only(self.alive)
 
     def heirs(self, faces: Ints) -> Ints:
-        """The faces themselves or, for those that are gone, the ones that took their places."""
+        """Return the faces, with each one that is gone replaced by the face that took its place."""
         while not self.alive[faces].all():
             faces = self._heir[faces]
         return faces
@@ -53,12 +53,12 @@ class Surface:
         return np.concatenate((ends, self._previous[ends]))
 
     def third_face(self, sides: Ints) -> tuple[Ints, Bools]:
-        """The face across ca, and whether it is acd, so that a has only three."""
+        """Return the face across ca, and whether it is acd, in which case a has only three faces."""
         across = self.twins[sides[2]]
         return across // 3, self.tails[self._previous[across]] == self.tails[sides[3]]
 
     def unrivalled(self, edge: Ints, faces: Ints) -> Bools:
-        """Which edges, in a scrambled order, have the first claim on all the faces in their column."""
+        """Mark the edges that come first, in a scrambled order, among all that claim their column's faces."""
         claim = np.empty(faces.shape, dtype=np.intp)
         claim[:] = (edge.astype(np.uint32) * np.uint32(2654435761)).view(np.int32)
         faces = faces.ravel()

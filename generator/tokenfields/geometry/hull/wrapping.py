@@ -51,7 +51,7 @@ def wrap(cloud: Cloud) -> Mesh | None:
 
 
 def _first_edges(points: Floats) -> tuple[Ints, Ints, Floats]:
-    """Some edges of the hull, each with the normal of a plane that touches the hull along it.
+    """Find some edges of the hull, each with the normal of a plane that touches the hull along it.
 
     From the highest point in any direction, the least steep way down is an edge.
     """
@@ -67,7 +67,7 @@ def _first_edges(points: Floats) -> tuple[Ints, Ints, Floats]:
 
 
 def _measure(cloud: Cloud, direction: Floats, origin: Ints) -> Floats:
-    """Four coefficients that measure along each direction, starting from its own point."""
+    """Return the four coefficients of the distance along each direction from its own origin."""
     start = cloud.homogeneous.take(origin, axis=0)
     start[:, 3] = -dot(direction, start[:, :3])
     start[:, :3] = direction

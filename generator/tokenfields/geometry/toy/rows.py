@@ -35,7 +35,7 @@ def toy_head(count: int, sigma: float, layout: str, seed: int, bias_spread: floa
 
 @lru_cache(maxsize=1)
 def _draws(count: int, layout: str, seed: int) -> tuple[Floats, Floats, Floats, Floats]:
-    """What stays the same while σ or the bias spread moves."""
+    """Draw the random numbers that stay the same while σ or the bias spread moves."""
     gain = 0.6 + 0.8 * streams.uniform(seed, "gain", 4)
     unseen = 0.25 * streams.normal(seed, "along ones", count)  # LayerNorm hides this component
     return directions(count, layout, seed), gain, unseen, streams.normal(seed, "bias", count)
@@ -50,7 +50,7 @@ def scale_draws(count: int, seed: int) -> Floats:
 
 
 def directions(count: int, layout: str, seed: int) -> Floats:
-    """Shape (count, 3), unit vectors."""
+    """Return the layout's unit vectors, with shape (count, 3)."""
     if layout == "uniform":
         return uniform_states(seed, "direction", count)
     if layout == "clustered":
@@ -64,7 +64,7 @@ def directions(count: int, layout: str, seed: int) -> Floats:
 
 
 def _even(count: int) -> Floats:
-    """A lattice sequence: each point falls into a gap left by the earlier ones."""
+    """Spread points by a lattice sequence, in which each falls into a gap left by the earlier ones."""
     index, mirrored = np.arange(count), np.zeros(count)
     for bit in range(count.bit_length()):
         mirrored += ((index >> bit) & 1) / 2.0 ** (bit + 1)

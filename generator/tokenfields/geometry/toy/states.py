@@ -7,13 +7,13 @@ from tokenfields.geometry.toy import series, streams
 
 
 def uniform_states(seed: int, stream: str, count: int) -> Floats:
-    """Shape (count, 3), uniform on the sphere."""
+    """Draw (count, 3) states uniformly on the sphere."""
     height = 2 * streams.uniform(seed, stream + " height", count) - 1
     return streams.on_sphere(height, streams.uniform(seed, stream + " azimuth", count))
 
 
 def clustered_states(seed: int, stream: str, count: int, centres: Floats, concentration: float) -> Floats:
-    """Shape (count, 3), with density ∝ exp(κ · centre · x) about each of the unit centres in turn."""
+    """Draw (count, 3) states with density ∝ exp(κ · centre · x), about each unit centre in turn."""
     share = streams.uniform(seed, stream + " height", count)
     floor = series.exp(np.array([-min(2 * concentration, 700)]))
     height = 1 + series.log(share + (1 - share) * floor) / concentration

@@ -18,7 +18,7 @@ _CORNERS_PER_ROUND = 8
 
 
 def simplex_enclosure(working: WorkingSet, members: Ints) -> Proof | None:
-    """An enclosure by exactly k + 1 of the rivals, which works in any dimension."""
+    """Try to prove an enclosure by exactly k + 1 of the rivals, which works in any dimension."""
     if len(members) != working.points.k + 1:
         return None
 
@@ -41,7 +41,7 @@ def simplex_enclosure(working: WorkingSet, members: Ints) -> Proof | None:
 
 
 def corner_outside(working: WorkingSet, level: float, inner: Floats) -> Floats | None:
-    """A point beyond the sphere at which every lead is at least `level`, or None if there is none.
+    """Find a point beyond the sphere at which every lead is at least `level`, or None if there is none.
 
     Every lead at `inner` must exceed `level`. Raises `QhullError` if the polytope is too thin to tell.
     """
@@ -59,7 +59,7 @@ def corner_outside(working: WorkingSet, level: float, inner: Floats) -> Floats |
 
 
 def polytope_enclosure(working: WorkingSet, inner: Floats) -> Proof | None:
-    """An enclosure by the whole working set, in few dimensions, with a margin within 4× of the best."""
+    """Try to prove an enclosure by all the rivals, in few dimensions, with a margin within 4× of the best."""
     slack = 0.25
     try:
         while slack > 4 * working.points.tolerance:

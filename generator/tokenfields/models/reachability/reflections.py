@@ -14,14 +14,14 @@ _STEPS = 48
 
 
 def first_states(points: Points, tokens: Ints, metric: Floats) -> Floats:
-    """Each token's whitened direction. A token at the mean gets an arbitrary one."""
+    """Return each token's whitened direction. A token at the mean gets an arbitrary one."""
     states = points.exact(tokens) @ metric
     states[norm(states) == 0, 0] = 1
     return unit(states)
 
 
 def reflect(points: Points, tokens: Ints, metric: Floats) -> dict[int, Proof]:
-    """Witnesses for those of the tokens that a few reflections bring to a clear win."""
+    """Find witnesses for those tokens that a few reflections bring to a clear win."""
     found = {}
     rows, states = points.exact(tokens), first_states(points, tokens, metric)
     goal = points.rounding + points.error

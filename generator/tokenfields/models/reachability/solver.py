@@ -28,7 +28,7 @@ _CLIMBS, _CLIMB_STEPS = 6, 16
 
 
 def settle(points: Points, token: int, start: Floats) -> Proof | None:
-    """The token's proof, or None if it stays undecided. `start` is any state that suits the token."""
+    """Find the token's proof, or None if it stays undecided. `start` is any state where it scores well."""
     working = WorkingSet(points, token, start)
     try:
         return _settle(working)

@@ -25,7 +25,7 @@ _PROVES = {"whitened": "reachable", "witness": "reachable", "copy": "tied", "non
 
 
 def failed_proofs(head: Head, proofs: Mapping[str, Stored], verdicts: Sequence[str]) -> list[int]:
-    """The tokens whose evidence does not prove their verdict and margin. `proofs` is `proofs.npz`."""
+    """List the tokens whose evidence does not prove their verdict and margin. `proofs` is `proofs.npz`."""
     method, margin, first = proofs["methods"][proofs["method"]], proofs["margin"], proofs["first"]
     size = _term_size(head)
     tie = 32 * (head.dimension + 64) * 2.0**-53 * size
@@ -97,7 +97,7 @@ def _witnessed_leads(
 
 
 def _logit_map(head: Head, ids: slice | Ints) -> tuple[Floats, Floats, float]:
-    """a and b, from the tensors as stored, and the size of the terms that went into them."""
+    """Compute a and b from the stored tensors, and the size of the terms that went into them."""
     rows = head.unfolded(ids) * head.logit_scale
     shift = np.zeros(head.dimension) if head.norm_bias is None else head.norm_bias
     own = np.zeros(len(rows)) if head.head_bias is None else head.head_bias[ids] * head.logit_scale

@@ -9,7 +9,7 @@ from tokenfields.models.reachability.proofs import Proof
 
 
 def least_distance(gaps: Floats, floors: Floats) -> tuple[Floats | None, Floats]:
-    """The shortest x with `gaps @ x >= floors`, or None if there is none, and the dual weights.
+    """Find the shortest x with `gaps @ x >= floors`, or None if there is none, and the dual weights.
 
     Lawson and Hanson, Solving Least Squares Problems, chapter 23: least-distance programming.
     """
@@ -29,7 +29,7 @@ def least_distance(gaps: Floats, floors: Floats) -> tuple[Floats | None, Floats]
 
 
 class WorkingSet:
-    """The token's leads over `rivals` at x are `gaps @ x + offsets`."""
+    """A token and the `rivals` that matter so far. Its leads over them at x are `gaps @ x + offsets`."""
 
     def __init__(self, points: Points, token: int, start: Floats) -> None:
         self.points, self.token = points, token
@@ -51,7 +51,7 @@ class WorkingSet:
         return bool(len(new))
 
     def nearest(self, level: float, origin: Floats, reach: float) -> tuple[Floats | None, Floats]:
-        """The state nearest `origin` that leads by about `level`, if one is within reach, and the dual."""
+        """Find the state nearest `origin` that leads by about `level`, if within reach, and the dual."""
         while True:
             step, weights = least_distance(self.gaps, level - self.offsets - self.gaps @ origin)
             if step is None or np.linalg.norm(step) > reach:
@@ -67,7 +67,7 @@ class WorkingSet:
         return Proof("mixture", float(bound), rivals=self.rivals[used], weights=shares)
 
     def witness(self, state: Floats) -> Proof | None:
-        """A witness at the state's direction, if the token wins there."""
+        """Return a witness at the state's direction, if the token wins there."""
         if not state.any():
             return None
         state = state / np.linalg.norm(state)

@@ -24,7 +24,7 @@ def in_prose(templates: Path) -> set[str]:
 
 
 def in_formulas(templates: Path) -> set[str]:
-    """The characters as they are drawn: a browser sets a lone letter in the mathematical italic."""
+    """Collect the formulas' characters as drawn: a browser sets a lone letter in the mathematical italic."""
     characters = set(_ASCII + _IMPLIED) | {styled(letter, "italic") for letter in string.ascii_letters}
     for text in _strings(templates):
         # A formula may reach `m` through a variable, so any string with a LaTeX command counts as one.

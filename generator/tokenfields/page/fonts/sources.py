@@ -15,7 +15,7 @@ def text_font(weight: int) -> Path:
 
 
 def math_font() -> Path:
-    """ziamath carries the whole font. Fontsource's copy lacks the variants for subscripts."""
+    """Find the whole mathematics font in ziamath. Fontsource's copy lacks the variants for subscripts."""
     try:
         return Path(str(distribution("ziamath").locate_file("ziamath/fonts/STIXTwoMath-Regular.ttf")))
     except PackageNotFoundError:

@@ -20,7 +20,7 @@ def characters_of(source: Path) -> set[str]:
 
 
 def subset(source: Path, characters: Set[str], family: str) -> bytes:
-    """A WOFF2 font with these characters, and all their sizes and parts that the MATH table names."""
+    """Cut a WOFF2 font down to these characters, with all their sizes and parts that the MATH table names."""
     options = Options(layout_features=_FEATURES, hinting=False)
     options.name_IDs += [_LICENCE, _LICENCE_ADDRESS]
     options.drop_tables += ["STAT"]
@@ -37,7 +37,7 @@ def subset(source: Path, characters: Set[str], family: str) -> bytes:
 
 
 def _rename(font: TTFont, family: str) -> None:
-    """A subset is a modified version, and must not pass for the original, whose name is a trademark."""
+    """Rename a subset, which must not pass for the original font, whose name is a trademark."""
     full = f"{family} {font['name'].getDebugName(_STYLE)}"
     names = {_FAMILY: family, _UNIQUE: full, _FULL: full, _POSTSCRIPT: full.replace(" ", "")}
     for record in font["name"].names:
