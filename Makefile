@@ -6,6 +6,12 @@ PIP := $(BIN)/python -m pip --disable-pip-version-check
 INSTALL_LOCKED = $(PIP) install --quiet --no-deps --require-hashes --requirement
 # PyTorch has a build for each platform and accelerator, so it is pinned by version and not by hash.
 TORCH := torch==2.13.0
+# There is one worker for each core, so BLAS and PyTorch get one thread in each.
+WORKERS ?= auto
+PYTEST = OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1 VECLIB_MAXIMUM_THREADS=1 \
+	$(BIN)/pytest --numprocesses=$(WORKERS)
+# Each file stays with one worker, which builds its fixtures once. tests/conftest.py gives the order.
+BY_FILE := --dist=loadfile --no-loadscope-reorder
 
 # Each set-up step leaves a stamp, and runs again when its lock file changes.
 SITE_ENV := .venv/site.stamp
@@ -47,21 +53,21 @@ lint: $(DEV_ENV) $(WEB_ENV)
 # For the inner loop: what needs no browser, no build and no model, less the tests marked as slow.
 quick: $(DEV_ENV) test-web
 	$(BIN)/ruff check .
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest tests/unit --quiet --numprocesses=auto -m "not slow"
+	$(PYTEST) tests/unit --quiet -m "not slow"
 
 # Rewrites web/src/declarations.ts from the Python types.
 declarations: $(SITE_ENV)
 	$(BIN)/python -m tokenfields.page.declarations
 
 test: lint test-web browsers site
-	$(BIN)/pytest tests --ignore=tests/models --ignore=tests/benchmarks
+	$(PYTEST) $(BY_FILE) tests --ignore=tests/models --ignore=tests/benchmarks
 
 test-web: $(SITE_ENV) $(WEB_ENV)
 	cd web && node_modules/.bin/vitest run
 
 test-models: $(DEV_ENV) $(MODELS_ENV) $(WEB_ENV) browsers
 	$(BIN)/mypy
-	$(BIN)/pytest tests/models
+	$(PYTEST) $(BY_FILE) tests/models
 
 test-webkit: $(DEV_ENV) $(WEB_ENV)
 	$(BIN)/python tests/browsers.py --webkit

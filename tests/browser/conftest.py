@@ -1,5 +1,6 @@
 import pytest
 from browsers import chromium_path, sandboxed
+from filelock import FileLock
 from playwright.sync_api import sync_playwright
 from support.page import DESKTOP, PHONE, Explorable
 
@@ -7,8 +8,12 @@ from tokenfields.page.build import build
 
 
 @pytest.fixture(scope="package")
-def site(tmp_path_factory):
-    return build(tmp_path_factory.mktemp("site"), [])[0]
+def site(tmp_path_factory, worker_id):
+    """The built page. The first worker builds it, and the others find it up to date."""
+    own = tmp_path_factory.getbasetemp()
+    shared = own if worker_id == "master" else own.parent
+    with FileLock(shared / "site.lock"):
+        return build(shared / "site", [])[0]
 
 
 @pytest.fixture(scope="package")

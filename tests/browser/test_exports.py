@@ -88,7 +88,7 @@ def test_an_embed_has_its_key_and_says_why_a_control_is_missing(tab):
     tab.follow("#v=1&vocab=smollm2/prompts&embed=map&controls=sigma&shade=entropy")
     assert tab.page.is_visible("[data-key=shading]")
     assert "applies only to the toy head" in tab.page.inner_text(".tray")
-    tab.set(embed="off").page.click("text=Embed in a blog post")
+    tab.set(embed="off", shade="argmax").page.click("text=Embed in a blog post")
     tab.page.select_option("#embed-view", "chart")
     offered = tab.settle().page.locator("[name=embed-control]:enabled").all()
     assert [box.get_attribute("value") for box in offered] == ["shift", "prune", "by"]

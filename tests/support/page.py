@@ -16,6 +16,9 @@ PHONE = {
     "is_mobile": True,
 }
 
+# A wait ends as soon as its condition holds, so this only has to outlast Python's start on a busy machine.
+PATIENCE_SECONDS = 180
+
 _TWO_FRAMES = "new Promise(requestAnimationFrame).then(() => new Promise(requestAnimationFrame))"
 _DECODE = """async (text) => {
   const image = await createImageBitmap(new Blob([Uint8Array.from(atob(text), (c) => c.charCodeAt(0))]));
@@ -78,6 +81,7 @@ class Explorable:
 
     def __init__(self, context, address):
         self.page, self.problems, self.requests = context.new_page(), [], []
+        self.page.set_default_timeout(PATIENCE_SECONDS * 1000)
         self.address = address.as_uri() if isinstance(address, Path) else address
         self.page.on("pageerror", lambda error: self.problems.append(str(error)))
         self.page.on("console", lambda note: note.type == "error" and self.problems.append(note.text))
@@ -87,7 +91,7 @@ class Explorable:
         self.page.goto("about:blank")
         self.page.goto(self.address + fragment)
         if engine != "loading":
-            self.page.wait_for_selector("html:not([data-engine=loading])", state="attached", timeout=120_000)
+            self.page.wait_for_selector("html:not([data-engine=loading])", state="attached")
         assert self.page.get_attribute("html", "data-engine") == engine, self.alert()
         return self.settle() if engine == "ready" else self
 
@@ -114,7 +118,7 @@ class Explorable:
 
     def until(self, condition):
         """Wait for a JavaScript condition. Playwright's own way needs `eval`, which the page forbids."""
-        deadline = time.monotonic() + 30
+        deadline = time.monotonic() + PATIENCE_SECONDS
         while not self.page.evaluate(condition):
             assert time.monotonic() < deadline, condition
             time.sleep(0.02)
