@@ -20,7 +20,7 @@ MODELS_ENV := .venv/models.stamp
 WEB_ENV := web/node_modules/dev.stamp
 
 .PHONY: site models serve lint declarations quick test test-web test-models test-webkit \
-	bench bundled-model letters families browsers lock
+	bench bundled-model letters families browsers lock torch-platform
 .NOTPARALLEL:
 
 # make site [URL=address] [MODEL=id-or-folder [TEXT=file]]
@@ -37,7 +37,7 @@ site: $(SITE_ENV)
 	@$(BIN)/tokenfields build $(URL_OPTION)
 endif
 
-models: $(SITE_ENV) $(MODELS_ENV)
+models: $(MODELS_ENV)
 
 serve: site
 	$(BIN)/python -m http.server --bind 127.0.0.1 --directory site $(PORT)
@@ -65,7 +65,7 @@ test: lint test-web browsers site
 test-web: $(SITE_ENV) $(WEB_ENV)
 	cd web && node_modules/.bin/vitest run
 
-test-models: $(DEV_ENV) $(MODELS_ENV) $(WEB_ENV) browsers
+test-models: $(MODELS_ENV) $(DEV_ENV) $(WEB_ENV) browsers
 	$(BIN)/mypy
 	$(PYTEST) $(BY_FILE) tests/models
 
@@ -119,7 +119,11 @@ $(DEV_ENV): requirements/dev.txt | $(SITE_ENV)
 	$(INSTALL_LOCKED) requirements/dev.txt
 	@touch $@
 
-$(MODELS_ENV): requirements/models.txt | $(SITE_ENV)
+# Without the variable, an older build of Python takes every recent macOS for 10.16.
+torch-platform:
+	@SYSTEM_VERSION_COMPAT=0 $(or $(wildcard $(BIN)/python),$(PYTHON)) generator/check_torch_platform.py $(TORCH)
+
+$(MODELS_ENV): requirements/models.txt | torch-platform $(SITE_ENV)
 	$(INSTALL_LOCKED) requirements/models.txt
 	$(PIP) install --quiet $(TORCH)
 	@touch $@
