@@ -52,25 +52,16 @@ __all__ = [
     "show",
 ]
 
+#: Any other name is in `api`.
 _MODULES = {
-    "Analysis": "models.analysis.result",
-    "AnalysisOptions": "models.analysis.options",
-    "analyze": "models.analysis.analyze",
-    "Diagram": "geometry.cells.diagram",
-    "TokenfieldsError": "errors",
-    "Flips": "head.borders",
-    "Head": "head.head",
-    "Model": "models.model",
-    "load_head": "models.opening",
-    "open_model": "models.opening",
-    "PrunedModel": "models.pruning.prune",
-    "prune_model": "models.pruning.prune",
-    "Explanation": "notebook.explanation",
-    "explain": "notebook.explanation",
-    "Explorable": "notebook.explorable",
-    "show": "notebook.explorable",
-    "Table": "tables",
-    "read_file": "tables",
+    "errors": ["TokenfieldsError"],
+    "head.borders": ["Flips"],
+    "models.analysis.analyze": ["Analysis", "AnalysisOptions", "analyze"],
+    "models.opening": ["Model", "load_head", "open_model"],
+    "models.pruning.prune": ["PrunedModel", "prune_model"],
+    "notebook.explorable": ["Explorable", "show"],
+    "notebook.explanation": ["Explanation", "explain"],
+    "tables": ["Table", "read_file"],
 }
 
 if not TYPE_CHECKING:  # a type checker would take any misspelt name for one that loads on first use
@@ -78,7 +69,8 @@ if not TYPE_CHECKING:  # a type checker would take any misspelt name for one tha
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'tokenfields' has no attribute {name!r}")
-        return getattr(import_module(f".{_MODULES.get(name, 'api')}", __name__), name)
+        module = next((module for module, names in _MODULES.items() if name in names), "api")
+        return getattr(import_module(f".{module}", __name__), name)
 
 
 def __dir__() -> list[str]:

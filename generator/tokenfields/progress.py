@@ -1,9 +1,11 @@
 """Progress of long steps, on standard error."""
 
+import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
+from importlib import import_module
 from typing import SupportsInt
 
 from rich.console import Console
@@ -76,3 +78,16 @@ def bar(text: str, total: int) -> Iterator[Callable[[SupportsInt], None]]:
         task = progress.add_task(text, total=total)
         show(0)
         yield show
+
+
+def quietly() -> AbstractContextManager[object]:
+    """Hide progress in a notebook, where each line is a display that would be saved with the result.
+
+    Warnings and errors still get through, and outside a notebook nothing changes.
+    """
+    if "ipykernel" not in sys.modules:
+        return nullcontext()
+    capture: AbstractContextManager[object] = import_module("IPython.utils.capture").capture_output(
+        stdout=False, stderr=False
+    )
+    return capture

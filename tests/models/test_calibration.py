@@ -21,7 +21,7 @@ from tokenfields.errors import TokenfieldsError
 from tokenfields.models.analysis.verify import verify_analysis
 from tokenfields.models.corpus.corpus import Corpus
 from tokenfields.models.running import placement
-from tokenfields.models.states import saved, stream
+from tokenfields.models.states import stream
 from tokenfields.models.states.calibration_text import CalibrationText
 from tokenfields.models.states.options import StateOptions
 
@@ -145,7 +145,7 @@ def test_saved_states_are_reused_only_for_the_same_text_precision_and_format(fol
         return analyzed(folder, tmp_path / "out", text=[path], area_samples=99, **options), bool(calls)
 
     with monkeypatch.context() as earlier:
-        earlier.setattr(saved, "_FORMAT", 1)
+        earlier.setattr(stream, "_FORMAT", 1)
         first, _ = again()
     assert again() == (first, True)
     assert again() == (first, False)

@@ -13,7 +13,7 @@ from support.tokenizing import prose, trained
 from tokenfields.errors import TokenfieldsError
 from tokenfields.models.corpus.corpus import Corpus
 from tokenfields.models.corpus.encoder import Encoder
-from tokenfields.models.corpus.excerpts import plain, window_of
+from tokenfields.models.corpus.windows import plain, window_of
 
 CONTEXT, ALL = 256, 10**9
 #: Each has `{A}` and `{Z}` where `{% generation %}` would start and end.

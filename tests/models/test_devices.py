@@ -19,8 +19,8 @@ from tokenfields.models import model as model_module
 from tokenfields.models.analysis.analyze import analyze_states
 from tokenfields.models.pruning import prune
 from tokenfields.models.running import placement
-from tokenfields.models.running.device import TorchDevice
 from tokenfields.models.running.faults import CannotRunError
+from tokenfields.models.running.placement import TorchDevice
 from tokenfields.models.sources.config import ModelConfig
 from tokenfields.models.states.hidden import HiddenStates
 

@@ -16,7 +16,7 @@ from tokenfields.formats.link import parse_link
 from tokenfields.formats.source import Source
 from tokenfields.geometry import vocabulary
 from tokenfields.page import build as building
-from tokenfields.page import bundles, checkout, demos
+from tokenfields.page import checkout, demos, node
 from tokenfields.page.build import build
 
 ISOLATED = Path(__file__).with_name("isolated.py")
@@ -99,7 +99,7 @@ def test_any_change_leads_to_a_rebuild(site, stop_at_rebuild, monkeypatch, chang
             (site / "index.html").read_bytes().replace(b"</title>", b"!</title>")
         )
     elif changed == "sources":
-        monkeypatch.setattr(bundles, "SOURCES", [*bundles.SOURCES, site / FILE_NAME])
+        monkeypatch.setattr(node, "SOURCES", [*node.SOURCES, site / FILE_NAME])
     with pytest.raises(Rebuilding):
         build(site, [] if changed == "no addition" else [site / FILE_NAME])
 

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tokenfields.errors import TokenfieldsError
-from tokenfields.page import bundles, cache, checkout, node
+from tokenfields.page import cache, checkout, node
 from tokenfields.page.runtime import downloads
 from tokenfields.progress import step
 
@@ -91,7 +91,7 @@ def test_a_missing_or_old_node_is_named(tmp_path, monkeypatch):
 
 def test_a_bundle_is_safe_inside_a_script_element(tmp_path):
     (tmp_path / "entry.ts").write_text('console.log("</script><!--<script>");')
-    text = bundles.bundle(str(tmp_path / "entry.ts")).text
+    text = node.bundle(str(tmp_path / "entry.ts")).text
     assert "console.log" in text
     assert "</script" not in text
     assert "<!--" not in text
@@ -100,7 +100,7 @@ def test_a_bundle_is_safe_inside_a_script_element(tmp_path):
 def test_a_mistake_in_typescript_is_reported_with_its_place(tmp_path):
     (tmp_path / "entry.ts").write_text("\nconst = 1;")
     with pytest.raises(TokenfieldsError, match=r"entry\.ts:2"):
-        bundles.bundle(str(tmp_path / "entry.ts"))
+        node.bundle(str(tmp_path / "entry.ts"))
 
 
 @pytest.fixture

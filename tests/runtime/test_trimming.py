@@ -5,7 +5,7 @@ import gzip
 import pytest
 
 from tokenfields.errors import TokenfieldsError
-from tokenfields.page import bundles, runtime
+from tokenfields.page import node, runtime
 from tokenfields.page.runtime.contents import application_imports, application_sources
 from tokenfields.page.runtime.guest.trim import reachable_files
 
@@ -87,5 +87,5 @@ def test_code_that_cannot_run_in_the_page_stops_the_build(source, message):
 
 
 def test_the_runtime_stays_within_its_share_of_the_page():
-    html = runtime.runtime_html(bundles.bundle(runtime.WORKER_ENTRY).text)
+    html = runtime.runtime_html(node.bundle(runtime.WORKER_ENTRY).text)
     assert len(gzip.compress(html.encode(), 6)) < 4_400_000

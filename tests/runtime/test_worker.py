@@ -10,7 +10,7 @@ import pytest
 from drivers import ScriptError, open_tab
 from runtime.shipped import read_archive
 
-from tokenfields.page import bundles, runtime
+from tokenfields.page import node, runtime
 from tokenfields.page.assets import RUNTIME_POLICY
 from tokenfields.page.runtime import layers
 from tokenfields.page.runtime.guest.archive import pack
@@ -51,7 +51,7 @@ def with_wasm(html, wasm):
 
 
 def page(blocks, prelude="", policy=RUNTIME_POLICY):
-    script = prelude + bundles.bundle("../tests/runtime/probe.ts").text
+    script = prelude + node.bundle("../tests/runtime/probe.ts").text
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     rules = {"default-src": "'none'", **policy, "script-src": f"'sha256-{digest}' {policy['script-src']}"}
     content = "; ".join(f"{name} {value}" for name, value in rules.items())
@@ -61,7 +61,7 @@ def page(blocks, prelude="", policy=RUNTIME_POLICY):
 
 @pytest.fixture(scope="module")
 def blocks():
-    return with_bridge(runtime.runtime_html(bundles.bundle(runtime.WORKER_ENTRY).text), BRIDGE)
+    return with_bridge(runtime.runtime_html(node.bundle(runtime.WORKER_ENTRY).text), BRIDGE)
 
 
 @pytest.fixture(scope="module", params=["chromium", "firefox"])

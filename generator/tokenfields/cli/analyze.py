@@ -10,8 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from tokenfields.cli.analyze_options import ForBoth, ForModels, OtherFiles, PageSettings
-from tokenfields.cli.flags import as_flag, refuse
-from tokenfields.cli.groups import ByHand, Loading, given, option, with_groups
+from tokenfields.cli.flags import ByHand, Loading, as_flag, given, option, refuse, with_groups
 from tokenfields.cli.model_summary import print_summary
 from tokenfields.cli.output import emit, tell_changes, terminal
 from tokenfields.cli.vocabularies import analyze_scene, link_scene, table_scene

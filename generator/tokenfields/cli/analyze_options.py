@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from tokenfields.cli.groups import option
+from tokenfields.cli.flags import option
 from tokenfields.formats.link import written
 from tokenfields.formats.settings import SCHEMA, expected
 from tokenfields.models.analysis.options import AnalysisOptions

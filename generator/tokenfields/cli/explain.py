@@ -2,16 +2,16 @@
 
 import json
 import sys
+import warnings
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument
 
-from tokenfields.cli.flags import as_flag
-from tokenfields.cli.groups import ByHand, Loading, ModelName, given, option, with_groups
+from tokenfields.cli.flags import ByHand, Loading, ModelName, as_flag, given, option, with_groups
 from tokenfields.cli.output import emit, terminal
 from tokenfields.errors import TokenfieldsError, worded
-from tokenfields.text import decode, excerpt, terminal_safe
+from tokenfields.text import decode, excerpt, plain_line_ends, terminal_safe
 
 
 @with_groups
@@ -39,9 +39,10 @@ def explain(
 
     if out is not None:
         explanation.checked_destination(out)
-    result = explanation.explain_quietly(
-        model, _text(text, file), chat, continue_by, url, given(loading, by_hand)
-    )
+    with warnings.catch_warnings():  # The notes are printed below, with their options spelt as flags.
+        warnings.filterwarnings("ignore", category=UserWarning, module=__name__)
+        text, opening = _text(text, file), given(loading, by_hand)
+        result = explanation.explain(model, text, chat=chat, continue_by=continue_by, url=url, **opening)
     for note in result.notes:
         print(terminal_safe(worded(note, as_flag)), file=sys.stderr)
     if as_json:
@@ -71,5 +72,4 @@ def _text(text: str | None, file: Path | None) -> str:
         raise TokenfieldsError(
             f"{file or 'Standard input'} has over {most:,} bytes. The limit is {MOST_TOKENS:,} tokens."
         )
-    text = decode(data, str(file or "Standard input"))
-    return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n")
+    return plain_line_ends(decode(data, str(file or "Standard input"))).removesuffix("\n")

@@ -8,11 +8,10 @@ from typing import Annotated
 from rich.table import Table
 from rich.text import Text
 
-from tokenfields.cli.flags import as_flag
-from tokenfields.cli.groups import ByHand, Loading, ModelName, given, option, with_groups
+from tokenfields.cli.flags import ByHand, Loading, ModelName, as_flag, given, option, with_groups
 from tokenfields.cli.output import emit, terminal
 from tokenfields.errors import published, worded
-from tokenfields.models.pruning.record import PruningRecord, compared
+from tokenfields.models.pruning.report import PruningRecord, compared
 from tokenfields.models.ranking import CRITERIA
 from tokenfields.models.running.placement import ran_on
 from tokenfields.models.states.options import DEFAULT_STATES

@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tokenfields.cli.analyze_options import OtherFiles
-from tokenfields.cli.flags import refuse, with_labels
-from tokenfields.cli.groups import given
+from tokenfields.cli.flags import given, refuse, with_labels
 from tokenfields.cli.output import emit, tell_changes, terminal
 from tokenfields.cli.vocabulary_summary import print_summary
 from tokenfields.errors import TokenfieldsError

@@ -18,8 +18,7 @@ from tokenfields.formats.analysis import ARRAYS_FILE, MANIFEST_FILE, StoredAnaly
 from tokenfields.formats.explanation import StoredExplanation, checked_explanation
 from tokenfields.formats.report import REPORT_FILE, TOKENS_FILE
 from tokenfields.formats.source import Source
-from tokenfields.letters.record import TrainingRecord
-from tokenfields.letters.stored import MODEL_FILE, RECORD_FILE
+from tokenfields.letters.stored import MODEL_FILE, RECORD_FILE, TrainingRecord
 from tokenfields.tables import read_file
 
 BUNDLED_MODEL = Path(__file__).parents[1] / "bundled" / "smollm2"

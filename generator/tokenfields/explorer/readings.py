@@ -16,10 +16,9 @@ from tokenfields.geometry.cells import brittleness
 from tokenfields.geometry.cells.diagram import Diagram
 from tokenfields.geometry.cells.surfacing import enclosing, surfacing_length
 from tokenfields.geometry.fold import DIMENSION, hidden_state, lift
-from tokenfields.geometry.gauge import largest_probability_change
 from tokenfields.geometry.softmax import softmax
 from tokenfields.geometry.sphere import from_degrees, to_degrees
-from tokenfields.geometry.vocabulary import Vocabulary
+from tokenfields.geometry.vocabulary import Vocabulary, largest_probability_change
 
 if TYPE_CHECKING:
     from tokenfields.explorer.shapes import Inspection

@@ -11,7 +11,8 @@ from tokenfields.geometry.cells.diagram import Diagram
 from tokenfields.geometry.cells.find import ROUNDING, find_cells, find_duplicates
 from tokenfields.geometry.cells.winners import owners_at
 from tokenfields.geometry.fold import DIMENSION, RADIUS, fix_gauge, fold
-from tokenfields.geometry.softmax import Readout
+from tokenfields.geometry.softmax import Readout, softmax
+from tokenfields.geometry.sphere import fibonacci
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,3 +115,12 @@ class Vocabulary:
         if others:
             raw[token] = (raw.sum(axis=0) - raw[token]) / others + point * (len(raw) / others)
         return replace(self, raw=raw, bias=bias, magnitude=max(self.magnitude, float(np.abs(raw).max())))
+
+
+def largest_probability_change(vocabulary: Vocabulary, beta: float, shift: Floats) -> float:
+    """Run softmax on the rows vᵢ and on vᵢ + c at a spread of states, and compare every probability."""
+    states = fibonacci(int(np.clip(50_000 // len(vocabulary), 3, 64)))
+    plain = replace(vocabulary.readout(beta), points=vocabulary.raw, mean=np.zeros(3))
+    shifted = replace(plain, points=vocabulary.raw + shift)
+    before, after = (softmax(readout.logits(states)).probabilities for readout in (plain, shifted))
+    return float(np.abs(after - before).max())

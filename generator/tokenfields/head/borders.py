@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tokenfields.geometry.arrays import Floats, Ints, norm, unit
+from tokenfields.geometry.arrays import Floats, Ints, norm
 from tokenfields.head.points import Points
-from tokenfields.head.stored import Singles, Stored, blocks
+from tokenfields.head.stored import Singles, blocks
 
 
 class Flips(NamedTuple):
@@ -45,27 +45,15 @@ def nearest_borders(points: Points, states: Floats, count: int) -> Iterator[tupl
             yield winner, rivals[order], angles[order]
 
 
-def flips(points: Points, states: Floats) -> Flips:
-    """Find the nearest border at each of some normalised states, (n, d)."""
+def flips(points: Points, states: Floats, report: Callable[[int], None] = lambda done: None) -> Flips:
+    """Find the nearest border at each normalised state, (n, d). `report` hears how many are done."""
     found = Flips(np.zeros(len(states), np.intp), np.full(len(states), -1), np.full(len(states), np.inf))
     for at, (winner, rivals, angles) in enumerate(nearest_borders(points, points.reduce(states), 1)):
         found.winners[at] = winner
         if len(rivals):
             found.rivals[at], found.degrees[at] = rivals[0], np.degrees(angles[0])
+        report(at + 1)
     return found
-
-
-def flip_angles(points: Points, hidden: Stored, report: Callable[[int], None] = lambda done: None) -> Floats:
-    """Return the smallest turn, in degrees, that changes the greedy token at each state where one does.
-
-    `report` hears how many of the states are done.
-    """
-    states = unit(points.reduce(points.head.normalise(hidden)))
-    angles: list[float] = []
-    for done, (_, _, nearest) in enumerate(nearest_borders(points, states[states.any(axis=1)], 1), 1):
-        angles.extend(nearest)
-        report(done)
-    return np.array(angles, np.float64) * (180 / np.pi)
 
 
 def _exact_winner(points: Points, state: Floats, scores: Singles) -> int:

@@ -19,12 +19,14 @@ from tokenfields.head.stored import spread
 from tokenfields.letters.alphabet import alphabet_of, read
 from tokenfields.letters.decoding import Walker
 from tokenfields.letters.model import PRIMER, HeadName, LetterModel, on_sphere, visible_part
-from tokenfields.letters.record import HeadRecord, SnapshotRecord, TrainingRecord
 from tokenfields.letters.stored import (
     MODEL_FILE,
     RECORD_FILE,
+    HeadRecord,
     Snapshot,
+    SnapshotRecord,
     TrainedLetters,
+    TrainingRecord,
     rounded,
     write_letters,
 )

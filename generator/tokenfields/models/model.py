@@ -19,22 +19,19 @@ from tokenfields.head.points import Points
 from tokenfields.head.stored import Stored
 from tokenfields.models.corpus.encoder import Encoder
 from tokenfields.models.running import faults, loading, tokenizing
-from tokenfields.models.running.borrowing import borrowed
-from tokenfields.models.running.device import TorchDevice
 from tokenfields.models.running.faults import CannotRunError
 from tokenfields.models.running.generation import continue_greedily
 from tokenfields.models.running.hooks import HookedModel
 from tokenfields.models.running.memory import allocate
-from tokenfields.models.running.placement import Placed, Placement, place
-from tokenfields.models.sources.checkpoint import Checkpoint
+from tokenfields.models.running.placement import Placed, Placement, TorchDevice, place
+from tokenfields.models.sources.checkpoint import Checkpoint, id_map
 from tokenfields.models.sources.config import GENERATION_FILE, ModelConfig
 from tokenfields.models.sources.files import Folder
-from tokenfields.models.sources.id_maps import id_map
 from tokenfields.models.sources.layout import Layout, unchecked
 from tokenfields.models.sources.memory import MemoryFiles, refuse_unreadable
 from tokenfields.models.sources.origin import Origin
 from tokenfields.models.sources.tokens import Tokens, read_tokens
-from tokenfields.models.sources.wrappers import Unwrapped, refuse_odd_adapters
+from tokenfields.models.sources.wrappers import Unwrapped, borrowed, refuse_odd_adapters
 
 _LENGTHS = ("max_position_embeddings", "max_target_positions", "max_seq_len")
 _CHECK_DESCRIPTION = Message(

@@ -13,10 +13,10 @@ from tokenfields.models.explaining.explain import Findings, explain_sequence
 from tokenfields.models.explaining.sequence import check_text, read_sequence
 from tokenfields.models.opening import open_model
 from tokenfields.models.running.placement import ran_on
-from tokenfields.notebook.quiet import quietly
 from tokenfields.output.ownership import sealed_json
 from tokenfields.output.staging import SealedFiles
 from tokenfields.page.address import site_address
+from tokenfields.progress import quietly
 
 _LONGEST_ADDRESS = 300
 
@@ -111,16 +111,6 @@ def explain(
     Raises:
         TokenfieldsError: if the text is empty or too long, or the model cannot be read or run.
     """
-    result = explain_quietly(model, text, chat, continue_by, url, opening)
-    for note in result.notes:
-        warnings.warn(str(note), stacklevel=2)
-    return result
-
-
-def explain_quietly(
-    model: object, text: str, chat: bool, continue_by: int, url: str | None, opening: Mapping[str, Any]
-) -> Explanation:
-    """Do what `explain` does, and leave it to the caller to show the notes."""
     check_text(text, continue_by)
     address = "" if url is None else site_address(url).page
     if len(address) > _LONGEST_ADDRESS:
@@ -128,4 +118,7 @@ def explain_quietly(
         raise TokenfieldsError(Message(refusal, length=len(address), most=_LONGEST_ADDRESS))
     with quietly():
         sequence = read_sequence(open_model(model, **opening), text, chat, continue_by)
-        return Explanation(explain_sequence(sequence, address))
+        result = Explanation(explain_sequence(sequence, address))
+    for note in result.notes:
+        warnings.warn(str(note), stacklevel=2)
+    return result

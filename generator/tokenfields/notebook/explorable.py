@@ -9,11 +9,11 @@ from tokenfields.api import HeadLike
 from tokenfields.errors import TokenfieldsError
 from tokenfields.explorer.library import explaining, showing
 from tokenfields.notebook.explanation import Explanation, checked_destination
-from tokenfields.notebook.quiet import quietly
 from tokenfields.notebook.spheres import open_sphere
 from tokenfields.output.staging import SealedFiles
 from tokenfields.page.build import page_with
 from tokenfields.page.cell import frame_html
+from tokenfields.progress import quietly
 
 _LEAST_HEIGHT = 200
 

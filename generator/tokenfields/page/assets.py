@@ -5,7 +5,7 @@ import shutil
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from tokenfields.page import bundles, cache, checkout, runtime
+from tokenfields.page import cache, checkout, node, runtime
 from tokenfields.page.notices import licence_notices
 
 PREBUILT = Path(__file__).parent / "prebuilt"
@@ -38,7 +38,7 @@ def sources_digest() -> str:
     """A hash of all the code, data and lock files that the page is built from."""
     if PREBUILT.is_dir():
         return cache.digest(checkout.PACKAGE)
-    web = [checkout.WEB / "templates", *bundles.SOURCES]
+    web = [checkout.WEB / "templates", *node.SOURCES]
     return cache.digest(checkout.PACKAGE, checkout.SITE_LOCK, checkout.WHEEL_LOCKS, *web)
 
 
@@ -60,9 +60,9 @@ def _build() -> Assets:
     from tokenfields.page.fonts.style import font_style
 
     templates = checkout.WEB / "templates"
-    script = bundles.bundle("src/main.ts")
-    style = bundles.bundle("styles/main.css")
-    worker = bundles.bundle(runtime.WORKER_ENTRY)
+    script = node.bundle("src/main.ts")
+    style = node.bundle("styles/main.css")
+    worker = node.bundle(runtime.WORKER_ENTRY)
     return Assets(
         script=script.text,
         style=style.text,

@@ -11,7 +11,7 @@ from tokenfields.formats.settings import LONGEST_TEXT, SCHEMA, SomeSettings
 from tokenfields.formats.steps import FIGURES
 from tokenfields.geometry.criteria import CRITERIA, MODEL_CRITERIA, Criterion
 from tokenfields.letters.model import HeadName
-from tokenfields.letters.record import SnapshotRecord
+from tokenfields.letters.stored import SnapshotRecord
 from tokenfields.page import tour
 from tokenfields.page.demos import DEMOS
 from tokenfields.page.palette import PALETTE, RAMPS, TINTS

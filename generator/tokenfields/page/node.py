@@ -1,9 +1,11 @@
-"""Node.js and the npm packages that a build from source needs."""
+"""Run the build's Node scripts, which bundle the page's TypeScript and styles with esbuild."""
 
 import json
 import re
 import shutil
 import subprocess
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from tokenfields.errors import TokenfieldsError
@@ -12,6 +14,13 @@ from tokenfields.page.download_errors import download_error
 from tokenfields.progress import step
 
 OLDEST_NODE = 20
+SOURCES = [
+    checkout.WEB / "src",
+    checkout.WEB / "styles",
+    checkout.WEB / "scripts",
+    checkout.WEB / "tsconfig.json",
+    checkout.NODE_LOCK,
+]
 
 
 def find_node() -> str:
@@ -70,3 +79,24 @@ def run_script(name: str, *arguments: str) -> str:
     if result.returncode:
         raise TokenfieldsError(f"web/scripts/{name} failed:\n{(result.stdout + result.stderr).strip()}")
     return result.stdout
+
+
+@dataclass(frozen=True)
+class Bundle:
+    text: str
+    """The minified code, which is safe inside a `<script>` or `<style>` element."""
+    packages: list[str]
+    """The npm packages that have code in it, by their path below `web/`."""
+
+
+def bundle(entry: str) -> Bundle:
+    """Bundle one entry point, given by its path below `web/`."""
+
+    def fill(folder: Path) -> None:
+        with step(f"Bundling web/{entry}"):
+            (folder / "bundle.json").write_text(run_script("bundle.mjs", entry), encoding="utf-8")
+
+    folder = cache.cached(
+        f"bundle-{Path(entry).name}", cache.digest(entry, checkout.WEB / entry, *SOURCES), fill
+    )
+    return Bundle(**json.loads((folder / "bundle.json").read_bytes()))

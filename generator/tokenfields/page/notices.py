@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tokenfields.errors import TokenfieldsError
 from tokenfields.page import cache, checkout, node
-from tokenfields.page.fonts.sources import TEXT_PACKAGE
+from tokenfields.page.fonts.style import TEXT_PACKAGE
 from tokenfields.page.runtime import downloads
 
 Notice = tuple[str, str]

@@ -1,5 +1,8 @@
 """The picture that a link to the page shows: a scene's fields on the globe and on the equal-area map."""
 
+import struct
+import zlib
+
 import numpy as np
 
 from tokenfields.explorer import quantities
@@ -7,9 +10,8 @@ from tokenfields.explorer.scene import Scene
 from tokenfields.geometry.arrays import Floats, Ints
 from tokenfields.geometry.cells.winners import owners_at
 from tokenfields.geometry.sphere import from_degrees
-from tokenfields.output.ownership import sealed_image
+from tokenfields.output.ownership import png_chunk, sealed_image
 from tokenfields.page.palette import PALETTE
-from tokenfields.page.png import image_chunks
 
 WIDTH, HEIGHT = 1200, 630
 DESCRIPTION = "A globe and a round map of it, divided into coloured fields, one for each token that can win."
@@ -57,3 +59,13 @@ def _equal_area(x: Floats, y: Floats) -> Floats:
     squared = x * x + y * y
     stretch = 2 * np.sqrt(1 - squared)
     return np.stack([stretch * x, stretch * y, 1 - 2 * squared], axis=1)
+
+
+def image_chunks(rows: list[bytes]) -> bytes:
+    """Encode rows of RGB pixels as a PNG file, all but its closing chunk."""
+    height, width = len(rows), len(rows[0]) // 3
+    header = struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0)  # 8-bit RGB
+    unfiltered = b"".join(b"\0" + row for row in rows)
+    return (
+        b"\x89PNG\r\n\x1a\n" + png_chunk(b"IHDR", header) + png_chunk(b"IDAT", zlib.compress(unfiltered, 9))
+    )

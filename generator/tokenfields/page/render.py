@@ -22,11 +22,10 @@ from tokenfields.page.address import SiteAddress
 from tokenfields.page.assets import RUNTIME_POLICY, Assets
 from tokenfields.page.config import MOST_PRECOMPUTED, Saved, page_config
 from tokenfields.page.demos import DEMOS, check_scene
-from tokenfields.page.formulas import mathml
+from tokenfields.page.formulas import keep_with_formulas, mathml
 from tokenfields.page.letter_facts import LetterFacts
 from tokenfields.page.palette import TINTS
 from tokenfields.page.phrases import PHRASES
-from tokenfields.page.punctuation import keep_with_formulas
 from tokenfields.page.static_map import static_map
 
 

@@ -3,10 +3,9 @@ import pytest
 from support.geometry import cloud, directions, gaussian, grid, rotation
 
 from tokenfields.geometry.cells.find import find_cells
-from tokenfields.geometry.gauge import largest_probability_change
 from tokenfields.geometry.pruning import loss_curve, pruning_loss, removal_order, removed
 from tokenfields.geometry.softmax import MASS_ERROR, Readout, average, finish, sphere_average
-from tokenfields.geometry.vocabulary import Vocabulary
+from tokenfields.geometry.vocabulary import Vocabulary, largest_probability_change
 
 
 def plain_softmax(logits):

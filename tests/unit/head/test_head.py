@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from support.geometry import gaussian
 
-from tokenfields.head.borders import flip_angles, nearest_borders
+from tokenfields.head.borders import nearest_borders
 from tokenfields.head.head import Head
 from tokenfields.head.points import Points
 from tokenfields.head.slices import through_borders, through_states
@@ -38,7 +38,7 @@ def test_the_nearest_borders_of_a_cross():
     ((winner, rivals, angles),) = nearest_borders(points, state, 2)
     assert (winner, rivals.tolist()) == (0, [8, 3])
     assert angles == pytest.approx(np.arcsin(np.array([0.32, 0.44]) / 2**0.5), abs=1e-12)
-    assert flip_angles(points, 7 * state) == pytest.approx(np.degrees(angles[:1]), abs=1e-10)
+    assert points.head.flip_angles(7e6 * state).degrees == pytest.approx(np.degrees(angles[:1]), abs=1e-10)
 
 
 def test_every_point_of_a_slice_has_the_heads_logits():

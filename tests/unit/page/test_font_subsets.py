@@ -3,7 +3,7 @@ from support.fonts import characters, fonts_in
 
 from tokenfields.errors import TokenfieldsError
 from tokenfields.page import checkout
-from tokenfields.page.fonts import sources
+from tokenfields.page.fonts import style
 from tokenfields.page.fonts.style import font_style
 
 pytestmark = pytest.mark.slow
@@ -56,7 +56,7 @@ def test_the_subsets_follow_the_templates(tmp_path, monkeypatch):
 
 
 def test_a_missing_font_package_is_named(monkeypatch):
-    installed = sources.distribution
-    monkeypatch.setattr(sources, "distribution", lambda name: installed(f"no-{name}"))
+    installed = style.distribution
+    monkeypatch.setattr(style, "distribution", lambda name: installed(f"no-{name}"))
     with pytest.raises(TokenfieldsError, match="ziamath is not installed"):
-        sources.math_font()
+        style.math_font()

@@ -3,8 +3,7 @@ from xml.etree.ElementTree import fromstring
 import pytest
 from markupsafe import escape
 
-from tokenfields.page.formulas import mathml
-from tokenfields.page.punctuation import keep_with_formulas
+from tokenfields.page.formulas import keep_with_formulas, mathml
 
 X = str(mathml("x"))
 

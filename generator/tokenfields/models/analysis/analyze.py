@@ -7,12 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from tokenfields.errors import Message, Option, TokenfieldsError
-from tokenfields.head.borders import flip_angles
+from tokenfields.head.borders import flips
 from tokenfields.head.points import Points
 from tokenfields.head.stored import spread
 from tokenfields.models import ranking
-from tokenfields.models.analysis.costs import pruning_curves
-from tokenfields.models.analysis.keep import Kept, checked_count, choose_kept
+from tokenfields.models.analysis.costs import Kept, checked_count, choose_kept, pruning_curves
 from tokenfields.models.analysis.options import AnalysisOptions
 from tokenfields.models.analysis.result import Analysis, Calibration
 from tokenfields.models.analysis.slicing import choose_cuts, on_grid
@@ -135,7 +134,8 @@ def _calibrate(points: Points, states: HiddenStates) -> Calibration:
     counts, mass = counts_and_mass(points, states.batches(held_out=False), states.count(held_out=False))
     some = states.held_out[spread(len(states.held_out), _FLIP_STATES)]
     with bar("Measuring flip angles", len(some)) as show:
-        return Calibration(states, counts, mass, flip_angles(points, some, show))
+        degrees = flips(points, points.head.normalise(some), show).degrees
+    return Calibration(states, counts, mass, degrees[np.isfinite(degrees)])
 
 
 def _left_out(states: HiddenStates | NoStates, points: Points, has_slices: bool) -> Iterator[str | Message]:

@@ -18,8 +18,7 @@ from tokenfields.formats.manifest import (
 )
 from tokenfields.geometry.arrays import Floats, Ints
 from tokenfields.head.stored import Stored
-from tokenfields.models.analysis.costs import KEPT_SHARES, Cost, Costs
-from tokenfields.models.analysis.keep import Kept
+from tokenfields.models.analysis.costs import KEPT_SHARES, Cost, Costs, Kept
 from tokenfields.models.reachability.search import Reachability
 from tokenfields.models.states.hidden import HiddenStates
 from tokenfields.output.names import KEPT_FILES

@@ -18,8 +18,7 @@ from tokenfields.geometry.arrays import Floats, Ints
 from tokenfields.geometry.criteria import BASELINES, MODEL_CRITERIA
 from tokenfields.head.head import Head
 from tokenfields.models.analysis import charts
-from tokenfields.models.analysis.costs import Costs
-from tokenfields.models.analysis.keep import Kept
+from tokenfields.models.analysis.costs import Costs, Kept
 from tokenfields.models.analysis.slicing import drawn_states
 from tokenfields.models.ranking import best_first
 from tokenfields.models.reachability.proofs import METHODS
@@ -27,7 +26,7 @@ from tokenfields.models.reachability.search import Reachability
 from tokenfields.models.sources.origin import Origin
 from tokenfields.models.sources.tokens import Tokens
 from tokenfields.models.states.hidden import HiddenStates
-from tokenfields.models.states.saved import states_to_bytes
+from tokenfields.models.states.stream import states_to_bytes
 from tokenfields.output.names import ORIGIN_FILE, PROOFS_FILE, STATES_FILE
 from tokenfields.output.staging import Changes, ResultFolder
 from tokenfields.text import write_csv

@@ -14,7 +14,7 @@ from tokenfields.models.corpus.chats import ChatTemplate
 from tokenfields.models.corpus.documents import Chat, Document, Split, chunk_of, count_chunks, splits_of
 from tokenfields.models.corpus.encoder import Encoder
 from tokenfields.models.corpus.files import JSON, TEXT, find_files
-from tokenfields.models.corpus.fitting import Fitted, fitted_chunk, shortened
+from tokenfields.models.corpus.windows import Fitted, fitted_chunk, shortened
 from tokenfields.text import terminal_safe
 
 #: A corpus of up to this size is read whole.

@@ -16,14 +16,19 @@ from tokenfields.errors import Message, TokenfieldsError, published
 from tokenfields.geometry.arrays import Ints
 from tokenfields.models import ranking
 from tokenfields.models.corpus.corpus import Corpus
-from tokenfields.models.corpus.excerpts import Excerpt
+from tokenfields.models.corpus.windows import Excerpt
 from tokenfields.models.model import CausalModel, ModelInMemory, StoredModel
 from tokenfields.models.opening import open_model
-from tokenfields.models.pruning import checking
-from tokenfields.models.pruning.card import write_card
 from tokenfields.models.pruning.checkpoint import CheckpointWriter
-from tokenfields.models.pruning.record import Figures, PruningRecord
-from tokenfields.models.pruning.scoring import Score, agreement, score, text_bytes
+from tokenfields.models.pruning.evaluation import (
+    Score,
+    agreement,
+    check_pruned,
+    reference_of,
+    score,
+    text_bytes,
+)
+from tokenfields.models.pruning.report import Figures, PruningRecord, write_card
 from tokenfields.models.pruning.selection import Selection
 from tokenfields.models.running.loading import quiet_transformers
 from tokenfields.models.running.placement import Placement
@@ -125,10 +130,10 @@ def prune_model(
         }
         warnings = [*original.notes, *calibration.notes, *_doubts(options, seen, len(kept))]
         if writer:
-            reference = checking.reference(original, kept, [each.text for each in excerpts[:_CHECKED_TEXTS]])
+            reference = reference_of(original, kept, [each.text for each in excerpts[:_CHECKED_TEXTS]])
             del calibration  # It holds on to the original's body.
             pruned = _reload(output.new, original, record["original"]["parameters"])
-            record["logit_error"] = checking.check(
+            record["logit_error"] = check_pruned(
                 pruned, reference, writer.new_ids(kept), writer.tokenizer.pieces
             )
             after = score(pruned, excerpts, sizes[kept], "Scoring the pruned model", None)
@@ -158,10 +163,10 @@ def _refuse_own_folder(model: CausalModel, folder: Path) -> None:
 
 
 def _published_files(model: CausalModel) -> ModelFiles | None:
-    """Find the files that hold the model's licence."""
+    """Find the files that hold the licence. A model in memory may have none, or its folder may be gone."""
     if not isinstance(model, ModelInMemory):
         return model.checkpoint.files
-    with suppress(TokenfieldsError):  # It may have been made from nothing, or its folder may be gone.
+    with suppress(TokenfieldsError):
         return open_files(_source(model)) if _source(model) else None
     return None
 
@@ -188,8 +193,9 @@ def _reload(folder: Path, original: CausalModel, parameters: int) -> StoredModel
         original.body.placed,
         {name: each.dtype for name, each in original.body.core.named_buffers()},
     )
+    device = original.body.device  # A model that is spread out has others too.
     original.unload()
-    if not (placed.is_one_device and placed.fits(parameters)):
+    if not (placed.device == device and placed.fits(parameters)):
         placed = placed._replace(device="auto")
     pruned = StoredModel(Checkpoint(Folder(folder), original.by_hand), Placement())
     pruned.placed_as = placed

@@ -14,12 +14,10 @@ from tokenfields.geometry.arrays import Bools, Ints
 from tokenfields.head.head import Head
 from tokenfields.head.stored import Stored
 from tokenfields.models.running.agreement import PROBES, Observed, check_agreement, probes
-from tokenfields.models.running.borrowing import borrowed
-from tokenfields.models.running.device import matmul_settings
 from tokenfields.models.running.faults import CannotRunError, as_array, reported
-from tokenfields.models.running.placement import Placed
+from tokenfields.models.running.placement import Placed, matmul_settings
 from tokenfields.models.sources.layout import Layout
-from tokenfields.models.sources.wrappers import Unwrapped
+from tokenfields.models.sources.wrappers import Unwrapped, borrowed
 
 #: The machine epsilon of float32 products that torch has been allowed to take in less precision.
 _REDUCED_PRECISION = {"tf32": 2.0**-10, "bf16": 2.0**-7}

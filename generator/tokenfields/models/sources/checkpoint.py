@@ -1,5 +1,6 @@
 """Find the head among a checkpoint's tensors, and read it."""
 
+import re
 from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
@@ -13,10 +14,14 @@ from tokenfields.head.stored import Stored, widen
 from tokenfields.models.sources.adapters import check_adapter
 from tokenfields.models.sources.config import CONFIG_FILE, ModelConfig
 from tokenfields.models.sources.files import ModelFiles
-from tokenfields.models.sources.id_maps import id_map
 from tokenfields.models.sources.layout import Layout, find_layout, lone_matrix_layout, refuse_unknown
 from tokenfields.models.sources.weights import Weights
 from tokenfields.tables import Table
+
+_NAMES = r"d2t|t2d|draft_id_to_target_id|hot_token_ids?|(token|vocab)(_ids?)?_map(ping)?|id_map"
+_TENSOR = re.compile(rf"(.*\.)?({_NAMES})")
+_FILE = re.compile(rf"({_NAMES}|freq_\d+)\.(pt|pth|bin|npy|json|safetensors)")
+_SIZES = ("draft_vocab_size", "truncated_vocab_size")
 
 
 class Checkpoint:
@@ -93,3 +98,16 @@ def _assemble(weight: Stored, layout: Layout, *parts: Floats | None) -> Head:
         logit_scale=1.0 if layout.logit_scale is None else layout.logit_scale,
         softcap=layout.softcap,
     )
+
+
+def id_map(weights: Weights, config: ModelConfig | None, rows: int) -> str | None:
+    """A phrase that names what maps rows to token ids, if anything does. A lone file has no `config`."""
+    if tensors := sorted(filter(_TENSOR.fullmatch, weights.weight_map)):
+        return f"the tensor {tensors[0]}"
+    if config is None:
+        return None
+    if files := list(filter(_FILE.fullmatch, weights.files.names())):
+        return f"the file {files[0]}"
+    values = config.text.values
+    cut = [key for key in _SIZES if values.get(key) == rows != values.get("vocab_size")]
+    return f"{cut[0]} in {CONFIG_FILE}" if cut else None

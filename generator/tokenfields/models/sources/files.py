@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tokenfields.errors import TokenfieldsError
-from tokenfields.models.sources.pickles import PickleFile, safe_torch
-from tokenfields.models.sources.tensors import TensorFile, WeightFile
+from tokenfields.models.sources.tensors import PickleFile, TensorFile, WeightFile, safe_torch
 
 
 class FetchError(TokenfieldsError):

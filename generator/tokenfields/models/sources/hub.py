@@ -9,12 +9,12 @@ from urllib.parse import quote
 
 from tokenfields.models.sources.config import CONFIG_FILE
 from tokenfields.models.sources.files import FetchError, ModelFiles
-from tokenfields.models.sources.hub_failures import fetch_error
 from tokenfields.models.sources.ranges import RemoteTensors
 from tokenfields.models.sources.tensors import WeightFile
 from tokenfields.output.staging import cache_entry
 
 _TIMEOUT_SECONDS = 60
+_LOG_IN = "run `hf auth login` or set HF_TOKEN"
 
 
 def cache_folder() -> Path:
@@ -155,3 +155,37 @@ class HubModel(ModelFiles):
             yield
         except Exception as error:
             raise fetch_error(error, self.root, self._path(name), self.revision, self._found) from None
+
+
+def fetch_error(error: BaseException, model: str, file: str, revision: str | None, found: bool) -> FetchError:
+    """`error` is the client's, and `found` says whether the model itself is known to exist."""
+    from huggingface_hub import errors
+
+    response = getattr(error, "response", None) or getattr(error.__cause__, "response", None)
+    status = getattr(response, "status_code", None)
+    if isinstance(error, errors.GatedRepoError):
+        cause = f"{model} is gated. Accept its terms at https://huggingface.co/{model}, then {_LOG_IN}."
+    elif isinstance(error, errors.RevisionNotFoundError):
+        cause = f"{model} has no revision {revision!r}."
+    elif not found and isinstance(error, errors.RepositoryNotFoundError | errors.HFValidationError):
+        cause = (
+            f"{model} was not found: it is no file or folder here, and no model on the Hugging Face "
+            f"Hub. If the model is private, {_LOG_IN}."
+        )
+    elif not found and status in (401, 403, 404):
+        cause = (
+            f"The Hugging Face Hub refused {model} (HTTP {status}): the model does not exist, "
+            f"or it is private or gated. Check the name, then {_LOG_IN}."
+        )
+    elif status is not None and status >= 400:
+        advice = f"Check any proxy, or {_LOG_IN}" if status in (401, 403, 404) else "Try again later"
+        cause = f"The Hugging Face Hub did not give {file} of {model} (HTTP {status}). {advice}."
+    elif isinstance(error, errors.LocalEntryNotFoundError | errors.OfflineModeIsEnabled):
+        cause = (
+            f"The Hugging Face Hub cannot be reached, and the local cache has neither {file} of {model} nor "
+            "a record that there is none. Check the connection and HF_HUB_OFFLINE. After one run with a "
+            "connection, the same run works without."
+        )
+    else:
+        cause = f"{file} of {model} could not be downloaded: {str(error) or repr(error)}"
+    return FetchError(cause)

@@ -1,21 +1,27 @@
-"""Map tensors of a safetensors file into memory, bfloat16 included, without reading them."""
+"""Map the tensors of a safetensors file or a pickle into memory, bfloat16 included, without reading them."""
 
 import importlib
 import json
 import math
+import pickle
+import zipfile
 from abc import ABC, abstractmethod
 from collections.abc import Collection
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
+from packaging.version import Version
 from safetensors import SafetensorError, safe_open
 
 from tokenfields.errors import TokenfieldsError
 from tokenfields.head.stored import BFLOAT16, Stored
 
 _DTYPES: dict[str, DTypeLike] = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "BF16": BFLOAT16}
+SAFE_TORCH = "2.10"
+"""Before this, a crafted file could run code in spite of `weights_only` (CVE-2025-32434, CVE-2026-24747)."""
 
 
 class WeightFile(ABC):
@@ -111,3 +117,49 @@ class TensorFile(WeightFile):
     def for_torch(self) -> dict[str, object]:
         with safe_open(self.path, framework="pt") as file:
             return {name: file.get_tensor(name) for name in self.entries}
+
+
+def safe_torch(file: str) -> Any:
+    """The torch module, if it can read `file` safely."""
+    if not find_spec("torch"):
+        raise TokenfieldsError(
+            f"{file} holds pickled weights, which only torch can read safely. "
+            f'Install the models extra, or torch alone: pip install "torch>={SAFE_TORCH}".'
+        )
+    torch: Any = importlib.import_module("torch")
+    if Version(torch.__version__) < Version(SAFE_TORCH):
+        raise TokenfieldsError(
+            f"{file} holds pickled weights, which could run code in torch {torch.__version__}. "
+            f'Upgrade it: pip install "torch>={SAFE_TORCH}".'
+        )
+    return torch
+
+
+class PickleFile(WeightFile):
+    """It is mapped into memory, unless it is in the format of torch before 1.6."""
+
+    def __init__(self, path: Path) -> None:
+        self._torch = safe_torch(path.name)
+        try:
+            content = self._torch.load(path, "cpu", weights_only=True, mmap=zipfile.is_zipfile(path))
+        except pickle.UnpicklingError:  # torch's own message advises loading it unsafely
+            raise TokenfieldsError(
+                f"{path.name} was not loaded: it is damaged, is a Git LFS pointer, or holds Python objects "
+                "besides tensors, which could run code."
+            ) from None
+        except Exception as error:  # a damaged pickle raises many kinds
+            cause = (str(error).strip() or repr(error)).splitlines()[0].partition(". ")[0]
+            raise TokenfieldsError(
+                f"{path.name} is not a readable PyTorch file ({cause}). It may be cut short."
+            ) from None
+        entries = content.items() if isinstance(content, dict) else ()
+        self._tensors = {str(name): value for name, value in entries if self._torch.is_tensor(value)}
+        self.entries = self._tensors.keys()
+        if not self.entries:
+            raise TokenfieldsError(f"{path.name} does not hold a state dict, which maps names to tensors.")
+
+    def tensor(self, name: str) -> Stored:
+        return from_torch(name, self._tensors[name].detach())
+
+    def for_torch(self) -> dict[str, object]:
+        return dict(self._tensors)

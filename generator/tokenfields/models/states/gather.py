@@ -15,8 +15,7 @@ from tokenfields.models.states import hidden
 from tokenfields.models.states.calibration_text import CalibrationText
 from tokenfields.models.states.hidden import HiddenStates
 from tokenfields.models.states.options import DEFAULT_PROMPTS, StateOptions
-from tokenfields.models.states.saved import reuse_or_compute
-from tokenfields.models.states.stream import StreamedStates
+from tokenfields.models.states.stream import StreamedStates, reuse_or_compute
 from tokenfields.progress import step
 
 

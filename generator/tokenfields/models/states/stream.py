@@ -1,18 +1,26 @@
-"""Run a model over calibration text. The first states are kept, and any others are made as they are used."""
+"""Compute hidden states over calibration text, and save them so that a second run need not."""
 
+import hashlib
+import io
+import json
+import zipfile
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 import numpy as np
 
+from tokenfields.errors import published
 from tokenfields.head.stored import Singles, Stored
 from tokenfields.models.states.calibration_text import CalibrationText
 from tokenfields.models.states.hidden import HiddenStates
 from tokenfields.models.states.options import DEFAULT_STATES
-from tokenfields.progress import bar
+from tokenfields.output.staging import cache_entry, writing_to
+from tokenfields.progress import bar, step
 
 #: So many of each half are kept. Windows come from all over the text, so the first are a fair sample.
 KEPT_STATES = DEFAULT_STATES // 2
 _BATCH_STATES = 1024
+_FORMAT = 3
 
 
 class StreamedStates(HiddenStates):
@@ -68,3 +76,55 @@ class StreamedStates(HiddenStates):
             del self.unread[held_out]
         self.source, self.notes = text.source, text.notes
         return found
+
+
+def reuse_or_compute(
+    path: Path | None, request: object, compute: Callable[[], StreamedStates]
+) -> HiddenStates:
+    """Load the states that were saved for this `request`, or compute and save them.
+
+    `request` is plain data, and holds all that the states depend on. Too many to keep are not saved.
+    """
+    key = hashlib.sha256(json.dumps([_FORMAT, request]).encode()).hexdigest()
+    if path is not None and (states := _load(path, key)) is not None:
+        return states
+    computed = compute()
+    computed.key = "" if computed.unread else key
+    if path is not None and computed.key:
+        with writing_to(path.parent), cache_entry(path) as file:
+            file.write_bytes(states_to_bytes(computed))
+    return computed
+
+
+def states_to_bytes(states: HiddenStates) -> bytes:
+    file = io.BytesIO()
+    np.savez(
+        file,
+        key=states.key,
+        calibration=states.calibration,
+        held_out=states.held_out,
+        kind=states.kind,
+        source=states.source,
+        frequency=np.asarray(states.frequency),
+        notes=json.dumps(list(map(published, states.notes))),
+    )
+    return file.getvalue()
+
+
+def _load(path: Path, key: str) -> HiddenStates | None:
+    try:
+        with path.open("rb") as file, np.load(file) as saved:
+            if saved["key"] != key:
+                return None
+            with step(f"Reusing the hidden states in {path.name}"):
+                halves = saved["calibration"], saved["held_out"]
+            return HiddenStates(
+                *halves,
+                str(saved["kind"]),
+                str(saved["source"]),
+                key=key,
+                frequency=saved["frequency"],
+                notes=json.loads(str(saved["notes"])),
+            )
+    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
+        return None

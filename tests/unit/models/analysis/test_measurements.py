@@ -11,7 +11,6 @@ from support.checkpoints import logits, normal, slice_probabilities
 from tokenfields.formats.analysis import from_bands, read_analysis, to_bands, write_arrays
 from tokenfields.geometry.cells.find import find_cells
 from tokenfields.geometry.fold import fold
-from tokenfields.head.borders import flip_angles
 from tokenfields.head.head import Head
 from tokenfields.head.points import Points
 from tokenfields.head.slices import through_borders, through_states
@@ -73,7 +72,7 @@ def test_uniform_wins_estimate_the_exact_areas():
 
 def test_the_greedy_token_changes_at_the_flip_angle_and_no_sooner(model):
     points, run = model
-    for hidden, degrees in zip(HIDDEN[:3], flip_angles(points, HIDDEN[:3]), strict=True):
+    for hidden, degrees in zip(HIDDEN[:3], points.head.flip_angles(HIDDEN[:3]).degrees, strict=True):
         state = points.head.normalise([hidden])[0]
         state /= np.linalg.norm(state)
         winner = greedy(run(state[None] * 1e6))[0]
@@ -129,7 +128,8 @@ def test_the_slice_through_the_borders_keeps_the_flip_angle(model):
     (view,) = packed(points, cut).slices
     np.testing.assert_allclose(view.states[0][1], [1, 0, 0], atol=1e-12)
     flat = Head(view.points, "rmsnorm", head_bias=None if view.bias is None else view.bias * np.sqrt(3))
-    np.testing.assert_allclose(flip_angles(Points(flat), np.eye(1, 3)), flip_angles(points, HIDDEN[:1]), 1e-7)
+    whole = points.head.flip_angles(1e6 * HIDDEN[:1])  # so long that the norm's epsilon plays no part
+    np.testing.assert_allclose(flat.flip_angles(np.eye(1, 3)).degrees, whole.degrees, 1e-7)
 
 
 def test_equal_states_still_give_a_whole_slice(model):

@@ -13,7 +13,7 @@ from safetensors.numpy import save_file
 from support.checkpoints import EMBEDDING, GAIN, HEAD, INDEX, ROWS, analyzed, assert_predicts, save, tensors
 
 from tokenfields import TokenfieldsError, load_head
-from tokenfields.models.sources import pickles
+from tokenfields.models.sources import tensors as tensor_files
 
 WEIGHTS = tensors()
 SINGLE = "model.safetensors"
@@ -94,10 +94,10 @@ def test_the_configuration_may_name_the_weights(tmp_path):
 
 def test_pickles_need_a_torch_that_reads_them_safely(tmp_path, monkeypatch):
     (save(tmp_path, WEIGHTS) / SINGLE).rename(tmp_path / "pytorch_model.bin")
-    monkeypatch.setattr(pickles, "find_spec", lambda _: None)
+    monkeypatch.setattr(tensor_files, "find_spec", lambda _: None)
     with pytest.raises(TokenfieldsError, match=r"pytorch_model\.bin.*Install the models extra"):
         load_head(tmp_path)
-    monkeypatch.setattr(pickles, "find_spec", lambda _: True)
+    monkeypatch.setattr(tensor_files, "find_spec", lambda _: True)
     monkeypatch.setitem(sys.modules, "torch", SimpleNamespace(__version__="2.9.1+cpu"))
     with pytest.raises(TokenfieldsError, match=r"could run code in torch 2\.9\.1.*torch>=2\.10"):
         load_head(tmp_path)
@@ -105,7 +105,7 @@ def test_pickles_need_a_torch_that_reads_them_safely(tmp_path, monkeypatch):
 
 def test_the_models_extra_asks_for_a_safe_torch():
     project = (Path(__file__).parents[4] / "pyproject.toml").read_text()
-    assert Version(project.partition('"torch>=')[2].partition('"')[0]) >= Version(pickles.SAFE_TORCH)
+    assert Version(project.partition('"torch>=')[2].partition('"')[0]) >= Version(tensor_files.SAFE_TORCH)
 
 
 def test_other_weights_are_refused_for_what_they_are(command):

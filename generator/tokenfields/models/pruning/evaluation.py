@@ -1,17 +1,24 @@
-"""How well a model predicts the held-out text, in a form in which two tokenizers can be compared."""
+"""Evaluate a pruned model: hold its logits to the original's, and score both on the held-out text."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tokenfields.errors import Message, TokenfieldsError
 from tokenfields.geometry.arrays import Bools, Floats, Ints
-from tokenfields.models.corpus.excerpts import Excerpt, window_of
+from tokenfields.head.stored import Stored, spread
+from tokenfields.models.corpus.windows import Excerpt, window_of
 from tokenfields.models.model import CausalModel
 from tokenfields.models.running.faults import as_array
 from tokenfields.progress import bar
+
+_TOKENS = 64
+#: The most that a logit may differ in float32, as a share of the largest.
+_AGREEMENT = 1e-4
+_AWKWARD = " Naïve 猫 🙂\tЖ\n\n  x² ʘ ᚠ 𐍈 1,024!"
 
 
 @dataclass
@@ -83,3 +90,70 @@ def agreement(original: Score, pruned: Score, kept: Ints) -> float:
         same += int((picked[here] == kept[own[there]]).sum())
         places += len(here)
     return same / max(places, 1)
+
+
+class Reference(NamedTuple):
+    """What the original makes of some kept tokens and some texts. It outlasts the model."""
+
+    #: New ids, and the kept rows' logits after each.
+    ids: Ints
+    logits: Stored
+    rounding: float
+    #: Each text, what decoding its tokens gives back, and the ids of an empty text.
+    round_trips: list[tuple[str, str]]
+    start: list[int]
+
+
+def reference_of(model: CausalModel, kept: Ints, texts: Sequence[str]) -> Reference:
+    # Shuffled, so that tokens from all over the vocabulary come before one another.
+    ids = np.random.default_rng(0).permutation(spread(len(kept), min(_TOKENS, model.context)))
+    trips = [(text, _round_trip(model.tokenizer, text)) for text in (_AWKWARD, *texts)]
+    exact = [(text, back) for text, back in trips if model.tokenizer.unk_token_id not in _ids(model, text)]
+    return Reference(
+        ids,
+        _logits(model, kept[ids])[:, kept],
+        model.body.rounding,
+        exact,
+        model.tokenizer("")["input_ids"],
+    )
+
+
+def _ids(model: CausalModel, text: str) -> list[int]:
+    return list(model.tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"])
+
+
+def _round_trip(tokenizer: Any, text: str) -> str:
+    return str(tokenizer.decode(tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"]))
+
+
+def _logits(model: CausalModel, ids: Ints) -> Stored:
+    return as_array(model.body.forward(ids[None], use_cache=False)[1].logits[0])
+
+
+def check_pruned(
+    pruned: CausalModel, original: Reference, new: Mapping[int, int], pieces: Mapping[int, str]
+) -> float:
+    """Return the largest difference of a logit. `new` maps the original ids that stay to their new ones."""
+    tokenizer = pruned.tokenizer
+    found = tokenizer.convert_ids_to_tokens(list(new.values()))
+    for token, piece in zip(new, found, strict=True):
+        if piece != pieces.get(token):
+            raise _wrong(
+                f"the token {pieces.get(token)!r} should have the id {new[token]}, which {piece!r} has"
+            )
+    if tokenizer("")["input_ids"] != [new[token] for token in original.start]:
+        raise _wrong("the tokenizer starts or ends a text with other tokens")
+    for text, back in original.round_trips:
+        if _round_trip(tokenizer, text) != back:
+            raise _wrong(f"the tokenizer cannot spell {text[:60]!r}")
+    logits = _logits(pruned, original.ids)
+    is_same = logits == original.logits  # a model may ban a token with an infinity
+    error = float(np.abs(logits[~is_same] - original.logits[~is_same]).max(initial=0))
+    size = float(np.abs(logits[np.abs(logits) < 1e30]).max(initial=0))
+    if not error <= size * max(_AGREEMENT, 8 * max(original.rounding, pruned.body.rounding)):
+        raise _wrong(f"a logit differs by {error:.3g}, so this architecture depends on its tokens' ids")
+    return error
+
+
+def _wrong(cause: str) -> TokenfieldsError:
+    return TokenfieldsError(f"The pruned model does not match the original: {cause}. Nothing was written.")
