@@ -8,7 +8,7 @@ from tokenfields.errors import TokenfieldsError
 
 SAVE_AS_UTF8 = (
     "Save it as UTF-8: choose that encoding in an editor, or “CSV UTF-8” in a spreadsheet, "
-    "or run `iconv -f ITS_ENCODING -t UTF-8`."
+    "or convert it with iconv."
 )
 
 # A spreadsheet set to another locale starts a new cell after ; or a tab, and a new row after a line end,
