@@ -129,7 +129,7 @@ def test_a_model_in_memory_is_pruned_and_checked_in_its_own_precision(folder, tm
             model, tmp_path / "out", keep=400, states=64, tokenizer=tokenizer
         ).report
         assert (report["dtype"], found[-1].body.core.dtype) == ("bfloat16", torch.bfloat16)
-    assert [each.placed_as.device for each in found] == ["cpu", "auto"]
+    assert [each.target.device for each in found] == ["cpu", "auto"]
 
 
 def test_the_original_is_freed_before_the_pruned_model_is_loaded(folder, tmp_path, monkeypatch):

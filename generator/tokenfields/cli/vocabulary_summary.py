@@ -74,5 +74,5 @@ def print_summary(heading: str, report: Report, source: Source, console: Console
 
 
 def _percent(share: float) -> str:
-    """With two significant digits where two decimals would hide a small share."""
+    """Format a share, with two significant digits where two decimals would hide a small one."""
     return f"{100 * share:.2g}%" if 0 < share < 1e-3 else f"{share:.2%}"

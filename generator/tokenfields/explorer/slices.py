@@ -14,7 +14,7 @@ from tokenfields.geometry.sphere import to_degrees
 
 
 def slice_sources(name: str, analysis: StoredAnalysis) -> dict[str, Source]:
-    """The model's slices by the names that links use, `name/slice`."""
+    """Return the model's slices by the names that links use, `name/slice`."""
     return {f"{name}/{part.name}": _source(analysis, part) for part in analysis.slices}
 
 
@@ -44,7 +44,7 @@ def _source(analysis: StoredAnalysis, part: Slice) -> Source:
 
 
 def _as_whole(source: Source, analysis: StoredAnalysis, part: Slice) -> Source:
-    """A folder of the first release stores neither the axes nor the states."""
+    """Present a slice as the whole sphere. The earliest folders store neither its axes nor the states."""
     turned = (
         ""
         if part.name == "sphere"

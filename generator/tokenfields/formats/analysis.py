@@ -205,7 +205,7 @@ def _read_states(section: bytes | None, dimension: int) -> Floats | None:
 
 
 def _read_slice(entry: SliceEntry, sections: dict[str, bytes], rows: int, dimension: int) -> Slice:
-    """Every row is stored on a grid, with the sign in the lowest bit. The rows that matter are exact."""
+    """Read a slice. Every row is on a grid, with its sign in the lowest bit. Those that matter are exact."""
     name, origin = entry["name"], np.array(entry["origin"], dtype=np.float64)
     if origin.shape not in ((3,), (4,)):
         raise ValueError("a slice needs three coordinates and at most a bias")

@@ -60,7 +60,7 @@ class StoredExplanation(TypedDict):
 
 
 def slice_rows(position: StoredPosition) -> tuple[Floats, Floats]:
-    """The stored rows, (n, 3), and their biases, in logits."""
+    """Return the stored rows, (n, 3), and their biases, in logits."""
     behind, y, z, *bias = np.array(position["rows"], dtype=np.float64)
     offsets = bias[0] if bias else np.zeros(len(behind))
     winner = np.array(position["winner"], dtype=np.float64)
@@ -68,7 +68,7 @@ def slice_rows(position: StoredPosition) -> tuple[Floats, Floats]:
 
 
 def checked_explanation(document: dict[str, Any]) -> StoredExplanation:
-    """From parsed JSON, which may be damaged."""
+    """Check an explained text that has been parsed from JSON, and may be damaged."""
     versions.check_version("The stored explanation", document["explanation"], versions.EXPLANATION)
     try:
         positions = document["positions"]

@@ -66,7 +66,7 @@ def _angles(points: Points, winner: int, rivals: Ints, state: Floats) -> Floats:
 
 
 def turns_to_borders(gaps: Floats, offsets: Floats, state: Floats, tolerance: float = 0) -> Floats:
-    """The least turn of a state, in radians, that puts each rival ahead. Infinite if none does.
+    """Return the least turn of a state, in radians, that puts each rival ahead, or infinity.
 
     `gaps` and `offsets` are the winner's row and bias less each rival's.
     """

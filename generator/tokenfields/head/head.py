@@ -90,22 +90,22 @@ class Head:
         return self.logit_scale * math.sqrt(self.dimension)
 
     def blocks(self) -> Iterator[slice]:
-        """Runs of rows for matrix products."""
+        """Cut the rows into runs for matrix products."""
         return blocks(self.rows, self.dimension, 1 << 20)
 
     def small_blocks(self) -> Iterator[slice]:
-        """Runs that stay in the processor's cache, for work on each row by itself."""
+        """Cut the rows into runs that stay in the processor's cache, for work on each row by itself."""
         return blocks(self.rows, self.dimension, 1 << 16)
 
     def unfolded(self, ids: slice | Ints = slice(None)) -> Floats:
-        """Rows as they act on the norm's output: (len(ids), d)."""
+        """Return rows as they act on the norm's output: (len(ids), d)."""
         rows = widen(self.weight[ids])
         if not math.isfinite(rows.sum()):
             raise TokenfieldsError("The head holds NaN or infinity.")
         return rows if self.projection is None else rows @ self.projection
 
     def fold(self, ids: slice | Ints = slice(None)) -> Floats:
-        """Rows times the gain, less what a normalised state cannot see: (len(ids), d)."""
+        """Return rows times the gain, less what a normalised state cannot see: (len(ids), d)."""
         rows = self.unfolded(ids)
         if self.gain is not None:
             rows *= self.gain
@@ -146,7 +146,7 @@ class Head:
         return states
 
     def normalise(self, hidden: ArrayLike) -> Floats:
-        """Hidden states (n, d) as points of the sphere. The norm's epsilon leaves them just inside it."""
+        """Put hidden states (n, d) on the sphere. The norm's epsilon leaves them just inside it."""
         states = self._states(hidden).astype(np.float64)
         if not np.isfinite(states).all():
             raise TokenfieldsError("The hidden states hold NaN or infinity.")
@@ -157,7 +157,7 @@ class Head:
         return states
 
     def before_the_norm(self, hidden: ArrayLike) -> Floats | None:
-        """If states (n, d) have plainly been through the final norm, states that the norm takes to them."""
+        """Undo the final norm on states (n, d) that have plainly been through it, or else return None."""
         gain = np.ones(self.dimension) if self.gain is None else self.gain
         shift = np.zeros(self.dimension) if self.norm_bias is None else self.norm_bias
         return AfterNorm(gain, shift, self.norm == "layernorm").undo(self._states(hidden))
@@ -167,7 +167,7 @@ class Head:
         return logits if self.softcap is None else self.softcap * np.tanh(logits / self.softcap)
 
     def log_probs(self, hidden: ArrayLike) -> Floats:
-        """The model's log-probabilities (n, rows) at hidden states (n, d) from before the final norm.
+        """Return the model's log-probabilities (n, rows) at hidden states (n, d) from before the final norm.
 
         It warns if the states are plainly from after the norm, as transformers' `last_hidden_state` is.
         """
@@ -176,7 +176,7 @@ class Head:
         return log_softmax(self.cap(self.beta * (scores + self.bias)))
 
     def flip_angles(self, hidden: ArrayLike) -> Flips:
-        """The least turn that changes the greedy token, at hidden states (n, d) from before the final norm.
+        """Find the least turn that changes the greedy token, at states (n, d) from before the final norm.
 
         It warns as `log_probs` does. The first call makes a float32 copy of the rows, which the head keeps.
         """

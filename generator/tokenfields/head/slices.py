@@ -25,7 +25,7 @@ class Cut:
     """Each prompt's state on the slice, (len(prompts), 3). The norm leaves it just inside the sphere."""
 
     def rows(self, head: Head) -> Floats:
-        """Each token's three coordinates, and its bias if the head has one: (n, 3) or (n, 4)."""
+        """Return each token's three coordinates, and its bias if the head has one: (n, 3) or (n, 4)."""
         rows = np.concatenate([head.fold(block) @ self.basis.T for block in head.blocks()])
         return np.column_stack([rows, head.bias]) if head.bias.any() else rows
 

@@ -18,7 +18,7 @@ _BLOCK_VALUES = 1 << 22
 
 
 def widen(stored: Stored) -> Floats:
-    """The stored values as a new float64 array."""
+    """Return the stored values as a new float64 array."""
     if stored.dtype == BFLOAT16:
         # A bfloat16 is the upper half of a float32.
         stored = np.left_shift(stored["bfloat16"], 16, dtype=np.uint32).view(np.float32)
@@ -32,5 +32,5 @@ def blocks(count: int, width: int, values: int = _BLOCK_VALUES) -> Iterator[slic
 
 
 def spread(count: int, most: int) -> Ints:
-    """At most `most` evenly spaced indices below `count`."""
+    """Return at most `most` evenly spaced indices below `count`."""
     return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)

@@ -189,9 +189,9 @@ class CausalModel(Model):
 
 
 class StoredModel(CausalModel):
-    """A model in a folder or on the Hub. `placed_as` fixes its device and dtype to those of another."""
+    """A model in a folder or on the Hub. Once its body is loaded, `version` identifies that body."""
 
-    placed_as: Placed | None = None
+    version: str
 
     @cached_property
     def head(self) -> Head:
@@ -202,7 +202,7 @@ class StoredModel(CausalModel):
         """The model without its weights."""
         if self.checkpoint.config is None:
             raise CannotRunError("its folder has no configuration of a model")
-        placed = self._where
+        placed = self.target
         faults.refuse_files(self.checkpoint.config, self.checkpoint.weights)
         with faults.reported("transformers cannot load the model"):
             skeleton = loading.build_skeleton(self.checkpoint.config)
@@ -221,7 +221,8 @@ class StoredModel(CausalModel):
     @cached_property
     def body(self) -> HookedModel:
         checkpoint = self.runnable().checkpoint
-        head, model = self.head, loading.load_weights(self.skeleton, checkpoint, self._where)
+        self.version = " ".join([checkpoint.files.version(), *self.target])
+        head, model = self.head, loading.load_weights(self.skeleton, checkpoint, self.target)
         body = HookedModel(Unwrapped(model, model), head, checkpoint.layout, is_borrowed=False)
         faults.refuse_dropped_tensors(model, head, checkpoint)
         advice = (
@@ -234,13 +235,10 @@ class StoredModel(CausalModel):
         self.body.core.generation_config = loading.load_generation_config(self.checkpoint.files)
         return super().continue_greedily(ids, count)
 
-    def version(self) -> str:
-        """Return text that changes whenever the model or its placement does."""
-        return " ".join([self.checkpoint.files.version(), *self._where])
-
     @cached_property
-    def _where(self) -> Placed:
-        return self.placed_as or place(self.placement, self.checkpoint.config)
+    def target(self) -> Placed:
+        """Where the body is to run."""
+        return place(self.placement, self.checkpoint.config)
 
     @cached_property
     def tokenizer(self) -> Any:

@@ -14,7 +14,7 @@ KEPT_VERSIONS = 4
 
 
 def files_under(folder: Path) -> Iterator[Path]:
-    """Every source file below `folder`, in a fixed order, without bytecode and hidden files."""
+    """Return every source file below `folder`, in a fixed order, without bytecode and hidden files."""
     for path in sorted(folder.iterdir()):
         if path.name.startswith(".") or path.name == "__pycache__":
             continue
@@ -45,13 +45,13 @@ def _parts(item: Path | str | bytes) -> Iterator[bytes]:
 
 
 def lock(name: str) -> FileLock:
-    """A lock that keeps two builds from making the same thing at once."""
+    """Return a lock that keeps two builds from making the same thing at once."""
     checkout.CACHE.mkdir(parents=True, exist_ok=True)
     return FileLock(checkout.CACHE / f"{name}.lock")
 
 
 def cached(name: str, key: str, fill: Callable[[Path], object]) -> Path:
-    """The folder that `fill` made for `key`, made now if need be.
+    """Return the folder that `fill` made for `key`, made now if need be.
 
     A folder appears whole or not at all. Only the most recently used versions of each name are kept.
     """

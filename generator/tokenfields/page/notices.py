@@ -15,7 +15,7 @@ _INSIDE_PYODIDE = Path(__file__).parent / "runtime" / "licenses"
 
 
 def licence_notices(npm_packages: Set[str]) -> list[Notice]:
-    """The notices of the runtime, the fonts and the bundled npm packages, given by path below `web/`."""
+    """Gather the notices of the runtime, the fonts and the npm packages, given by path below `web/`."""
     others = sorted(npm_packages - {"node_modules/pyodide"})
     runtime = [*_pyodide_notices(), *_numpy_notices()]
     return [*runtime, *_npm_notices(others), _font_notice()]

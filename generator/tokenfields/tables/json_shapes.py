@@ -74,7 +74,7 @@ def _from_report(document: dict[str, Any], intake: Intake) -> DraftTable:
             )
     labels, bias = ([token.get(key) for token in tokens] for key in ("label", "bias"))
     has_labels, has_bias = (any(value is not None for value in values) for values in (labels, bias))
-    intake.understood.append("from a report" + " with a bias" * has_bias)
+    intake.understood.append("from a report with a bias" if has_bias else "from a report")
     points = _matrix([token["point"] for token in tokens], intake)
     biases = _vector(bias, "bias") if has_bias else None
     return DraftTable(points, labels if has_labels else None, biases, document=document)

@@ -31,7 +31,7 @@ class Labels(NamedTuple):
     remark: str
 
     def added_to(self, summary: str, replacing: bool) -> str:
-        return f"{summary}; {self.remark}" + ", in place of the earlier ones" * replacing
+        return f"{summary}; {self.remark}{', in place of the earlier ones' if replacing else ''}"
 
 
 class _Reading(NamedTuple):

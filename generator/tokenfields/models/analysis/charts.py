@@ -29,7 +29,7 @@ _LABEL_LENGTH = 24
 
 
 def rounded(value: float, digits: int = 4) -> float:
-    """To so many significant digits."""
+    """Round to so many significant digits."""
     return float(f"{value:.{digits}g}") + 0.0
 
 
@@ -39,7 +39,7 @@ def rounded_if_finite(value: float, digits: int) -> float | None:
 
 
 def spearman(a: Stored, b: Stored) -> float | None:
-    """Rank correlation, with ties at their mean rank. None if either is constant."""
+    """Return the rank correlation, with ties at their mean rank, or None if either is constant."""
 
     def ranks(values: Stored) -> Floats:
         ordered = np.sort(values)
@@ -112,14 +112,14 @@ def kept_facts(kept: Kept, cost: Cost | None) -> KeptFacts:
 
 
 def _runs(ids: list[int]) -> str:
-    """Ascending ids as `3, 7-9`."""
+    """Write ascending ids as `3, 7-9`."""
     runs = np.split(np.array(ids), np.flatnonzero(np.diff(ids) > 1) + 1) if ids else []
     shown = [str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs[:20]]
     return ", ".join(shown) + ", ..." * (len(runs) > 20)
 
 
 def scale_against_mass(scales: Floats, mass: Floats, labels: Sequence[str], seed: int) -> ScaleMassChart:
-    """The heaviest tokens, then a random sample of the others. The correlation is over all tokens."""
+    """Chart the heaviest tokens, then a random sample of the others. The correlation is over all tokens."""
     order = np.argsort(-mass, kind="stable")
     shown = [*order[:_HEAVIEST], *np.random.default_rng(seed).permutation(order[_HEAVIEST:])[:_SAMPLED]]
     return {
@@ -130,7 +130,7 @@ def scale_against_mass(scales: Floats, mass: Floats, labels: Sequence[str], seed
 
 
 def flip_histogram(degrees: Floats) -> FlipHistogram | None:
-    """A histogram with five bins a decade. The first and last bins take in whatever lies beyond them."""
+    """Make a histogram with five bins a decade. The first and last take in whatever lies beyond them."""
     if not len(degrees):
         return None
     low = np.floor(5 * np.log10(max(degrees.min(), 1e-4)))

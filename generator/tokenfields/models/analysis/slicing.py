@@ -27,7 +27,7 @@ _MODEL_ROUNDING = 1e-4
 def choose_cuts(
     points: Points, real: HiddenStates | None, proofs: Proofs, labels: Sequence[str]
 ) -> list[Cut]:
-    """None if the states lie on a circle. A sphere that can be drawn whole comes first."""
+    """Choose the slices, of which a circle has none. A sphere that can be drawn whole comes first."""
     cuts = _through_something(points, real, proofs, labels) if points.k >= 3 else []
     if points.k != 3:
         return cuts
@@ -37,7 +37,7 @@ def choose_cuts(
 
 
 def drawn_states(head: Head, real: HiddenStates) -> Floats | None:
-    """For a sphere that can be drawn whole: as many unit states from each half, those held out last."""
+    """Take as many unit states from each half, those held out last, if the sphere can be drawn whole."""
     if head.dimension - (head.norm == "layernorm") != 3:
         return None
     halves = [half[half.any(axis=1)] for half in map(head.normalise, (real.calibration, real.held_out))]
@@ -48,7 +48,7 @@ def drawn_states(head: Head, real: HiddenStates) -> Floats | None:
 def _through_something(
     points: Points, real: HiddenStates | None, proofs: Proofs, labels: Sequence[str]
 ) -> list[Cut]:
-    """Through prompts, or else held-out states, or else a witness."""
+    """Cut through prompts, or else held-out states, or else a witness."""
     if real is not None:
         some = {f"held-out state {i}": real.held_out[i] for i in spread(len(real.held_out), 3)}
         named = {name: points.head.normalise([hidden])[0] for name, hidden in (real.prompts or some).items()}
@@ -70,7 +70,7 @@ def _through_something(
 
 
 def on_grid(points: Points, cut: Cut) -> GridSlice:
-    """Rows that can win, and the likeliest at each marked state, stay exact. The others go on a grid."""
+    """Put a slice's rows on a grid, but for those that can win and the likeliest at each marked state."""
     head, states = points.head, unit(cut.states)
     rows = cut.rows(head)[points.first]
     origin = np.median(rows, axis=0)
@@ -108,7 +108,7 @@ def _log_probs(head: Head, rows: Floats, states: Floats) -> Floats:
 
 
 def _near_hull(rows: Floats, depth: float) -> Bools:
-    """The rows within `depth` of their hull's surface. No other comes that close to winning anywhere."""
+    """Mark the rows within `depth` of their hull's surface. No other comes that close to winning."""
     if len(rows) <= _FEW_ROWS:
         return np.ones(len(rows), bool)
     try:

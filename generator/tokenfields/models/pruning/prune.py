@@ -195,10 +195,9 @@ def _reload(folder: Path, original: CausalModel, parameters: int) -> StoredModel
     )
     device = original.body.device  # A model that is spread out has others too.
     original.unload()
-    if not (placed.device == device and placed.fits(parameters)):
-        placed = placed._replace(device="auto")
     pruned = StoredModel(Checkpoint(Folder(folder), original.by_hand), Placement())
-    pruned.placed_as = placed
+    has_room = placed.device == device and placed.fits(parameters)
+    pruned.target = placed if has_room else placed._replace(device="auto")
     with step("Loading the pruned model"):
         # A model that was cast in memory has its rotary tables rounded too, which loading does not do.
         for name, buffer in pruned.body.core.named_buffers():

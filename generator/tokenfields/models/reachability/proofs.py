@@ -54,7 +54,7 @@ class Proofs:
         """The first stage's strongest rival of each token so far."""
 
     def uses(self, *methods: str) -> Ints:
-        """The tokens whose proof is one of these."""
+        """Return the tokens whose proof is one of these."""
         return np.flatnonzero(np.isin(self.method, [METHODS.index(method) for method in methods]))
 
     def record(self, tokens: int | Ints, method: str, margin: float | Floats) -> None:
@@ -63,7 +63,7 @@ class Proofs:
         self.method[tokens] = METHODS.index(method)
 
     def witness(self, head: Head, token: int) -> Floats:
-        """A unit hidden state at which a reachable token wins."""
+        """Return a unit hidden state at which a reachable token wins."""
         if token in self.states:
             return self.states[token]
         row = head.fold(np.array([token])) - head.centre
@@ -127,7 +127,7 @@ class Proofs:
 
 
 def read_proofs(path: Path) -> dict[str, Stored]:
-    """The arrays of `proofs.npz`, once each has its proper type, shape and range. They may still be false."""
+    """Read `proofs.npz`, and check each array's type, shape and range. The proofs may still be false."""
     try:
         with path.open("rb") as file, np.load(file) as archive:
             saved = dict(archive)
@@ -137,7 +137,7 @@ def read_proofs(path: Path) -> dict[str, Stored]:
         raise TokenfieldsError(f"{path} cannot be read: {excerpt(error, 100)}") from None
 
     def need(name: str, kinds: str, shape: tuple[int | None, ...], below: float | None = None) -> int:
-        """The array's length. None in its shape stands for any length."""
+        """Check an array, and return its length. None in its shape stands for any length."""
         array = saved.get(name)
         if not isinstance(array, np.ndarray):
             raise TokenfieldsError(f"{path} is damaged: it has no array {name}.")
@@ -173,7 +173,7 @@ def read_proofs(path: Path) -> dict[str, Stored]:
 
 
 def fingerprint(head: Head) -> str:
-    """A SHA-256 of everything that the verdicts and margins depend on."""
+    """Return a SHA-256 of everything that the verdicts and margins depend on."""
     dtype = "uint16" if head.weight.dtype == BFLOAT16 else head.weight.dtype  # as saved searches have it
     digest = hashlib.sha256(f"{head.norm} {head.weight.shape} {dtype} {head.beta!r}".encode())
     for block in head.blocks():

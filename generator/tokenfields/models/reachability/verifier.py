@@ -66,7 +66,7 @@ def failed_proofs(head: Head, proofs: Mapping[str, Stored], verdicts: Sequence[s
 
 
 def float32_rounding(head: Head) -> float:
-    """How far, in logits, the model's own arithmetic can move a lead."""
+    """Return how far, in logits, the model's own arithmetic can move a lead."""
     return float(2 * (head.dimension + 4) * 2.0**-24 * (_term_size(head) or head.beta))
 
 
@@ -82,7 +82,7 @@ def _gaps(head: Head, token: int, rivals: Ints) -> tuple[Floats, Floats]:
 def _witnessed_leads(
     head: Head, tokens: Ints, method: Stored, whitener: Floats, states: Mapping[int, Floats]
 ) -> Floats:
-    """Each token's lead at its witness, or NaN if it has none."""
+    """Return each token's lead at its witness, or NaN if it has none."""
     mean = sum(_logit_map(head, block)[0].sum(axis=0) for block in head.blocks()) / head.rows
     leads = np.empty(len(tokens))
     with bar("Checking witnesses", len(tokens)) as show:

@@ -38,7 +38,7 @@ class WorkingSet:
         self.gaps, self.offsets = points.gaps(token, self.rivals)
 
     def lead(self, state: Floats) -> float:
-        """The token's exact lead over the whole vocabulary."""
+        """Return the token's exact lead over the whole vocabulary."""
         return float(self.points.closest_rivals(self.token, state, 1)[1][0])
 
     def admit(self, state: Floats, level: float) -> bool:
@@ -60,7 +60,7 @@ class WorkingSet:
                 return origin + step, weights
 
     def mixture(self, weights: Floats) -> Proof:
-        """The bound that convex weights over the rivals put on the lead, anywhere in the ball."""
+        """Return the bound that convex weights over the rivals put on the lead, anywhere in the ball."""
         used = np.flatnonzero(weights > 0)
         shares = weights[used] / weights[used].sum()
         bound = np.linalg.norm(shares @ self.gaps[used]) + shares @ self.offsets[used]

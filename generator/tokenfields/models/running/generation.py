@@ -20,6 +20,8 @@ def continue_greedily(
     body: HookedModel, given: Sequence[int], count: int, tokenizer: Any
 ) -> tuple[Ints, Stored]:
     """Add up to `count` tokens with `generate(do_sample=False)`. Returns all ids, and their states."""
+    if not body.core.can_generate():
+        raise CannotRunError("its class has no `generate`, with which to continue a text")
     options = {"tokenizer": tokenizer} if body.core.generation_config.stop_strings else {}
     generate = partial(body.generate, given, max_new_tokens=count, do_sample=False, **options)
     try:

@@ -133,7 +133,7 @@ class TorchDevice(Device):
         return array.clone() if self._type == "mps" else array.double()
 
     def multiply(self, left: Any, right: Any) -> Any:
-        """The proofs' error bounds are those of float32, so the caller's TF32 and autocast are set aside."""
+        """Multiply without the caller's TF32 and autocast, as the proofs' error bounds are for float32."""
         settings = matmul_settings(self._type)
         before, settings.fp32_precision = settings.fp32_precision, "ieee"
         try:

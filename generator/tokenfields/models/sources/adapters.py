@@ -15,12 +15,12 @@ MERGE_ADVICE = (
 
 
 def adapter_file(files: ModelFiles) -> str | None:
-    """The adapter's weights, or failing those its configuration."""
+    """Return the adapter's weights, or failing those its configuration."""
     return next(filter(files.has, (*_WEIGHTS, _CONFIG)), None)
 
 
 def refuse_lone_adapter(files: ModelFiles) -> None:
-    """For files among which there are no weights of a whole model."""
+    """Refuse an adapter in files that have no weights of a whole model."""
     if file := adapter_file(files):
         base = (files.json(_CONFIG) or {}).get("base_model_name_or_path") or "another model"
         raise TokenfieldsError(

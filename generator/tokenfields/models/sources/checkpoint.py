@@ -101,7 +101,7 @@ def _assemble(weight: Stored, layout: Layout, *parts: Floats | None) -> Head:
 
 
 def id_map(weights: Weights, config: ModelConfig | None, rows: int) -> str | None:
-    """A phrase that names what maps rows to token ids, if anything does. A lone file has no `config`."""
+    """Name what maps the rows to other token ids, as in a draft head for speculative decoding, if any."""
     if tensors := sorted(filter(_TENSOR.fullmatch, weights.weight_map)):
         return f"the tensor {tensors[0]}"
     if config is None:

@@ -33,7 +33,7 @@ class ModelConfig:
         return ModelConfig(nested) if isinstance(nested, dict) else self
 
     def positive(self, key: str, default: float | None) -> float | None:
-        """A setting that must be a positive number, if it has a value."""
+        """Read a setting that must be a positive number, if it has a value."""
         value = self.values.get(key, default)
         if value is None:
             return None
@@ -52,7 +52,7 @@ class ModelConfig:
         return constant.default
 
     def token_ids(self) -> set[int]:
-        """The start, stop and padding tokens that it names."""
+        """Return the start, stop and padding tokens that it names."""
         keys = ("bos_token_id", "eos_token_id", "pad_token_id")
         named = [config.values.get(key) for config in (self, self.text) for key in keys]
         listed = [token for value in named for token in (value if isinstance(value, list) else [value])]

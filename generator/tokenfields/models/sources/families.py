@@ -56,7 +56,7 @@ class Family:
     refusal: str | None = None
 
     def configured(self, config: ModelConfig) -> "Family":
-        """The family with the switches applied that these settings turn on."""
+        """Return the family with the switches applied that these settings turn on."""
         family = self
         for switch in self.switches:
             if switch.is_on(config):
@@ -82,7 +82,7 @@ MISFITS = {kind: family.refusal for kind, family in _TABLE.items() if family.ref
 
 
 def spellings(*names: str) -> list[str]:
-    """The names that a tensor may have on disk: as given, saved from the bare model, or nested."""
+    """List the names that a tensor may have on disk: as given, saved from the bare model, or nested."""
     return list(dict.fromkeys(spelling for name in names for spelling in _spellings(name)))
 
 

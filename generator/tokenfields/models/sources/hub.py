@@ -136,7 +136,7 @@ class HubModel(ModelFiles):
             return Path(hf_hub_download(self.root, self._path(name), revision=self.revision))
 
     def _cached(self, name: str) -> bool | None:
-        """True if the client's cache has the file, False if it records that there is none, or else None."""
+        """Return True if the client's cache has the file, False if it records an absence, or else None."""
         from huggingface_hub import try_to_load_from_cache
 
         cached = try_to_load_from_cache(self.root, self._path(name), revision=self.revision)
@@ -158,7 +158,7 @@ class HubModel(ModelFiles):
 
 
 def fetch_error(error: BaseException, model: str, file: str, revision: str | None, found: bool) -> FetchError:
-    """`error` is the client's, and `found` says whether the model itself is known to exist."""
+    """Say why the Hub did not give a file. `found` says whether the model itself is known to exist."""
     from huggingface_hub import errors
 
     response = getattr(error, "response", None) or getattr(error.__cause__, "response", None)

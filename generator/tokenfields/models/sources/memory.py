@@ -46,7 +46,7 @@ def refuse_unreadable(model: Any) -> None:
 
 
 def _without_values(module: Any, prefix: str) -> Iterator[str]:
-    """A parameter that accelerate has offloaded is on the meta device too, but a hook brings it back."""
+    """Yield the parameters on the meta device, but for those that accelerate's hooks bring back."""
     if not _is_offloaded(module):
         yield from (prefix + name for name, each in module.named_parameters(recurse=False) if each.is_meta)
         for name, child in module.named_children():

@@ -21,7 +21,7 @@ _QUANTISED = re.compile(
 
 
 def _beside(weights: Weights, names: Iterable[str]) -> list[tuple[str, str]]:
-    """Every tensor in the same module as one of these, with the part of its name after the module's."""
+    """List each tensor in the same module as one of these, with the part of its name after the module's."""
     modules = tuple({name.rpartition(".")[0] + "." for name in names if "." in name})
     return [
         (name, name.removeprefix(next(filter(name.startswith, modules))))
@@ -65,7 +65,7 @@ class Neighbours:
         self._named = dict(named)
 
     def settle(self) -> Mapping[str, str]:
-        """`named`, with the tensors added that must be applied too."""
+        """Return `named`, with the tensors added that must be applied too."""
         weights, family, head = self._weights, self._family, self._named["head_tensor"]
         heads = HEADS if family is None else [*spellings(*family.head), "lm_head.weight"]
         # An embedding stands for the head, so what lies in the head's own module bears on it.

@@ -58,7 +58,7 @@ def _from_tokenizer(tokenizer: Any) -> Pieces:
 
 
 def _from_sentencepiece(path: Path) -> Pieces:
-    """Only the library's schema, and not its processor, tells which pieces a user defined."""
+    """Read the model with the library's schema, since its processor hides which pieces a user defined."""
     try:
         schema: Any = importlib.import_module("sentencepiece.sentencepiece_model_pb2")
     except Exception as error:  # sentencepiece does not declare which protobuf its schema needs
@@ -84,7 +84,7 @@ def _from_sentencepiece(path: Path) -> Pieces:
 
 
 def _named(settings: Any) -> Iterator[str]:
-    """The pieces that keys such as `eos_token` and `additional_special_tokens` name."""
+    """Return the pieces that keys such as `eos_token` and `additional_special_tokens` name."""
     for key, value in settings.items():
         if key.endswith(("_token", "_special_tokens")):
             if isinstance(value, dict) and "content" not in value:

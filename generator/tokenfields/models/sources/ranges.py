@@ -93,7 +93,7 @@ class RemoteTensors(WeightFile):
 
 
 def _copy_range(url: str, start: int, stop: int, file: IO[bytes]) -> None:
-    """An answer that breaks off is followed by a request for the rest."""
+    """Fetch a range of bytes into a file. If an answer breaks off, ask for the rest."""
     from huggingface_hub import constants
     from huggingface_hub.utils import (  # type: ignore[attr-defined]  # it declares no exports
         build_hf_headers,

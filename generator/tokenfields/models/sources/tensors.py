@@ -31,11 +31,11 @@ class WeightFile(ABC):
 
     @abstractmethod
     def tensor(self, name: str) -> Stored:
-        """A tensor of floats, in the precision that it is stored in."""
+        """Return a tensor of floats, in the precision that it is stored in."""
 
     @abstractmethod
     def for_torch(self) -> dict[str, object]:
-        """Every tensor, as a `torch.Tensor`."""
+        """Return every tensor, as a `torch.Tensor`."""
 
 
 class TensorPlace(NamedTuple):
@@ -62,7 +62,7 @@ class TensorPlace(NamedTuple):
 
 
 def read_header(header: bytes) -> dict[str, TensorPlace]:
-    """`header` is the JSON that follows a file's first eight bytes."""
+    """Parse the JSON that follows a file's first eight bytes."""
     return {
         name: TensorPlace(
             name,
@@ -76,7 +76,7 @@ def read_header(header: bytes) -> dict[str, TensorPlace]:
 
 
 def from_torch(name: str, tensor: Any) -> Stored:
-    """A tensor on the CPU as an array that shares its memory."""
+    """Return a tensor on the CPU as an array that shares its memory."""
     torch: Any = importlib.import_module("torch")
     if tensor.dtype not in (torch.bfloat16, torch.float16, torch.float32, torch.float64):
         raise quantised(name, str(tensor.dtype).removeprefix("torch."))
@@ -120,7 +120,7 @@ class TensorFile(WeightFile):
 
 
 def safe_torch(file: str) -> Any:
-    """The torch module, if it can read `file` safely."""
+    """Return the torch module, if it can read `file` safely."""
     if not find_spec("torch"):
         raise TokenfieldsError(
             f"{file} holds pickled weights, which only torch can read safely. "

@@ -28,7 +28,7 @@ class Tokens:
 
 
 def plain_tokens(rows: int, labels: Sequence[str] | None = None) -> Tokens:
-    """The tokens of a head without a tokenizer."""
+    """Return the tokens of a head without a tokenizer."""
     return Tokens([f"#{token}" for token in range(rows)] if labels is None else [*labels], ["text"] * rows)
 
 
@@ -96,7 +96,7 @@ _BYTES = _byte_alphabet()
 
 
 def read_piece(piece: str, byte_level: bool) -> tuple[str, Kind]:
-    """The text of a token, from the tokenizer's own spelling of it."""
+    """Return the text of a token, from the tokenizer's own spelling of it."""
     if byte_level and all(character in _BYTES for character in piece):
         return _text(bytes(map(_BYTES.__getitem__, piece))), "byte" if len(piece) == 1 else "text"
     if re.fullmatch(r"<0x[0-9A-F]{2}>", piece):  # SentencePiece's byte fallback

@@ -81,7 +81,7 @@ def _compute(
     compute = partial(StreamedStates, text, "text" if corpus else "sampled", model.head.rows)
     if not isinstance(model, StoredModel) or model.given_tokenizer is not None:
         return compute()  # Nothing would tell a later run whether these had changed.
-    request = [model.version(), text.per_half, corpus.version() if corpus else options.seed]
+    request = [model.version, text.per_half, corpus.version() if corpus else options.seed]
     return reuse_or_compute(saved, request, compute)
 
 

@@ -9,7 +9,7 @@ WORKER_ENTRY = "src/runtime/worker.ts"
 
 
 def runtime_html(worker_script: str) -> str:
-    """The inert blocks that `web/src/runtime/blocks.ts` reads, in the order in which it needs them."""
+    """Return the inert blocks that `web/src/runtime/blocks.ts` reads, in the order in which it needs them."""
     blocks = {
         "worker": gzip.compress(worker_script.encode(), compresslevel=6, mtime=0),
         "interpreter": layers.interpreter().read_bytes(),

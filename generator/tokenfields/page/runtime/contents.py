@@ -74,7 +74,7 @@ STAND_INS = {
 
 
 def application_sources() -> dict[str, bytes]:
-    """The source files of ours that run in the page, by their path on `sys.path`."""
+    """Return the source files of ours that run in the page, by their path on `sys.path`."""
     paths = [checkout.PACKAGE / f"{name}.py" for name in PAGE_MODULES]
     for package in PAGE_PACKAGES:
         paths += cache.files_under(checkout.PACKAGE / package)
@@ -86,7 +86,7 @@ def application_sources() -> dict[str, bytes]:
 
 
 def application_imports(sources: Mapping[str, bytes]) -> set[str]:
-    """Every dotted name outside our own package that `sources` import or look up in NumPy."""
+    """Return every dotted name outside our own package that `sources` import or look up in NumPy."""
     names = set()
     for path, source in sources.items():
         try:

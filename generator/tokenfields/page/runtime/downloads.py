@@ -22,7 +22,7 @@ def pyodide_version() -> str:
 
 
 def standard_library() -> Path:
-    """A folder with Pyodide's whole standard library, as source."""
+    """Return a folder with Pyodide's whole standard library, as source."""
 
     def fill(folder: Path) -> None:
         node.install_packages()
@@ -36,7 +36,7 @@ def wheel_lock(name: str) -> Path:
 
 
 def wheels(name: str) -> Path:
-    """A folder with the wheels in `requirements/pyodide/NAME.txt`, checked and unpacked."""
+    """Return a folder with the wheels in `requirements/pyodide/NAME.txt`, checked and unpacked."""
     lock_file = wheel_lock(name)
 
     def fill(folder: Path) -> None:

@@ -35,7 +35,7 @@ def interpreter() -> Path:
 
 
 def library() -> Path:
-    """What the interpreter and the wheels can reach of the standard library and themselves, as bytecode."""
+    """Compile all that the interpreter and the wheels can reach of the standard library and themselves."""
     return (
         _trimmed("library", [*contents.IMPORTED_BY_THE_INTERPRETER, *contents.ALWAYS_IMPORTED], []) / ARCHIVE
     )

@@ -17,7 +17,7 @@ def tuned_key() -> str:
 
 
 def tuned() -> Path:
-    """A folder with Pyodide, whose WebAssembly has been rewritten for the page. It can link only NumPy."""
+    """Return a folder with Pyodide, its WebAssembly rewritten for the page. It can link only NumPy."""
 
     def fill(folder: Path) -> None:
         libraries = sorted(downloads.wheels("numpy").rglob("*.so"))

@@ -26,7 +26,7 @@ def module_name(path: str) -> str:
 
 
 def find_module(name: str, folders: Iterable[Path]) -> tuple[Path, str] | None:
-    """The folder that holds the module `name` and the module's path within it, if it has a file."""
+    """Return the folder that holds the module `name` and the module's path within it, if it has a file."""
     stem = name.replace(".", "/")
     for folder in folders:
         for path in (f"{stem}/__init__.py", f"{stem}.py", stem + _EXTENSION):
@@ -45,7 +45,7 @@ def _exists(folder: Path, path: str) -> bool:
 
 
 def imported_names(source: bytes, path: str) -> dict[str, bool]:
-    """The dotted names that a file may import, each with whether importing the file requires it.
+    """Return the dotted names that a file may import, each with whether importing the file requires it.
 
     `from a import b` gives both `a` and `a.b`, since only the disk can tell whether `b` is a module.
     `np.ma` gives `numpy.ma`, since NumPy imports its subpackages when they are first looked up.

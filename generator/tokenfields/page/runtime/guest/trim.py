@@ -16,7 +16,7 @@ def reachable_files(
     not_followed: Sequence[str],
     stand_ins: Mapping[str, str],
 ) -> dict[str, bytes]:
-    """The files of `roots` and of all that they may import, by their path on `sys.path`.
+    """Return the files of `roots` and of all that they may import, by their path on `sys.path`.
 
     The modules in `present` are already shipped, and optional imports of `not_followed` are ignored.
     A stand-in replaces a module with all its submodules.
