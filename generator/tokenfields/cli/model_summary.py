@@ -81,7 +81,7 @@ def _calibration(summary: Manifest) -> Iterator[RenderableType]:
             [name, *agreement, f"{curve['lost_mass'][places[-1]]:.1%}", f"{curve['kl'][places[-1]]:.3f}"]
         )
     header = [f"Same top-1\nat {share:.0%}" for share in _SHARES]
-    yield _table(["Keep by", *header, "Lost mass\nat 10%", "KL\nat 10%"], rows, left=1)
+    yield _table(["Keep by (ties:\nlowest id)", *header, "Lost mass\nat 10%", "KL\nat 10%"], rows, left=1)
     if flips := summary["flip_angles"]:
         angles = " / ".join(f"{angle:g}°" for angle in (flips["p5"], flips["p50"], flips["p95"]))
         yield _line(f"{angles} at the 5th / 50th / 95th percentile", "Flip angles: ")

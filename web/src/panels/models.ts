@@ -127,7 +127,12 @@ function describe({ config, library, links }: App, name: string, manifest: Manif
       ([by, curve]) => [legend(config, seriesOf(config, by)), curve.agreement[at]] as const,
     );
     const listed = results.sort((a, b) => b[1] - a[1]).map(([by, share]) => `${by} ${percent(share)}`);
-    show("model-quarter", at >= 0 && `With a quarter of the rows kept, agreement is: ${listed.join(", ")}.`);
+    // An analysis that does not record its device is of version 1, which broke ties in a scrambled order.
+    const ties = manifest.device
+      ? " Tokens that never win tie by area and by counts, and ties keep the lowest ids."
+      : "";
+    const sentence = `With a quarter of the rows kept, agreement is: ${listed.join(", ")}.${ties}`;
+    show("model-quarter", at >= 0 && sentence);
   }
   show("model-scale-mass", decimal(scale_mass?.spearman ?? null));
   show("model-heaviest", count(scale_mass?.heaviest ?? 0));
