@@ -1,4 +1,8 @@
-"""A keystroke in the letter model's text, against the idle frame interval."""
+"""A keystroke in the letter model's text, against the idle frame interval.
+
+Each is made at the start of a frame, 60 to 270 ms after the last, and timed until its path, strip and views
+are drawn. What the model writes next follows the picture, and is not timed.
+"""
 
 import numpy as np
 from benchmarks.harness import fresh_tab, row

@@ -1,4 +1,14 @@
-"""Turning the globe and moving controls, against the idle frame interval."""
+"""Turning the globe and moving controls, against the idle frame interval.
+
+A change is made at the start of a frame and timed until its views are drawn, so about one frame is the floor.
+With 2,000 fields a frame's work nearly fills the interval, so that row reads one frame or two. Soft shading
+is drawn coarsely at first, or from a texture while the globe turns, and exactly once the hand pauses.
+
+A cold drag starts in a new browser the moment that Python is ready, and makes each change as soon as the last
+is drawn. Its first change takes 9 frames and the next few take 2 to 4, while the browser compiles what they
+use. After that the main thread sets the pace, in about equal parts with our drawing code and with the
+browser's layout and software rasterising.
+"""
 
 import time
 from collections import defaultdict

@@ -1,4 +1,8 @@
-"""Random control changes and keystrokes, in bursts. Fails on an error or a stale picture."""
+"""Random control changes and keystrokes, in bursts. Fails on an error or a stale picture.
+
+The picture and the report must equal those of a fresh page on the same link. JavaScript's heap is measured
+after garbage collection.
+"""
 
 import random
 

@@ -1,4 +1,9 @@
-"""Size, first view and Python ready, beside the stock page."""
+"""Size, first view and Python ready, beside the stock page.
+
+Each load uses a new browser. From disk, about a third of the time goes on the first view and on parsing the
+file, and under a tenth on unpacking. The rest goes on instantiating the WebAssembly, starting CPython, and
+importing NumPy and our code.
+"""
 
 import gzip
 import http.server

@@ -1,4 +1,15 @@
-// Rewrites Pyodide's WebAssembly to start sooner and to be optimised once. docs/runtime.md says how and why.
+// Rewrites Pyodide's WebAssembly to start sooner and to be optimised once.
+// Neither change alters what it computes, and the build and the tests under Node run the result too.
+//
+// Unused exports go, with the functions that only they reach. An export stays if NumPy or Pyodide imports
+// it, or Pyodide's script uses it. So no compiled package but NumPy can be linked. To add one, have
+// page/runtime/pyodide.py give its libraries to this script.
+//
+// Indirect calls go through routers, one small function for each signature. Chromium guesses an indirect
+// call's target, and when a guess fails it optimises the whole function again. For CPython's main loop that
+// takes 0.3 s, and without routers it happens about six times during start-up and the first drag. A router
+// sees so many targets that it gets no guess. Chromium's --js-flags=--trace-deopt shows the failed guesses.
+//
 // Usage: node tune-wasm.mjs in.wasm its-script.mjs out.wasm [each library that will be linked to it …]
 
 import { readFileSync, writeFileSync } from "node:fs";

@@ -22,7 +22,10 @@ export interface Axis {
   colour?: string;
 }
 
-/** The share of a broken axis that lies below its break. */
+/**
+ * The share of a broken axis that lies below its break. Above it the axis goes on at a coarser rate, so that
+ * it need not change with a gauge shift or with pruning.
+ */
 export const LINEAR_SHARE = 0.7;
 const SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹";
 

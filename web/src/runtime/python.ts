@@ -1,4 +1,16 @@
-/** Python in a worker, started from the runtime blocks at the end of the page. */
+/**
+ * Python in a worker, started from the runtime blocks at the end of the page.
+ *
+ * The blocks are inert `<script data-runtime>` elements that come late in the file, so the page draws first.
+ * Each goes to the worker as soon as the parser has passed it, so the WebAssembly is unpacked and compiled
+ * while the rest downloads. They are split so that a change rebuilds only its own:
+ *
+ * - `worker` is our worker with Pyodide's JavaScript, in gzip. The others are in Zstandard.
+ * - `interpreter` is Pyodide's WebAssembly, as scripts/tune-wasm.mjs rewrites it.
+ * - `library` is what the interpreter and NumPy import.
+ * - `imports` is whatever else our code imports.
+ * - `application` is our packages.
+ */
 
 import { fromBase64 } from "./base64";
 import { readBlock } from "./blocks";
