@@ -6,13 +6,20 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from pydoc_data.topics import topics
 from statistics import median
 
-from benchmarks.harness import ROOT, row
+from benchmarks.harness import row
 
 MODEL = "distilbert/distilgpt2"
 STATES, ROUNDS = 20_480, 3
-TEXTS = sorted((ROOT / "docs").glob("*.md"))
+
+
+def write_text(folder):
+    """Python's reference manual, which every installation has."""
+    file = Path(folder, "sample.txt")
+    file.write_text("\n".join(topics.values()), encoding="utf-8")
+    return [file]
 
 
 def speed():
@@ -27,9 +34,10 @@ def speed():
     from tokenfields.models.states.options import StateOptions
 
     model = open_model(MODEL, device="cpu")
-    text = CalibrationText(model, StateOptions(text=TEXTS, states=STATES), Corpus(TEXTS))
     plain, times = transformers.AutoModelForCausalLM.from_pretrained(MODEL, dtype="float32"), []
     with tempfile.TemporaryDirectory() as scratch:
+        files = write_text(scratch)
+        text = CalibrationText(model, StateOptions(text=files, states=STATES), Corpus(files))
         windows = list(text.windows(held_out=False))
         assert sum(window.counted.sum() for window in windows) == STATES // 2
         for _ in range(ROUNDS):
@@ -60,7 +68,8 @@ def run_alone(states):
     import tokenfields
 
     with tempfile.TemporaryDirectory() as scratch:
-        result = tokenfields.prune_model(MODEL, Path(scratch, "out"), keep="25%", text=TEXTS, states=states)
+        files = write_text(scratch)
+        result = tokenfields.prune_model(MODEL, Path(scratch, "out"), keep="25%", text=files, states=states)
     assert result.report["original"]["tokens"] > 0.45 * states
     print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6))
 

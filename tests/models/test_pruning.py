@@ -5,6 +5,7 @@ import json
 import math
 import random
 from collections import Counter
+from pydoc_data.topics import topics
 
 import numpy as np
 import peft
@@ -20,7 +21,6 @@ from support.tokenizing import prose, trained
 import tokenfields
 from tokenfields import TokenfieldsError
 from tokenfields.models.pruning import checkpoint
-from tokenfields.page.checkout import ROOT
 
 __all__ = ["command"]
 
@@ -360,7 +360,8 @@ def test_a_result_that_fails_its_check_leaves_the_earlier_one_whole(
 
 
 def test_distilgpt2(tmp_path):
-    name, text = "distilbert/distilgpt2", ROOT / "docs/mathematics.md"
+    name, text = "distilbert/distilgpt2", tmp_path / "sample.txt"
+    text.write_text("\n".join(topics.values()), encoding="utf-8")
     result = tokenfields.prune_model(name, tmp_path / "out", keep="25%", text=[text], states=1024)
     (small, own), sample = loaded(result.folder), "The capital of France is Paris. Ünïcödé 猫\n"
     assert (len(own), own.eos_token_id, small.config.eos_token_id) == (12_564, 12_563, 12_563)
