@@ -20,7 +20,7 @@ MODELS_ENV := .venv/models.stamp
 WEB_ENV := web/node_modules/dev.stamp
 
 .PHONY: site models serve lint declarations quick test test-web test-models test-webkit \
-	bench bundled-model letters families browsers lock torch-platform
+	bench bundled-model letters families pictures browsers lock torch-platform
 .NOTPARALLEL:
 
 # make site [URL=address] [MODEL=id-or-folder [TEXT=file]]
@@ -89,6 +89,10 @@ letters: $(MODELS_ENV)
 # Measures every causal architecture of the installed transformers, or those in ONLY.
 families: $(MODELS_ENV)
 	$(BIN)/python generator/regenerate_families.py $(ONLY)
+
+# Remakes docs/pictures from the page and the commands, or only those in ONLY, such as fields.png.
+pictures: $(MODELS_ENV) $(DEV_ENV) browsers
+	PYTHONPATH=tests $(BIN)/python generator/regenerate_pictures.py $(ONLY)
 
 browsers: $(SITE_ENV)
 	@$(BIN)/python tests/browsers.py

@@ -1,7 +1,6 @@
 """Calibration text through real tokenizers and tiny models, held against transformers itself."""
 
 import re
-import shutil
 import tracemalloc
 from collections import Counter
 
@@ -11,7 +10,6 @@ import pytest
 import torch
 import transformers
 from support.checkpoints import analyzed, read_tokens
-from support.docs import run_commands
 from support.tiny_models import IDS, build, run
 from support.tokenizing import prose, trained
 
@@ -166,13 +164,6 @@ def test_the_command(folder, command):
         (["--hidden", "a.npy"], "--hidden has none"),
     ]:
         assert cause in command(*usual, "--by", "frequency", *flags).err
-
-
-def test_the_manuals_example(folder, command, tmp_path):
-    """A folder wins over a Hub id of the same name."""
-    shutil.copytree(folder, tmp_path / "distilbert" / "distilgpt2")
-    write_text(tmp_path / "sample.txt", 500)
-    run_commands("calibration.md", command)
 
 
 @pytest.mark.parametrize("dtype", ["bfloat16", "float16"])

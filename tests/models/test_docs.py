@@ -1,35 +1,60 @@
 """The examples in the manual of real models, run as they are written."""
 
+import json
+import re
 from pathlib import Path
+from pydoc_data.topics import topics
 
+import numpy as np
+import pytest
 import tokenizers
 import torch
 import transformers
-from support.docs import run_commands, run_python
+from support.docs import WITH_MODELS, blocks, read, run_examples
 
-from tokenfields.page import checkout
+TEXT = "\n".join(topics.values())
+END = "<|endoftext|>"
+TEMPLATE = (
+    "{% for turn in messages %}{{ turn.role }}: {{ turn.content }}{{ eos_token }}{% endfor %}"
+    "{% if add_generation_prompt %}assistant: {% endif %}"
+)
+#: A folder wins over a Hub id of the same name, so tiny models stand in, and take seconds.
+TINY = {"distilbert/distilgpt2": "gpt2", "HuggingFaceTB/SmolLM2-135M-Instruct": "llama", "my-model": "llama"}
 
 
-def test_the_examples_of_real_models(command):
-    """A folder wins over a Hub id of the same name, so small models stand in, and take seconds."""
-    text = "".join(path.read_text(encoding="utf-8") for path in sorted(checkout.ROOT.glob("docs/*.md")))
-    Path("sample.txt").write_text(text[:8000], encoding="utf-8")
-    tokenizer = tokenizers.ByteLevelBPETokenizer()
-    tokenizer.train_from_iterator(
-        [text], vocab_size=1500, special_tokens=["<|endoftext|>"], show_progress=False
+def write_inputs():
+    Path("sample.txt").write_text(TEXT[:8000], encoding="utf-8")
+    Path("head.csv").write_text(blocks("own-data.md", "csv")[0], encoding="utf-8")
+    chats = [
+        {"messages": [{"role": "user", "content": name}, {"role": "assistant", "content": text[:400]}]}
+        for name, text in list(topics.items())[:8]
+    ]
+    Path("chats.jsonl").write_text("\n".join(map(json.dumps, chats)))
+    trained = tokenizers.ByteLevelBPETokenizer()
+    trained.train_from_iterator([TEXT], vocab_size=1500, special_tokens=[END], show_progress=False)
+    trained.save("tokenizer.json")
+    tokenizer = transformers.PreTrainedTokenizerFast(
+        tokenizer_file="tokenizer.json", bos_token=END, eos_token=END, chat_template=TEMPLATE
     )
     sizes = {"vocab_size": 1500, "hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
     torch.manual_seed(0)
-    for folder, kind in {"distilbert/distilgpt2": "gpt2", "my-model": "llama"}.items():
+    for folder, kind in TINY.items():
         config = transformers.AutoConfig.for_model(kind, bos_token_id=0, eos_token_id=0, **sizes)
         transformers.AutoModelForCausalLM.from_config(config).save_pretrained(folder)
-    tokenizer.save("distilbert/distilgpt2/tokenizer.json")
+        if "/" in folder:
+            tokenizer.save_pretrained(folder)
 
-    run_commands("real-models.md", command)
-    run_commands("model-types.md", command)
-    run_python("real-models.md")
-    run_commands("pruning.md", command)
-    run_python("pruning.md")
-    assert len(transformers.AutoTokenizer.from_pretrained("smaller")) == 300
-    assert 'data-block="model:distilgpt2"' in Path("site/index.html").read_text(encoding="utf-8")
-    assert "Every proof holds: 1,500 reachable" in command("verify", "from-python").out
+
+@pytest.mark.parametrize("page", WITH_MODELS)
+def test_examples(page, command):
+    write_inputs()
+    names = run_examples(page, command)
+    if page == "real-models.md":
+        assert np.array_equal(names["analysis"].kept.ids, np.load("out/kept_ids.npy"))
+        assert 'data-block="model:distilgpt2"' in Path("site/index.html").read_text(encoding="utf-8")
+        assert "Every proof holds: 1,500 reachable" in command("verify", "from-python").out
+    if page == "pruning.md":
+        assert len(transformers.AutoTokenizer.from_pretrained("smaller")) == 300
+    if page == "explaining.md":
+        named = "".join(re.findall(r"(?m)^\| (`.*?) \|", read(page)))
+        assert set(re.findall(r"`(\w+)`", named)) == {*names["result"].positions[0], "point"}

@@ -9,7 +9,6 @@ import nbformat
 import pytest
 from browsers import chromium_path, sandboxed
 from playwright.sync_api import expect, sync_playwright
-from support.docs import run_python
 from support.jupyter import install_kernel, serving
 
 from tokenfields.page import checkout
@@ -130,7 +129,7 @@ def test_each_cell_holds_its_result_and_nothing_else(lab):
     assert max(len(cell[0].data["text/plain"]) for cell in outputs) < 100
     sizes = [len(json.dumps(cell)) for cell in outputs]
     assert max(sizes[:2]) < 100_000
-    assert max(sizes[2:]) < 9_500_000  # docs/notebooks.md says about 9 MB
+    assert max(sizes[2:]) < 9_500_000  # docs/explaining.md says about 9 MB
 
 
 def test_the_summaries_give_the_models_choices_and_leave_text_as_text(lab):
@@ -209,9 +208,3 @@ def test_the_example_is_stored_without_outputs_and_runs(environment, tmp_path):
         if "text/html" in out.get("data", {})
     ]
     assert [text.split()[0] for text in shown] == ["<Explanation", "<Explorable"]
-
-
-def test_the_manuals_examples(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    run_python("notebooks.md")
-    assert '"title":"Your head"' in (tmp_path / "sphere.html").read_text(encoding="utf-8")

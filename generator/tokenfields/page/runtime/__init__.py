@@ -1,4 +1,4 @@
-"""Pyodide, NumPy and our own Python, packed into blocks for the page. See docs/runtime.md."""
+"""Pyodide, NumPy and our own Python, packed into blocks for the page. See docs/architecture.md."""
 
 import base64
 import gzip
