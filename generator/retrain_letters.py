@@ -12,7 +12,7 @@ from tokenfields.explorer.library import BUNDLED_LETTERS
 from tokenfields.letters.retraining import retrain
 from tokenfields.letters.stored import RECORD_FILE
 from tokenfields.letters.training import TrainingRecipe
-from tokenfields.output.staging import cache_entry
+from tokenfields.output.staging import ResultFolder, cache_entry
 from tokenfields.text import decode
 
 
@@ -24,13 +24,13 @@ def main(
     out: Path = BUNDLED_LETTERS,
 ) -> None:
     try:
-        out.mkdir(parents=True, exist_ok=True)
         texts = [(path.name, decode(path.read_bytes(), str(path))) for path in files]
         names = ", ".join(path.name for path in files)
-        written = retrain(texts, credit or names, example or None, TrainingRecipe(steps=steps))
-        for name, content in written.items():
-            with cache_entry(out / name) as file:
-                file.write_bytes(content)
+        with ResultFolder(out, "letters").locked():  # This refuses an unwritable folder before the training.
+            written = retrain(texts, credit or names, example or None, TrainingRecipe(steps=steps))
+            for name, content in written.items():
+                with cache_entry(out / name) as file:
+                    file.write_bytes(content)
     except (TokenfieldsError, OSError) as error:
         sys.exit(str(error))
     record = json.loads(written[RECORD_FILE])
