@@ -61,7 +61,9 @@ def speed():
 def peak_memory(states):
     """Of a whole run, in a process of its own."""
     code = f"from benchmarks.pruning import run_alone; run_alone({states})"
-    return float(subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout)
+    # On Linux a child starts with its parent's peak, so a small shell stands between the two.
+    line = ["sh", "-c", '"$0" -c "$1" && true', sys.executable, code]
+    return float(subprocess.run(line, capture_output=True, check=True).stdout)
 
 
 def run_alone(states):

@@ -99,7 +99,7 @@ def pruning_costs(
         member[kept, column] = 1
     device, on_device = points.device, points.device.put(member)
     totals, count = np.zeros((3, len(kept_sets))), 0
-    for winners, probabilities in predictions(points, batches, expected, "Measuring pruning"):
+    for winners, probabilities in predictions(points, batches, expected, "Measuring pruning", wide=True):
         count += len(winners)
         kept_mass = np.clip(
             device.get(device.multiply(probabilities, on_device)).astype(np.float64),

@@ -16,26 +16,26 @@ _AREA_PRODUCTS = 4e12
 
 
 def predictions(
-    points: Points, batches: Iterable[Stored], expected: int, title: str
+    points: Points, batches: Iterable[Stored], expected: int, title: str, wide: bool
 ) -> Iterator[tuple[Ints, Any]]:
-    """Yield the greedy tokens at hidden states, and the probabilities, which stay on the device."""
+    """Yield the greedy tokens at hidden states, and the probabilities on the device, in float64 if `wide`."""
     done = 0
     with bar(title, expected) as show:
         for hidden in batches:
             for block in blocks(len(hidden), points.count, _SCORES_AT_ONCE // 2):
-                yield _predict(points, hidden[block])
+                yield _predict(points, hidden[block], wide)
                 show(done + block.stop)
             done += len(hidden)
 
 
-def _predict(points: Points, hidden: Stored) -> tuple[Ints, Any]:
+def _predict(points: Points, hidden: Stored, wide: bool) -> tuple[Ints, Any]:
     head, device, xp = points.head, points.device, points.device.xp
     states = head.normalise(hidden)
     scores = points.scores_on_device(points.reduce(states))
     winners = device.get(scores.argmax(1))
     copies = np.flatnonzero(points.is_copy)
     scores[:, device.put(copies)] = scores[:, device.put(points.first[copies])]
-    logits = device.widen(scores)
+    logits = device.widen(scores) if wide or points.logit > 1e30 else scores  # Those overflow float32.
     logits *= points.logit
     if head.softcap is not None:  # the cap sees what fixing the gauge took away
         common = states @ head.centre + head.bias[0] - points.bias[0] * points.unit
@@ -49,7 +49,7 @@ def _predict(points: Points, hidden: Stored) -> tuple[Ints, Any]:
 def counts_and_mass(points: Points, batches: Iterable[Stored], expected: int) -> tuple[Ints, Floats]:
     """Count how often each token is the greedy one, and take its mean probability."""
     counts, mass = np.zeros(points.count, np.intp), np.zeros(points.count)
-    for winners, probabilities in predictions(points, batches, expected, "Calibrating"):
+    for winners, probabilities in predictions(points, batches, expected, "Calibrating", wide=False):
         counts += np.bincount(winners, minlength=points.count)
         mass += points.device.get(probabilities.sum(0))
     return counts, mass / counts.sum()
