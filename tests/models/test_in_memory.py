@@ -239,7 +239,12 @@ def test_a_name_holds_no_private_path(tmp_path, monkeypatch):
     model = build("llama")
     monkeypatch.chdir(tmp_path)
     (tmp_path / "secret" / "run").mkdir(parents=True)
-    names = {"": "LlamaForCausalLM", "org/name": "org/name", "secret/run": "run", "/home/me/gone/": "gone"}
+    names = {
+        "": "LlamaForCausalLM",
+        "was/relative": "relative",
+        "secret/run": "run",
+        "/home/me/gone/": "gone",
+    }
     for model.name_or_path, name in names.items():
         origin = open_model(model).origin
         assert (origin.name, origin.family, origin.location) == (name, "llama", None)

@@ -292,6 +292,13 @@ def test_a_configuration_cannot_choose_a_kernel(hub, tmp_path, kind, value):
     assert hub.requests == hub.strays == []
 
 
+def test_experts_of_a_width_that_grouped_products_refuse_are_run_eagerly(tmp_path):
+    model = build("mixtral", intermediate_size=30)
+    model.set_experts_implementation("eager")
+    model.save_pretrained(tmp_path)
+    assert_runs_as(tmp_path, model)
+
+
 def test_a_mixture_of_experts_is_sized_by_all_its_parameters(tmp_path, monkeypatch):
     """The default configuration is that of Mixtral 8x7B, which has 46.7 billion."""
     transformers.MixtralConfig().save_pretrained(tmp_path)

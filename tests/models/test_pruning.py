@@ -280,11 +280,13 @@ def test_a_model_in_memory_gives_the_same_and_is_left_as_it_was(save, prune):
     for settings in (model.config, model.generation_config):
         settings.bos_token_id, settings.eos_token_id = tokenizer.bos_token_id, tokenizer.eos_token_id
     model.train()
+    model.generation_config.temperature = 0.6  # transformers does not save this without sampling
     settings, weights = model.config.to_dict(), {k: v.clone() for k, v in model.state_dict().items()}
     result = prune(torch.compile(model), tokenizer=tokenizer)
     assert (model.training, model.config.to_dict()) == (True, settings)
     assert all(torch.equal(value, weights[name]) for name, value in model.state_dict().items())
     assert result.kept.tolist() == from_files.kept.tolist()
+    assert json.loads((result.folder / "generation_config.json").read_bytes())["temperature"] == 0.6
     assert_is_the_original_on_the_kept_rows(result.folder, model.eval(), tokenizer)
     adapted = peft.get_peft_model(model, peft.LoraConfig(target_modules=["q_proj"]))
     with pytest.raises(TokenfieldsError, match="merge_and_unload"):

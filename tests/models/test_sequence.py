@@ -120,6 +120,15 @@ def test_a_continuation_follows_the_models_generation_settings(tmp_path, tokeniz
     assert model.generation_config.to_dict() == before
 
 
+def test_drafted_tokens_that_were_rejected_leave_no_trace_in_the_states(tokenizer):
+    model = tiny()
+    model.generation_config.prompt_lookup_num_tokens = 3
+    for text in ("a bad a cafe a", "a bad faded a bad", TEXT):
+        sequence = read(model, text, tokenizer=tokenizer, continue_by=12)
+        assert sequence.ids.tolist() == generated(model, tokenizer(text)["input_ids"], 12)
+        assert_states_are_the_models(sequence, model)
+
+
 def test_a_stop_string_ends_the_continuation(tokenizer):
     model, ids = tiny(), tokenizer(TEXT)["input_ids"]
     free = generated(model, ids, 30)

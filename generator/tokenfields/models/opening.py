@@ -23,7 +23,7 @@ from tokenfields.tables import Table, read_file
 from tokenfields.tables.reader import labels_file
 from tokenfields.tables.table import checked_labels
 
-_TABLE_SUFFIXES = (".npy", ".npz", ".json")
+_MATRIX_SUFFIXES = (".npy", ".npz", ".json", ".safetensors")
 Labels = str | Path | Sequence[str]
 
 
@@ -55,21 +55,12 @@ def open_model(
     50257
     """
     layout, placement = Layout(**by_hand), Placement(device=device, dtype=dtype)
-    options = {
-        "revision": revision,
-        "device": device,
-        "dtype": dtype,
-        "tokenizer": tokenizer,
-        "labels": labels,
-    }
-    given = [name for name, value in (options | layout.given()).items() if value is not None]
+    options = {"revision": revision, "device": device, "dtype": dtype, "tokenizer": tokenizer} | by_hand
+    given = [name for name, value in (options | {"labels": labels}).items() if value is not None]
 
     def allow_only(*names: str, what: str) -> None:
-        for name in given:
-            if name not in names:
-                raise TokenfieldsError(
-                    Message("{name} does not apply to {what}.", name=Option(name), what=what)
-                )
+        if other := next((name for name in given if name not in names), None):
+            raise TokenfieldsError(Message("{name} does not apply to {what}.", name=Option(other), what=what))
 
     if tokenizer is not None:
         refuse_other_than_tokenizer(tokenizer)
@@ -85,10 +76,8 @@ def open_model(
         model = unwrap(source)
         allow_only("tokenizer", *layout.given(), what="a model in memory, which runs where and as it is")
         return ModelInMemory(model, layout, tokenizer)
-    path = Path(source).expanduser()
-    if path.suffix in (*_TABLE_SUFFIXES, ".safetensors") and not (
-        path.is_dir() or pasted_address(str(source))
-    ):
+    path = Path(os.path.expanduser(source))
+    if path.suffix in _MATRIX_SUFFIXES and not (path.is_dir() or pasted_address(str(source))):
         allow_only("device", "dtype", "labels", *layout.given(), what="a bare matrix")
         if path.suffix == ".safetensors":
             return _open_tensors(path, layout, placement, labels)
@@ -118,7 +107,8 @@ def open_table(
     head = matrix_head(table, by_hand, path)
     gain = None if table.gain is None else tuple(table.gain.tolist())
     origin = replace(_file_origin(Path(path), by_hand), is_matrix=True, gain=gain)
-    return _bare(head, origin, placement, [*table.notes, *_assumed(by_hand)], labels or table.labels)
+    labels = table.labels if labels is None else labels
+    return _bare(head, origin, placement, [*table.notes, *_assumed(by_hand)], labels)
 
 
 def _open_tensors(path: Path, by_hand: Layout, placement: Placement, labels: Labels | None) -> Model:

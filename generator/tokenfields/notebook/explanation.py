@@ -1,6 +1,7 @@
 """`explain`, and its result."""
 
 import json
+import os
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
@@ -83,7 +84,7 @@ class Explanation:
 
 def checked_destination(path: str | Path) -> Path:
     """Refuse before the work a file that could not be written, or that is someone else's."""
-    file = Path(path).expanduser()
+    file = Path(os.path.expanduser(path))
     if file.suffix.lower() not in (".html", ".htm", ".json"):
         raise TokenfieldsError(f"{path} must end in .html, for a page, or in .json, for the positions.")
     SealedFiles(file).check([file.name])

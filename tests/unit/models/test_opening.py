@@ -102,3 +102,10 @@ def test_an_option_that_would_be_ignored_is_refused(option):
 def test_the_licence_is_the_one_that_the_card_declares(tmp_path, card, licence):
     (save(tmp_path, WEIGHTS) / "README.md").write_bytes(card.encode())
     assert open_model(tmp_path).origin.licence == licence
+
+
+def test_labels_may_be_an_array_and_a_tilde_may_name_nobody(tmp_path):
+    np.save(tmp_path / "rows.npy", np.eye(6))
+    assert open_model(tmp_path / "rows.npy", labels=np.array([*"abcdef"])).tokens.labels == [*"abcdef"]
+    with pytest.raises(TokenfieldsError, match="was not found"):
+        open_model("~no-such-user/model")

@@ -31,7 +31,7 @@ _UNREAD = {
 }
 _SIGNATURES = re.compile(b"|".join(b"(%s)" % signature for signature in _UNREAD), re.DOTALL)
 _TABLE = re.compile(rb"(PAR1\x15)|ARROW1\0\0|\xff{4}.{3}\0", re.DOTALL)
-_CARD = r"(?i)((readme|licen[cs]e)([-_][a-z]+)?|dataset_?card|copying|notice|citation)(\.(md|txt|rst|cff))?"
+_CARD = r"((readme|licen[cs]e)([-_][a-z]+)*|dataset_?card|changelog|copying|notice|citation)"
 _METADATA = r"(dataset_infos?|dataset_dict|dataset-metadata|state)\.json|desktop\.ini"
 
 
@@ -95,15 +95,15 @@ def _refusal(path: str, files: list[File]) -> TokenfieldsError:
 
 
 def _in_folder(folder: str) -> list[File]:
-    """List a folder's files. A README counts as data only if the folder has no other kind of file."""
+    """List a folder's files, unless most of its data is in a form that is not read."""
     files = list(_walk(folder, {_status(parent)[0] for parent in Path(folder).resolve().parents}))
-    if all(re.fullmatch(_CARD, os.path.basename(file.path)) for file in files):
-        return files
     has_records = any(file.format not in ("", TEXT) and not _describes_data(file, False) for file in files)
     files = [File(f.path, fault="is not data") if _describes_data(f, has_records) else f for f in files]
     packed = [file for file in files if (file.fault, _UNPACK) in _UNREAD.values()]
     if sum(file.size for file in packed) > sum(file.size for file in files if file.format):
         raise _refusal(folder, packed)
+    if not has_records and (pointers := [file for file in files if "LFS" in file.fault]):
+        raise _refusal(folder, pointers)
     return files
 
 
@@ -111,7 +111,7 @@ def _describes_data(file: File, has_records: bool) -> bool:
     """Tell a data set's card, licence, metadata or loading script. Other Python files may be the data."""
     folder, name = os.path.split(file.path)
     if not name.endswith(".py") or file.format != TEXT:
-        return bool(re.fullmatch(f"{_CARD}|{_METADATA}", name))
+        return bool(re.fullmatch(rf"(?i){_CARD}(\.(md|txt|rst|cff))?|{_METADATA}", name))
     with file.open() as stream:
         is_builder = re.search(rb"\bclass \w+\((datasets\.)?\w+BasedBuilder\)", stream.read(1 << 20))
     return has_records or bool(is_builder) or name == f"{os.path.basename(os.path.abspath(folder))}.py"

@@ -33,6 +33,7 @@ from tokenfields.models.pruning.selection import Selection
 from tokenfields.models.running.loading import quiet_transformers
 from tokenfields.models.running.placement import Placement
 from tokenfields.models.sources.checkpoint import Checkpoint
+from tokenfields.models.sources.config import GENERATION_FILE
 from tokenfields.models.sources.files import Folder, ModelFiles
 from tokenfields.models.sources.locate import open_files
 from tokenfields.models.sources.wrappers import is_adapted
@@ -178,12 +179,14 @@ def _stored(model: CausalModel, output: ResultFolder) -> Checkpoint:
     core = model.unwrapped.core
     if any(is_adapted(each) or hasattr(each, "modules_to_save") for each in core.modules()):
         raise TokenfieldsError("The model has an adapter. Prune what its merge_and_unload() gives.")
-    quiet_transformers()
+    transformers = quiet_transformers()
     # Saving writes into a model's settings, so it is done to a copy that shares the weights.
     shallow = copy.copy(core)
-    shallow.config, shallow.generation_config = map(copy.deepcopy, (core.config, core.generation_config))
+    shallow.config, shallow.generation_config = copy.deepcopy(core.config), transformers.GenerationConfig()
     with writing_to(output.folder):
         shallow.save_pretrained(output.scratch, max_shard_size="5GB")
+        # transformers would refuse to save some settings that it runs, such as an unused temperature.
+        core.generation_config.to_json_file(output.scratch / GENERATION_FILE)
     return Checkpoint(Folder(output.scratch), model.by_hand)
 
 

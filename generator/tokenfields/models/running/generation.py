@@ -22,16 +22,16 @@ def continue_greedily(
     """Add up to `count` tokens with `generate(do_sample=False)`. Returns all ids, and their states."""
     if not body.core.can_generate():
         raise CannotRunError("its class has no `generate`, with which to continue a text")
-    options = {"tokenizer": tokenizer} if body.core.generation_config.stop_strings else {}
-    generate = partial(body.generate, given, max_new_tokens=count, do_sample=False, **options)
+    generate = partial(body.generate, given, max_new_tokens=count, do_sample=False, tokenizer=tokenizer)
     try:
         ids, steps = generate()
     except CannotRunError:  # transformers cannot make a cache for a few architectures.
         ids, steps = generate(use_cache=False)
     states = body.read(ids)
     # In half precision, reading the whole text rounds otherwise than writing it did. So the states at which
-    # tokens were chosen are used, unless there were several for each token, as in a beam search.
-    if [len(step) for step in steps] == [1] * (len(ids) - len(given)):
+    # tokens were chosen are used, unless beams or drafted tokens made several for each token.
+    drafts = body.core.generation_config.prompt_lookup_num_tokens
+    if not drafts and [len(step) for step in steps] == [1] * (len(ids) - len(given)):
         states[len(given) - 1 : -1] = np.concatenate(steps)
     return ids, states
 

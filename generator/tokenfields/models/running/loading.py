@@ -66,6 +66,10 @@ def load_weights(skeleton: Any, checkpoint: Checkpoint, placed: Placed) -> Any:
         refuse_integers(state)
         head = state[checkpoint.layout.head_tensor or ""]
         model, report = _from_state(skeleton, state, placed)
+        # torch's grouped products need rows of a multiple of 16 bytes.
+        experts = (each for name, each in model.named_parameters() if ".experts." in name and each.ndim == 3)
+        if any(size * each.element_size() % 16 for each in experts for size in each.shape[1:]):
+            model.set_experts_implementation("eager")
     if report["mismatched_keys"]:
         name, found, wanted = min(report["mismatched_keys"])
         raise CannotRunError(

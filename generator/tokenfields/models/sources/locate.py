@@ -71,7 +71,7 @@ def _open_address(address: HubAddress, revision: str | None) -> ModelFiles:
 
 
 def _open_name(source: str | Path, revision: str | None) -> ModelFiles:
-    path = Path(source).expanduser()
+    path = Path(os.path.expanduser(source))
     if os.path.isdir(path):
         if revision is not None:
             raise TokenfieldsError(

@@ -12,7 +12,6 @@ from tokenfields.errors import TokenfieldsError
 from tokenfields.head.stored import Stored
 from tokenfields.models.sources.config import CONFIG_FILE, GENERATION_FILE
 from tokenfields.models.sources.files import ModelFiles
-from tokenfields.models.sources.hub import is_hub_id
 from tokenfields.models.sources.tensors import WeightFile, from_torch, quantised
 from tokenfields.models.sources.weights import SINGLE
 from tokenfields.models.sources.wrappers import active_layer, is_adapted, merged
@@ -20,8 +19,11 @@ from tokenfields.models.sources.wrappers import active_layer, is_adapted, merged
 
 def model_name(model: Any) -> str:
     """Return its Hub id, the last part of its folder's path, or its class. A whole path is private."""
+    from huggingface_hub.constants import HF_HUB_CACHE
+
     source = str(model.name_or_path or "")
-    if is_hub_id(source) and not os.path.exists(source):
+    # A relative path can look like a Hub id, but only a download leaves a folder in the Hub's cache.
+    if os.path.isdir(os.path.join(HF_HUB_CACHE, "models--" + source.replace("/", "--"))):
         return source
     return (source and Path(os.path.abspath(source)).name) or type(model).__name__
 
@@ -103,9 +105,6 @@ class _MemoryTensors(WeightFile):
         with _loaded(layer):
             _refuse_packed(name, tensor := getattr(layer, own))
             return from_torch(name, tensor.detach().to("cpu", copy=True).contiguous())
-
-    def for_torch(self) -> dict[str, object]:
-        raise NotImplementedError("The model is in memory already.")
 
 
 def _owners(module: Any, prefix: str) -> Iterator[tuple[str, Any]]:

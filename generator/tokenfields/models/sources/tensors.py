@@ -33,9 +33,9 @@ class WeightFile(ABC):
     def tensor(self, name: str) -> Stored:
         """Return a tensor of floats, in the precision that it is stored in."""
 
-    @abstractmethod
     def for_torch(self) -> dict[str, object]:
-        """Return every tensor, as a `torch.Tensor`."""
+        """Return every tensor of a file, as a `torch.Tensor`."""
+        raise NotImplementedError
 
 
 class TensorPlace(NamedTuple):

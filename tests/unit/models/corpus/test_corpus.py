@@ -186,7 +186,7 @@ def test_links_are_followed_without_looping(tmp_path):
 
 
 def write_card(folder):
-    for name in ("README.md", "LICENSE", "train/README.txt"):
+    for name in ("README.md", "README_zh-CN.md", "CHANGELOG.md", "LICENSE", "train/README.txt"):
         write(folder / name, "About 99999 things. " * 99)
     for name in ("dataset_infos.json", "train/dataset_info.json", "train/state.json", "dataset_dict.json"):
         write(folder / name, '{"default": {"size": 99999}}')
@@ -201,9 +201,10 @@ def test_of_a_data_sets_folder_only_the_data_is_read(tmp_path, size, name):
     assert numbers(first + second) == list(range(45))
 
 
-def test_a_readme_or_a_script_can_be_the_text(tmp_path):
+def test_a_readme_that_is_named_or_a_script_can_be_the_text(tmp_path):
     readme = write(tmp_path / "alone" / "README.md", numbered(50))
-    assert numbers(itertools.chain(*halves(readme.parent)[:2])) == list(range(50))
+    with pytest.raises(TokenfieldsError, match="holds no files of data"):
+        Corpus([readme.parent])
     write(readme.with_name("sum.py"), numbered(50, start=50))
     assert numbers(itertools.chain(*halves(readme.parent)[:2])) == list(range(50, 100))
     assert numbers(itertools.chain(*halves(readme.parent, readme)[:2])) == list(range(100))
@@ -222,6 +223,10 @@ def test_a_folder_is_not_calibrated_on_its_remarks_alone(tmp_path):
     with pytest.raises(TokenfieldsError, match="holds no files of data"):
         Corpus([tmp_path])
     write(tmp_path / "about.txt", "How it was made.")
+    pointer = write(tmp_path / "train.parquet", "version https://git-lfs.github.com/spec/v1\nsize 999")
+    with pytest.raises(TokenfieldsError, match="git lfs pull"):
+        Corpus([tmp_path])
+    pointer.unlink()
     write(tmp_path / "train.jsonl.zst", UNREAD["zstd"] * 99)
     with pytest.raises(TokenfieldsError, match="compressed with zstd"):
         Corpus([tmp_path])
