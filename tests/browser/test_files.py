@@ -117,8 +117,9 @@ def test_a_published_page_makes_no_request_and_its_saved_copy_claims_no_address(
     assert [word for word in ("example.org", "og:image", "twitter:image", "large") if word in head] == []
     assert '<meta name="twitter:card" content="summary">' in head
     page.write_bytes(saved)
-    with pytest.raises(tokenfields.TokenfieldsError, match="not written by a build"):
+    with pytest.raises(tokenfields.TokenfieldsError, match="was not written by tokenfields"):
         build(tmp_path, [])
+    assert page.read_bytes() == saved
 
 
 def test_too_many_fields_and_too_many_bytes_are_refused(tab):

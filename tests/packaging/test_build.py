@@ -90,14 +90,10 @@ def test_a_page_that_is_up_to_date_is_left_alone(site, stop_at_rebuild):
     assert build(site, [site / FILE_NAME]) == (site / "index.html", False)
 
 
-@pytest.mark.parametrize("changed", ["addition", "no addition", "page", "sources"])
-def test_any_change_leads_to_a_rebuild(site, stop_at_rebuild, monkeypatch, changed):
+@pytest.mark.parametrize("changed", ["addition", "no addition", "sources"])
+def test_any_change_of_input_leads_to_a_rebuild(site, stop_at_rebuild, monkeypatch, changed):
     if changed == "addition":
         (site / FILE_NAME).write_text("[[1, 2, 3]]")
-    elif changed == "page":
-        (site / "index.html").write_bytes(
-            (site / "index.html").read_bytes().replace(b"</title>", b"!</title>")
-        )
     elif changed == "sources":
         monkeypatch.setattr(node, "SOURCES", [*node.SOURCES, site / FILE_NAME])
     with pytest.raises(Rebuilding):
@@ -109,6 +105,12 @@ def check_fails_and_keeps_the_page(site, cause):
     with pytest.raises(TokenfieldsError, match=cause):
         build(site, [])
     assert {path.name: hash(path.read_bytes()) for path in site.iterdir()} == before
+
+
+def test_an_edited_page_is_kept_and_refused_before_the_rebuild_starts(site, stop_at_rebuild):
+    page = site / "index.html"
+    page.write_bytes(page.read_bytes().replace(b"</title>", b"!</title>"))
+    check_fails_and_keeps_the_page(site, "changed since")
 
 
 def test_a_build_without_node_says_so_and_keeps_the_last_good_page(site, tmp_path, monkeypatch):
