@@ -88,10 +88,8 @@ def analyze_states(
         points = model.points
     reachability = prove(points, options.time_budget, search_file)
     wins = uniform_wins(points, options.area_samples, options.seed)
-    measured, calibration = (
-        ranking.Measured(head, options.seed, wins),
-        None if real is None else _calibrate(points, real),
-    )
+    measured = ranking.Measured(head, options.seed, wins)
+    calibration = None if real is None else _calibrate(points, real)
     if calibration:
         frequency = calibration.states.frequency
         measured = measured._replace(counts=calibration.counts, mass=calibration.mass, frequency=frequency)

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from tokenfields.errors import TokenfieldsError
-from tokenfields.models.corpus.documents import REASONING_KEYS, SURROGATE, Chat, Turn, with_arguments
+from tokenfields.models.corpus.documents import REASONING_KEYS, Chat, Turn, with_arguments, without_surrogates
 from tokenfields.models.sources.wrappers import cause_of
 
 #: This macro takes the place of transformers' clock. Its date is the default of Llama 3's templates.
@@ -92,7 +92,7 @@ class ChatTemplate:
             start = len(text)
             if turn["role"] == "assistant":
                 calls = "".join(str(_as_json(call)) for call in turn.get("tool_calls", ()))
-                text += re.sub(SURROGATE, "\ufffd", _inline(turn) + calls).removesuffix(end) + end
+                text += without_surrogates(_inline(turn) + calls).removesuffix(end) + end
             else:
                 text += turn["content"] + ("\n\n" if turn["role"] == "system" else chat.separator or "")
             spans[index] = start, len(text)
@@ -191,7 +191,7 @@ class ChatTemplate:
             if refusal is None:
                 return ""
             raise TokenfieldsError(f"{refusal()} ({cause_of(error)}).") from None
-        return re.sub(SURROGATE, "\ufffd", text).replace(_HIDDEN_TAG, "</think>")
+        return without_surrogates(text).replace(_HIDDEN_TAG, "</think>")
 
     def _writes(self, turns: list[Turn], has_tools: bool = False) -> bool:
         """Tell whether the mark in a trial chat comes out."""

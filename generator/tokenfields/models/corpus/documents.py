@@ -17,7 +17,6 @@ _PROMPT_KEYS = ("instruction", "prompt")
 _INPUT_KEYS = ("input", "context")
 _ANSWER_KEYS = ("output", "completion", "response")
 REASONING_KEYS = ("reasoning_content", "reasoning", "thinking")
-SURROGATE = "[\ud800-\udfff]"
 _ROLES = {
     "human": "user",
     "developer": "system",
@@ -183,9 +182,13 @@ def _unquoted(value: object) -> Any:
         return value
 
 
+def without_surrogates(text: str) -> str:
+    """Replace lone surrogates, which JSON can spell and no tokenizer takes."""
+    return re.sub("[\ud800-\udfff]", "\ufffd", text)
+
+
 def _clean(text: str) -> str:
-    """Make line ends plain, and replace lone surrogates, which JSON can spell and no tokenizer takes."""
-    return re.sub(SURROGATE, "\ufffd", plain_line_ends(text))
+    return without_surrogates(plain_line_ends(text))
 
 
 def splits_of(sizes: Sequence[int]) -> list[Split]:

@@ -71,9 +71,8 @@ def _predict(model: CausalModel, ids: Ints, targets: Ints, counted: Bools) -> tu
     """Return the greedy tokens, the loss and each row's summed probability, over the states that count."""
     logits = model.body.forward(ids[None], use_cache=False)[1].logits[0].float()
     greedy = logits.argmax(-1).cpu().numpy()[counted]
-    logits -= logits.amax(
-        -1, keepdim=True
-    )  # A copy of the logits would cost a tenth of a small model's time.
+    # The work is done in place, because a copy of the logits would cost a tenth of a small model's time.
+    logits -= logits.amax(-1, keepdim=True)
     following = logits[np.arange(len(ids)), targets]
     totals = logits.exp_().sum(-1)
     mass = as_array((logits.new_tensor(counted) / totals) @ logits).astype(np.float64)
@@ -107,23 +106,15 @@ class Reference(NamedTuple):
 def reference_of(model: CausalModel, kept: Ints, texts: Sequence[str]) -> Reference:
     # Shuffled, so that tokens from all over the vocabulary come before one another.
     ids = np.random.default_rng(0).permutation(spread(len(kept), min(_TOKENS, model.context)))
-    trips = [(text, _round_trip(model.tokenizer, text)) for text in (_AWKWARD, *texts)]
-    exact = [(text, back) for text, back in trips if model.tokenizer.unk_token_id not in _ids(model, text)]
-    return Reference(
-        ids,
-        _logits(model, kept[ids])[:, kept],
-        model.body.rounding,
-        exact,
-        model.tokenizer("")["input_ids"],
-    )
+    tokenizer, logits = model.tokenizer, _logits(model, kept[ids])[:, kept]
+    encoded = [(text, _ids(tokenizer, text)) for text in (_AWKWARD, *texts)]
+    exact = [(text, tokenizer.decode(own)) for text, own in encoded if tokenizer.unk_token_id not in own]
+    return Reference(ids, logits, model.body.rounding, exact, tokenizer("")["input_ids"])
 
 
-def _ids(model: CausalModel, text: str) -> list[int]:
-    return list(model.tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"])
-
-
-def _round_trip(tokenizer: Any, text: str) -> str:
-    return str(tokenizer.decode(tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"]))
+def _ids(tokenizer: Any, text: str) -> list[int]:
+    """Encode a text that no model will read. `Encoder.encode` would refuse an id that has no row."""
+    return list(tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"])
 
 
 def _logits(model: CausalModel, ids: Ints) -> Stored:
@@ -144,7 +135,7 @@ def check_pruned(
     if tokenizer("")["input_ids"] != [new[token] for token in original.start]:
         raise _wrong("the tokenizer starts or ends a text with other tokens")
     for text, back in original.round_trips:
-        if _round_trip(tokenizer, text) != back:
+        if tokenizer.decode(_ids(tokenizer, text)) != back:
             raise _wrong(f"the tokenizer cannot spell {text[:60]!r}")
     logits = _logits(pruned, original.ids)
     is_same = logits == original.logits  # a model may ban a token with an infinity

@@ -192,10 +192,8 @@ def _stored(model: CausalModel, output: ResultFolder) -> Checkpoint:
 
 def _reload(folder: Path, original: CausalModel, parameters: int) -> StoredModel:
     """Free the original, and load the result in its precision, on its device if there is room there."""
-    placed, dtypes = (
-        original.body.placed,
-        {name: each.dtype for name, each in original.body.core.named_buffers()},
-    )
+    placed = original.body.placed
+    dtypes = {name: each.dtype for name, each in original.body.core.named_buffers()}
     device = original.body.device  # A model that is spread out has others too.
     original.unload()
     pruned = StoredModel(Checkpoint(Folder(folder), original.by_hand), Placement())

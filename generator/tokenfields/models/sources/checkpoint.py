@@ -85,8 +85,14 @@ def matrix_head(matrix: Table, by_hand: Layout, name: str | Path) -> Head:
     return _assemble(np.asarray(rows), by_hand, matrix.gain, None, matrix.bias, None)
 
 
-def _assemble(weight: Stored, layout: Layout, *parts: Floats | None) -> Head:
-    gain, norm_bias, head_bias, projection = parts
+def _assemble(
+    weight: Stored,
+    layout: Layout,
+    gain: Floats | None,
+    norm_bias: Floats | None,
+    head_bias: Floats | None,
+    projection: Floats | None,
+) -> Head:
     return Head(
         weight=weight,
         norm=layout.norm or "layernorm",

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from tokenfields import versions
 from tokenfields.models.sources.hub import cache_folder
 from tokenfields.models.sources.layout import Layout
+from tokenfields.output.names import ORIGIN_FILE
 from tokenfields.output.staging import cache_entry
 
 
@@ -56,7 +57,7 @@ class Origin:
         stored = json.loads(data)
         location = stored["location"]
         if "format" in stored:  # Format 1 did not state its format, and had a path as its location.
-            versions.check_version("source.json", stored["format"], versions.ORIGIN)
+            versions.check_version(ORIGIN_FILE, stored["format"], versions.ORIGIN)
             if location is None and str(key := stored["path_hash"]).isalnum():
                 with suppress(OSError):
                     location = os.fsdecode((cache_folder() / "paths" / str(key)).read_bytes())

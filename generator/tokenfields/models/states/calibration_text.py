@@ -61,8 +61,6 @@ class CalibrationText:
     @property
     def source(self) -> str:
         """What was used and what is held out, once the calibration half has been gone through."""
-        if isinstance(self._text, SampledText):
-            return self._text.source
         return self._text.description
 
     @property
@@ -103,7 +101,7 @@ class SampledText:
         self._length = max(1, min(_LENGTH, most_tokens(model.context) - len(self._start), count))
         self._texts = math.ceil(count / self._length)
         self._written: dict[tuple[bool, int], Ints] = {}
-        self.source = (
+        self.description = (
             f"{2 * self._texts:,} texts of {self._length} tokens that the model sampled itself, "
             f"at temperature 1 with seed {seed}. Half of the texts are held out."
         )

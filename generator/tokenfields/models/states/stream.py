@@ -33,12 +33,10 @@ class StreamedStates(HiddenStates):
     frequency: Stored
 
     def __init__(self, text: CalibrationText, kind: str, rows: int) -> None:
-        self.frequency, self._asked, self._taken, self._made = (
-            np.zeros(rows, np.intp),
-            text.per_half,
-            [0, 0],
-            0,
-        )
+        self.frequency = np.zeros(rows, np.intp)
+        self._asked = text.per_half
+        self._taken = [0, 0]
+        self._made = 0
         self.unread = {half: (text, text.states(half, self._tick)) for half in (False, True)}
         kept = min(text.per_half, KEPT_STATES)
         with bar("Reading the text" if kind == "text" else "Sampling text", 2 * kept) as show:
