@@ -17,7 +17,7 @@ from tokenfields.geometry.arrays import Floats, Ints
 from tokenfields.text import visible
 
 if TYPE_CHECKING:
-    from tokenfields.explorer.shapes import PassagePart, PositionPart
+    from tokenfields.explorer.text_shapes import PassagePart, PositionPart
     from tokenfields.formats.report import Position, StateReading
 
 #: An explained text refuses these settings. β is not among them, because it is simply never read.

@@ -34,8 +34,6 @@ if TYPE_CHECKING:
         MassPart,
         NaivePart,
         Outline,
-        PassagePart,
-        PositionPart,
         RankingPart,
         SourcePart,
         StatesPart,
@@ -43,6 +41,7 @@ if TYPE_CHECKING:
         Tracked,
         WinsPart,
     )
+    from tokenfields.explorer.text_shapes import PassagePart, PositionPart
 
 #: More real states than this would hide the fields, and take a frame to draw.
 _MOST_DRAWN_STATES = 2000

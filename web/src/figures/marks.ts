@@ -9,6 +9,7 @@ import { ON_FIELDS } from "../draw/theme";
 import { DEGREE, dot, toPlace, toVector } from "../draw/vectors";
 import { significant } from "../format";
 import { at } from "../scene/parts";
+import { flipInputs, paintFlip } from "./flip";
 import { type Layout, shownNaive } from "./layout";
 import { paintPath, shownPath } from "./path";
 import { ENCLOSURE, paintCone, paintPlus, paintProbeDot, paintPrompt } from "./symbols";
@@ -22,7 +23,6 @@ export function marksInputs(app: App): unknown[] {
   const { scene, store } = app;
   const { view, zoom, eps, token, states, centres, bare, dots } = store.settings;
   const [tokens, fields, inspection] = [scene.get("tokens"), scene.get("fields"), scene.get("inspection")];
-  const reading = scene.get("probe");
   const picked = [tokens, fields, inspection, shownNaive(app), token, app.hovered, dots];
   return [
     ...[
@@ -36,7 +36,8 @@ export function marksInputs(app: App): unknown[] {
       shownPath(app),
       Boolean(tokens && fields),
     ],
-    [probePlace(app), reading?.point, reading?.flip_point].join(),
+    probePlace(app).join(),
+    ...flipInputs(app),
     ...(inspection || highlighted(app).length ? picked : []),
   ];
 }
@@ -120,12 +121,9 @@ function coneRing(projection: Projection, centre: Place, degrees: number): Shape
 
 /** The probe's cone, and the way to its nearest border. */
 function paintReach(painter: Painter, app: App, projection: Projection): void {
-  const [{ eps }, reading] = [app.store.settings, app.scene.get("probe")];
+  const { eps } = app.store.settings;
   if (eps) paintCone(painter, coneRing(projection, probePlace(app), eps));
-  if (reading?.flip_point) {
-    const way = geodesic(projection, reading.point, reading.flip_point);
-    painter.draw(way, { stroke: ON_FIELDS.probe, width: 1.5, dash: [3, 2] });
-  }
+  paintFlip(painter, app, projection);
 }
 
 function paintProbe(painter: Painter, app: App, projection: Projection): void {
