@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from support.page import column, number
 
-from tokenfields.page import tour
-from tokenfields.page.evidence import CONTROLS
-from tokenfields.page.phrases import PHRASES
+from tokenfields.page.story import tour
+from tokenfields.page.story.evidence import CONTROLS
+from tokenfields.page.story.phrases import PHRASES
 
 SCREENS = {"tab": (1366, 768), "phone": (390, 720)}
 

@@ -12,8 +12,8 @@ from support.page import column, number, points_of
 from tokenfields.explorer.report import report as native_report
 from tokenfields.explorer.scene import Scene
 from tokenfields.formats.settings import SCHEMA, Settings
-from tokenfields.page.demos import DEMOS
 from tokenfields.page.render import SLIDERS
+from tokenfields.page.story.demos import DEMOS
 
 # What each control must visibly change, and the settings under which it does.
 EFFECTS = {

@@ -8,7 +8,7 @@ import numpy as np
 from drivers import open_tab
 from support.page import degrees_between, points_of, vector
 
-from tokenfields.page.demos import DEMOS
+from tokenfields.page.story.demos import DEMOS
 
 # Holds every message to the worker back until the test lets go.
 HOLD = """{

@@ -10,7 +10,7 @@ from tokenfields.formats import steps
 from tokenfields.formats.analysis import ARRAYS_FILE, MANIFEST_FILE, read_analysis
 from tokenfields.formats.link import parse_link
 from tokenfields.formats.settings import SCHEMA
-from tokenfields.page import tour
+from tokenfields.page.story import tour
 
 
 @pytest.fixture(scope="module")

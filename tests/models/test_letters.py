@@ -10,7 +10,7 @@ import pytest
 import torch
 from unit.letters.bundled import ALPHABET, SOURCES
 
-from tokenfields.explorer.letter_sources import letter_sources
+from tokenfields.explorer.subjects.letter_sources import letter_sources
 from tokenfields.letters.model import PRIMER
 from tokenfields.letters.network import Network
 from tokenfields.page import checkout

@@ -16,8 +16,9 @@ from tokenfields.formats.link import parse_link
 from tokenfields.formats.source import Source
 from tokenfields.geometry import vocabulary
 from tokenfields.page import build as building
-from tokenfields.page import checkout, demos, node
+from tokenfields.page import checkout, node
 from tokenfields.page.build import build
+from tokenfields.page.story import demos
 
 ISOLATED = Path(__file__).with_name("isolated.py")
 MARKUP = "</script><!--<script>alert(1)</script><img src=x onerror=alert(2)>"

@@ -1,6 +1,6 @@
 /** What every figure and panel shares. */
 
-import type { Config, Criterion, HeadName, Place, StateReading } from "./declarations";
+import type { Config, Criterion, MarkName, Place, StateReading } from "./declarations";
 import type { Address } from "./dom/address";
 import type { Frames } from "./dom/frames";
 import type { Theme } from "./draw/theme";
@@ -10,6 +10,7 @@ import type { Library } from "./scene/library";
 import type { Scene } from "./scene/scene";
 import type { Links } from "./state/link";
 import { type Schema, same } from "./state/schema";
+import { type Staging, staging } from "./state/staging";
 import type { Store } from "./state/store";
 
 export interface App {
@@ -23,11 +24,31 @@ export interface App {
   library: Library;
   frames: Frames;
   theme: Theme;
+  /** What the stage shows. The result stays the same object for as long as it means the same. */
+  staged(): Staging;
   /** The token under the pointer, or −1. */
   hovered: number;
   /** Takes a click on a field in place of the probe, and says whether it has. */
   onField?(token: number): boolean;
 }
+
+export function stagedBy(config: Config, store: Store, library: Library): App["staged"] {
+  let last: { settings: unknown; entries: unknown; text: string; staged: Staging } | undefined;
+  return () => {
+    const [{ settings, offer }, { entries }] = [store, library];
+    if (last?.settings !== settings || last.entries !== entries) {
+      const made = staging(config, offer, settings, library.usual(settings));
+      const text = JSON.stringify(made, (key, value) => (key === "evidence" ? undefined : value));
+      last = { settings, entries, text, staged: last?.text === text ? last.staged : made };
+    }
+    return last.staged;
+  };
+}
+
+export const shows = (app: App, mark: MarkName): boolean => app.staged().marks.includes(mark);
+
+/** Whether the subject has a control, or allows an action. */
+export const offers = (app: App, control: string): boolean => app.store.offer.controls.includes(control);
 
 export function hover(app: App, token: number): void {
   if (app.hovered === token) return;
@@ -50,26 +71,18 @@ export function criterion({ scene, store: { settings } }: App): Criterion {
   return settings.by === "mass" && scene.get("source")?.ranked ? "calmass" : settings.by;
 }
 
-/** The head of the letter model that the settings name, if they name one. */
-export function letterHead({ library, store }: App): HeadName | undefined {
-  return store.settings.data ? undefined : library.find(store.settings.vocab)?.head;
-}
+/** Whether a drag can move a token. A snapshot of training is shown as it was. */
+export const isMovable = (app: App): boolean =>
+  offers(app, "move") && app.staged().gestures.includes("move") && app.store.settings.snapshot < 0;
 
-/** Whether the settings name an explained text, of which only the rows near each state are known. */
-export function isExplained({ config, library, store: { settings } }: App): boolean {
-  return Boolean(
-    library.shownBy(settings)?.explained ?? (settings.data && settings.vocab === config.linkedText),
-  );
-}
-
-/** Whether a token can be moved. A wide head's slice shows too little of its row. */
-export const isMovable = (app: App): boolean => letterHead(app) !== "wide" && !isExplained(app);
+/** The change of settings that selects a token, unless the prose is about the one that is selected. */
+export const selecting = (app: App, token: number): { token?: number } =>
+  app.staged().gestures.includes("select") ? { token } : {};
 
 /** The probe follows a text until it is given a place of its own. */
 export function probePlace(app: App): Place {
   const { probe } = app.store.settings;
-  const reading =
-    (letterHead(app) || isExplained(app)) && same(probe, app.schema.defaults.probe) && app.scene.get("probe");
+  const reading = offers(app, "at") && same(probe, app.schema.defaults.probe) && app.scene.get("probe");
   return reading ? placeOf(reading) : probe;
 }
 

@@ -14,7 +14,7 @@ import { keepArranged } from "./panels/arrangement";
 import { bindCentres } from "./panels/centres";
 import { bindControls } from "./panels/controls";
 import { bindEssay } from "./panels/essay";
-import { Following } from "./panels/evidence";
+import { bindFiguresShown } from "./panels/figures-shown";
 import { bindInspector } from "./panels/inspector";
 import { bindLegend } from "./panels/legend";
 import { bindLetterHeads } from "./panels/letter-heads";
@@ -28,22 +28,19 @@ import { bindTextBoxes } from "./panels/text-box";
 import { bindTextStrip } from "./panels/text-strip";
 import { bindSearch, bindTokenTable } from "./panels/token-table";
 import { linkTokens } from "./panels/tokens";
+import { bindTopics } from "./panels/topics";
 import { bindTour } from "./panels/tour";
 import { bindTraining } from "./panels/training";
+import { bindUndo } from "./panels/undo";
 import { bindVocabulary } from "./panels/vocabulary";
 import { bindEmbed } from "./share/embed";
 import { bindExports } from "./share/exports";
 
 /** Returns the globe and the map. */
 export function assemble(app: App): Sphere[] {
-  // These decide the figures' sizes, so they come before them. The stage is arranged once they have spoken.
-  const following = new Following(app);
+  // These decide the figures' sizes, so they come before them.
   keepArranged();
-  for (const bind of [bindSections, bindTour, bindEssay, bindEmbed]) bind(app, following);
-  app.frames.watch(
-    () => following.inputs(),
-    () => following.arrange(),
-  );
+  for (const bind of [bindSections, bindTopics, bindFiguresShown, bindTour, bindEssay, bindEmbed]) bind(app);
   app.frames.flush();
 
   const globe = new Sphere(app, "globe", one("[data-view=globe]"));
@@ -54,7 +51,6 @@ export function assemble(app: App): Sphere[] {
     chart: areaChart(app, one("[data-figure=chart]")),
     hull: hullFigure(app, one("[data-figure=hull]")),
     loss: lossChart(app, one("[data-figure=loss]")),
-    stageLoss: lossChart(app, one("[data-figure=stage-loss]")),
     training: trainingChart(app, one("[data-figure=training]")),
     ...modelFigures(app),
   };
@@ -67,6 +63,7 @@ export function assemble(app: App): Sphere[] {
     bindVocabulary,
     bindCentres,
     bindInspector,
+    bindUndo,
     bindTextBoxes,
     bindTextStrip,
     bindPassage,
@@ -78,10 +75,10 @@ export function assemble(app: App): Sphere[] {
     bindStage,
     showReadouts,
     linkTokens,
+    bindLegend,
   ]) {
     bind(app);
   }
-  bindLegend(app, following);
   bindExports(app, figures);
   return [globe, map];
 }

@@ -31,7 +31,7 @@ export type AreaAxis = "linear" | "log";
 /** The CRC-32 of `slices.bin`, and the name and length of each of its sections. */
 export interface ArraysIndex {
   crc32: number;
-  sections: [string, number][];
+  sections: ([string, number])[];
 }
 
 export interface BrittlePart {
@@ -44,6 +44,16 @@ export interface CalibrationFacts {
   source: string;
   calibration_states: number;
   held_out_states: number;
+}
+
+/** How many tokens remain after pruning, and which has the most. Areas are shares of the sphere. */
+export interface Census {
+  tokens: number;
+  pruned: number;
+  reachable: number;
+  unreachable: number;
+  largest_token: number;
+  largest_area: number;
 }
 
 export interface ChoiceRule extends Described {
@@ -77,11 +87,18 @@ export interface Config {
   legends: Record<string, string>;
   /** The criteria, by their names in a real model's analysis. */
   modelCriteria: Record<string, Criterion>;
+  /** What each kind of subject offers. */
+  offers: Record<string, Offer>;
+  topics: Partial<Record<Section, Topic[]>>;
+  /** The evidence for nothing in particular, for each step of the tour and for each phrase of the essay. */
+  plain: Evidence;
+  steps: Evidence[];
+  phrases: Record<string, Evidence>;
   demos: DemoEntry[];
   /** The figure of each step of the tour, in the order of their numbers. */
   tour: Partial<Settings>[];
   /** For each, the numbers of the steps that Back and Next lead to, or 0. */
-  turns: [number, number][];
+  turns: ([number, number])[];
   letters: LetterConfig;
   library: LibraryEntry[];
   models: string[];
@@ -117,15 +134,16 @@ export type DotKind = "fixed" | "naive";
 
 export type EmbeddedView = "off" | "globe" | "map" | "hull" | "chart";
 
+/** The page leaves out whatever the subject on screen does not offer. */
 export interface Evidence {
-  /** The figures to show. A small screen has room for the first two. */
+  /** One figure or two. */
   figures: FigureName[];
-  /** These entries come first in the key. */
-  keys: KeyName[];
-  /** Up to three readouts, by their names in `READOUTS`. */
+  marks: MarkName[];
+  /** The first three that the subject offers are shown. */
   readouts: string[];
-  /** The readouts that take their place for the letter model. */
-  lettered: string[];
+  gestures: Gesture[];
+  /** The curves of the loss chart. Without any, it has them all. */
+  curves: Criterion[];
 }
 
 /** The cells after pruning. */
@@ -143,7 +161,7 @@ export interface FieldsPart {
   former: Outline | null;
 }
 
-export type FigureName = "globe" | "map" | "chart" | "hull" | "loss";
+export type FigureName = "globe" | "map" | "chart" | "lengths" | "hull" | "loss";
 
 export interface FlipHistogram {
   states: number;
@@ -159,6 +177,11 @@ export interface GaugeEffect {
   largest_probability_change: number;
   naive_scale_correlation: number | null;
 }
+
+/**
+ * Besides turning the globe and placing the probe, a click may `select` a token, and a drag may `move` it.
+ */
+export type Gesture = "select" | "move";
 
 export type HeadName = "narrow" | "wide";
 
@@ -203,9 +226,6 @@ export interface KeptFacts {
   kl: number | null;
 }
 
-/** The entries of the views' key. `web/src/figures/key.ts` draws them. */
-export type KeyName = "shading" | "probe" | "dot" | "tether" | "unreachable" | "enclosure" | "naive" | "pruned" | "former" | "surfaced" | "states" | "band" | "prompt" | "centre" | "corner" | "plane" | "path";
-
 export interface LetterConfig {
   alphabet: string;
   /** In characters. */
@@ -217,13 +237,11 @@ export interface LetterConfig {
 export interface LibraryEntry {
   name: string;
   title: string;
+  /** The key of its offer. */
+  kind: string;
   defaults: Partial<Settings>;
+  /** The model that it is a slice of, or `letters/` for the letter model. Without one it is stored alone. */
   model?: string;
-  /** Whether the slice is all of the model's sphere. */
-  whole?: boolean;
-  head?: HeadName;
-  /** Whether it is an explained text. */
-  explained?: boolean;
   /** What choosing it sets. Unlike `defaults`, links spell these out. */
   opening?: Partial<Settings>;
 }
@@ -259,6 +277,9 @@ export interface Mark {
   point: Vector;
 }
 
+/** What can be drawn over the fields. `web/src/figures/key.ts` has each one's entry in the key. */
+export type MarkName = "probe" | "flip" | "cone" | "band" | "dot" | "tether" | "unreachable" | "enclosure" | "naive" | "pruned" | "former" | "surfaced" | "states" | "prompt" | "centre" | "path" | "plane";
+
 export interface MassPart {
   /** Each token's probability, averaged over the sphere. */
   mass: Float64Array;
@@ -284,6 +305,27 @@ export interface NaivePart {
 
 export type Norm = "layernorm" | "rmsnorm";
 
+export interface Offer {
+  /** The heading under which the page lists such subjects. */
+  group: string;
+  /** The section in which it opens. */
+  section: Section;
+  /** Whether the globe is the whole sphere of its states, or a slice of a wider one. */
+  extent: "sphere" | "slice";
+  /** How its fields are named. Single letters are also named in the hull and under a chart's bars. */
+  labels: "small" | "large" | "letters";
+  figures: FigureName[];
+  marks: MarkName[];
+  /** Settings by their names, and the actions `move`, `add`, `remove`, `table` and `files`. */
+  controls: string[];
+  /** Readouts, by their names in `page/story/readouts.py`. */
+  readings: string[];
+  /** A change of each of these settings puts the listed ones back to their defaults. */
+  resets: Partial<Record<keyof Settings, (keyof Settings)[]>>;
+  /** The settings that go along when the reader switches to another subject that lists them too. */
+  shares: (keyof Settings)[];
+}
+
 export interface OpenedFile {
   /** The settings that the file decides. */
   settings: Partial<Settings>;
@@ -301,8 +343,8 @@ export interface OpenedVocabulary {
   defaults: Partial<Settings>;
   /** The settings that choosing it applies. Unlike `defaults`, links spell these out. */
   opening: Partial<Settings>;
-  /** Whether it is an explained text. */
-  explained: boolean;
+  /** The key of its offer. */
+  kind: string;
   packed: string;
   /** Whether links carry `packed`. */
   inLink: boolean;
@@ -327,6 +369,7 @@ export interface Parts {
   fields: FieldsPart;
   naive: NaivePart;
   states: StatesPart | null;
+  wins: WinsPart | null;
   /** Outline the brittle band. An empty one gives None, as an outline with no arcs is the whole sphere. */
   band: Outline | null;
   brittle: BrittlePart;
@@ -338,17 +381,15 @@ export interface Parts {
   probe: StateReading;
   /** Describe the selected token: its row through the fold, its neighbours, and any that hide it. */
   inspection: Inspection | null;
+  census: Census;
   summary: Statistics;
   gauge: GaugeEffect | null;
   loss: PruningLoss | null;
-  wins: WinsPart | null;
+  typed: TypedPart | null;
+  continuation: string | null;
+  heads: Partial<Record<HeadName, HeadWriting>> | null;
   passage: PassagePart | null;
   position: PositionPart | null;
-  typed: TypedPart | null;
-  /** Generate the text's continuation with the head on screen. */
-  continuation: string | null;
-  /** Compare both heads as they were trained, each at its own β. */
-  heads: Partial<Record<HeadName, HeadWriting>> | null;
 }
 
 export interface PartsAnswer {
@@ -502,12 +543,12 @@ export interface Saved {
 
 /** `points` are (scale, mass, label): the `heaviest` tokens, then a random sample of the others. */
 export interface ScaleMassChart {
-  points: [number, number, string][];
+  points: ([number, number, string])[];
   heaviest: number;
   spearman: number | null;
 }
 
-export type Section = "controls" | "essay" | "models" | "type";
+export type Section = "controls" | "essay" | "models" | "type" | "explain";
 
 /** The whole state of the page. The names are the link's keys, and links rely on the defaults. */
 export interface Settings {
@@ -545,6 +586,8 @@ export interface Settings {
   bare: boolean;
   section: Section;
   step: number;
+  topic: string;
+  figures: string;
   embed: EmbeddedView;
   controls: string;
   edits: string;
@@ -577,7 +620,6 @@ export interface SnapshotRecord {
 }
 
 export interface SourcePart {
-  kind: "toy" | "table" | "slice";
   title: string;
   summary: string;
   labels: string[];
@@ -590,8 +632,6 @@ export interface SourcePart {
   dimension: number | null;
   /** How many real hidden states it brings. */
   states: number;
-  /** Which head of the letter model it is, if it is one. */
-  head: HeadName | null;
   /** How many tokens the head has. An explained text stores only a few. */
   size: number;
   /** For an explained text, the stored tokens' ids in the model. */
@@ -626,16 +666,10 @@ export interface StatesPart {
   points: Float32Array;
 }
 
-/** Statistics of the tokens that remain after pruning. Areas are shares of the sphere. */
-export interface Statistics {
-  tokens: number;
-  pruned: number;
-  reachable: number;
-  unreachable: number;
+/** Statistics of the tokens that remain after pruning. */
+export interface Statistics extends Census {
   /** The tokens that have a cell only since pruning. */
   surfaced: number[];
-  largest_token: number;
-  largest_area: number;
   median_area: number;
   effective_tokens: number;
   border_length_rad: number;
@@ -765,6 +799,16 @@ export interface TopToken {
   angle_deg: number | null;
 }
 
+export interface Topic {
+  name: string;
+  title: string;
+  /** Its controls, by their names in `data-control`. A subject must offer the first to have the panel. */
+  controls: string[];
+  /** A link that names no panel opens the last one for which it changes one of these settings. */
+  opens: (keyof Settings)[];
+  evidence: Evidence;
+}
+
 export type ToyLayout = "uniform" | "even" | "clustered" | "cone";
 
 /** A part, with the values of the settings that it was computed from. */
@@ -776,10 +820,14 @@ export interface Tracked {
 /** The letter model's text, as it reads it. */
 export interface TypedPart {
   text: string;
+  /** The letters and digits that were typed, and that it can read only as spaces. */
+  unknown: string;
   /** The position that the probe is on, unless the reader has moved it. In an empty text it is -1. */
   at: number;
   /** The greedy letter in each letter's place, and then after the last. */
   expected: Int32Array;
+  /** How many of the letters were the greedy one. */
+  guessed: number;
   /** The probability that each letter had. */
   chances: Float64Array;
   /** The state after each letter, on a whole sphere. */

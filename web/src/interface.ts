@@ -35,6 +35,12 @@ export function pageInterface(app: App, spheres: Sphere[]) {
       store.setByKeys(valid);
       await drawn();
     },
+    /** Forgets the work on every subject, and shows the page as it opens with no link. */
+    async reset(): Promise<void> {
+      store.replace(app.schema.defaults);
+      store.forget();
+      await drawn();
+    },
     report: (): Promise<Report> => report(app),
     settings: (): Settings => structuredClone(store.settings),
     link: (): string => linkTo(app),

@@ -1,8 +1,8 @@
 /** Starts the page. The script runs before the rest of the file has arrived, and draws at once. */
 
-import type { App } from "./app";
+import { type App, stagedBy } from "./app";
 import { assemble } from "./assemble";
-import { Address, addressed } from "./dom/address";
+import { Address, addressed, ownBefore } from "./dom/address";
 import { awaitBlock, blockNames, blockText, isLoading, readConfig, readSaved } from "./dom/data-blocks";
 import { Frames } from "./dom/frames";
 import { warn, withdraw } from "./dom/messages";
@@ -30,9 +30,9 @@ const host: Host = { isLoading, blockNames, blockText, awaitBlock, warn, withdra
 const [config, saved] = [readConfig(), readSaved()];
 const opening = saved?.fragment ?? "";
 const schema = new Schema(config.schema);
-const library = new Library(schema.defaults, config.library, saved?.entry, host);
+const library = new Library(schema.defaults, config, saved?.entry, host);
 const links = new Links(config.linkVersion, schema, library.defaultsFor, config.tour);
-const store = new Store(addressed(links, opening), schema, library.defaultsFor);
+const store = new Store(addressed(links, opening), schema, library, ownBefore(links));
 const engine: Engine = new Engine(startPython(), host, () => {
   document.documentElement.dataset.engine = engine.state;
   scene.update();
@@ -53,6 +53,7 @@ const app: App = {
   frames,
   theme: readTheme(),
   hovered: -1,
+  staged: stagedBy(config, store, library),
 };
 
 const spheres = assemble(app);

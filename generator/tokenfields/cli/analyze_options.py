@@ -99,6 +99,8 @@ class PageSettings:
     bare: _Look = None
     section: _Look = None
     step: _Look = None
+    topic: _Look = None
+    figures: _Look = None
     embed: _Look = None
     controls: _Look = None
     data: _Look = None

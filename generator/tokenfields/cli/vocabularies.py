@@ -12,7 +12,7 @@ from tokenfields.cli.flags import given, refuse, with_labels
 from tokenfields.cli.output import emit, tell_changes, terminal
 from tokenfields.cli.vocabulary_summary import print_summary
 from tokenfields.errors import TokenfieldsError
-from tokenfields.explorer import letter_heads, quantities
+from tokenfields.explorer import quantities
 from tokenfields.explorer.library import bundled_letters, library
 from tokenfields.explorer.opening import open_table, scene_of
 from tokenfields.explorer.report import report, token_table
@@ -43,7 +43,7 @@ def table_scene(table: Table, title: str, files: OtherFiles, options: dict[str, 
         table = _with_hidden(table, files.hidden)
     scene = scene_of(open_table(table, title, bundled_letters()), bundled_letters())
     if files.link is not None:
-        own = ("vocab", "data", *((*_TOY_ONLY, "seed") if quantities.is_toy(scene) else ()))
+        own = ("vocab", "data", *((*_TOY_ONLY, "seed") if "seed" in scene.subject.offer["controls"] else ()))
         kept = {name: getattr(scene.current, name) for name in own}
         scene.current = Settings().changed(_defaults(scene) | parse_link(files.link) | kept)
     scene.current = scene.current.changed(_as_settings(options))
@@ -63,7 +63,7 @@ def link_scene(link: str, files: OtherFiles, options: dict[str, object]) -> Scen
     linked = with_figure(parse_link("#" if link == "toy" else link))
     values = linked | ({"data": ""} if "vocab" in options else {}) | _as_settings(options)
     scene = Scene(Settings().changed(values))
-    if not quantities.is_toy(scene) and not scene.current.data:
+    if scene.current.vocab != Settings.vocab and not scene.current.data:
         scene.library = library(additions)
         if scene.current.vocab not in scene.library:
             raise TokenfieldsError(
@@ -117,12 +117,12 @@ def analyze_scene(scene: Scene, out: Path | None, as_json: bool) -> None:
 
 
 def _defaults(scene: Scene) -> dict[str, Any]:
-    source = letter_heads.source_of(scene) if letter_heads.head(scene) else scene.get(quantities.source)
-    return source.defaults
+    return {"section": scene.subject.offer["section"]} | scene.subject.given.defaults
 
 
 def _check_options(scene: Scene, options: dict[str, object]) -> None:
-    if not quantities.is_toy(scene):
+    controls = scene.subject.offer["controls"]
+    if "sigma" not in controls:
         refuse(options, _TOY_ONLY, "shapes the toy vocabulary, and cannot change any other.")
-    if not letter_heads.head(scene):
+    if "write" not in controls:
         refuse(options, _LETTERS_ONLY, "goes with the letter model: letters/4 or letters/wide.")

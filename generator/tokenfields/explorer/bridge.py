@@ -10,8 +10,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from tokenfields.errors import TokenfieldsError
-from tokenfields.explorer import letter_heads, parts, wire
-from tokenfields.explorer.scene import Scene, Unfinished
+from tokenfields.explorer import parts, wire
+from tokenfields.explorer.jobs import Unfinished
+from tokenfields.explorer.scene import Scene
 from tokenfields.formats.settings import Settings, SomeSettings
 from tokenfields.formats.source import Source
 
@@ -19,8 +20,6 @@ if TYPE_CHECKING:
     from tokenfields.explorer.shapes import OpenedFile, OpenedVocabulary, PartsAnswer, Refusal, TextAnswer
     from tokenfields.formats.report import Report
 
-_SLICE = 0.012  # seconds of slow work before the page may send something more urgent
-_TYPING_SLICE = 0.002  # a keystroke has less time to wait than a slider's next move
 _scene = Scene()
 #: These are the last settings that were sent, both as they came and after checking.
 _last: tuple[SomeSettings, Settings] = ({}, Settings())
@@ -67,7 +66,7 @@ def _is_same(a: object, b: object) -> bool:
 
 
 def _parts(_: bytes, names: list[str]) -> PartsAnswer:
-    _scene.deadline = time.monotonic() + (_TYPING_SLICE if letter_heads.head(_scene) else _SLICE)
+    _scene.deadline = time.monotonic() + _scene.subject.time_slice
     try:
         return {"parts": parts.compute(_scene, names)}
     except Unfinished:
@@ -112,7 +111,7 @@ def _add_model(arrays: bytes, name: str, manifest: str) -> None:
 
 
 def _add_letters(data: bytes) -> None:
-    from tokenfields.explorer.letter_sources import letter_sources
+    from tokenfields.explorer.subjects.letter_sources import letter_sources
 
     _scene.library.update(letter_sources(data))
 

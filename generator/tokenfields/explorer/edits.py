@@ -7,8 +7,11 @@
 They apply in order, and the gauge is fixed afresh after each.
 """
 
+from collections.abc import Callable
+
 from tokenfields.errors import TokenfieldsError
-from tokenfields.geometry.arrays import Bools
+from tokenfields.geometry import pruning
+from tokenfields.geometry.arrays import Bools, Ints
 from tokenfields.geometry.sphere import from_degrees
 from tokenfields.geometry.vocabulary import Vocabulary
 
@@ -36,12 +39,25 @@ def with_moves(vocabulary: Vocabulary, edits: str) -> Vocabulary:
     return vocabulary
 
 
-def with_removals(pruned: Bools, edits: str) -> Bools:
-    pruned = pruned.copy()
+def by_hand(gone: Bools, edits: str) -> tuple[Bools, Bools]:
+    """Return the tokens that are gone whatever the criterion says, and those that are left for it to remove.
+
+    `gone` has the tokens that are removed unless an edit keeps them.
+    """
+    gone, free = gone.copy(), ~gone
     for edit in edits.split(";"):
-        if edit[:1] in ("r", "k") and int(edit[1:]) < len(pruned):
-            pruned[int(edit[1:])] = edit[0] == "r"
-    return pruned
+        if edit[:1] in ("r", "k") and (token := int(edit[1:])) < len(gone):
+            gone[token], free[token] = edit[0] == "r", False
+    return gone, free
+
+
+def pruned_with_edits(gone: Bools, edits: str, share: float, order: Callable[[], Ints]) -> Bools:
+    """Mark the tokens that are gone once a share has been pruned. `order` is called only if one is."""
+    gone, free = by_hand(gone, edits)
+    if not share:
+        return gone
+    ranked = order()
+    return gone | (free & pruning.removed(ranked, share, pruning.most_removed(ranked, gone, free)))
 
 
 def removals_only(edits: str) -> str:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tokenfields.errors import TokenfieldsError
-from tokenfields.explorer.scene import Scene
 from tokenfields.formats.explanation import StoredExplanation, StoredPosition, slice_rows
 from tokenfields.formats.position_link import position_link, softened
 from tokenfields.formats.settings import SCHEMA
@@ -17,6 +16,7 @@ from tokenfields.geometry.arrays import Floats, Ints
 from tokenfields.text import visible
 
 if TYPE_CHECKING:
+    from tokenfields.explorer.scene import Scene
     from tokenfields.explorer.text_shapes import PassagePart, PositionPart
     from tokenfields.formats.report import Position, StateReading
 

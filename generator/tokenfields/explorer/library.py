@@ -10,10 +10,10 @@ from typing import Any
 
 from tokenfields.errors import TokenfieldsError
 from tokenfields.explorer import quantities
-from tokenfields.explorer.letter_sources import LetterSource, letter_sources
 from tokenfields.explorer.opening import Opened, first_settings, open_to_show, own_name, scene_of
 from tokenfields.explorer.scene import Scene
 from tokenfields.explorer.slices import slice_sources
+from tokenfields.explorer.subjects.letter_sources import LetterSource, letter_sources
 from tokenfields.formats.analysis import ARRAYS_FILE, MANIFEST_FILE, StoredAnalysis, read_analysis
 from tokenfields.formats.explanation import StoredExplanation, checked_explanation
 from tokenfields.formats.report import REPORT_FILE, TOKENS_FILE

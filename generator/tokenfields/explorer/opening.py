@@ -9,8 +9,8 @@ import numpy as np
 from tokenfields.errors import TokenfieldsError
 from tokenfields.explorer import quantities as q
 from tokenfields.explorer.edits import removals_only
-from tokenfields.explorer.letter_heads import HEADS
 from tokenfields.explorer.scene import Scene
+from tokenfields.explorer.subjects.names import NARROW_HEAD, WIDE_HEAD
 from tokenfields.formats.position_link import framing
 from tokenfields.formats.report import read_recipe
 from tokenfields.formats.settings import Settings
@@ -63,7 +63,7 @@ def _from_report(document: dict[str, Any], source: Source, library: Mapping[str,
     """Open a report with the settings that it records. `source` has the tokens that it lists."""
     recipe = read_recipe(document)
     settings = recipe.settings.as_dict()
-    if settings["vocab"] in HEADS:
+    if settings["vocab"] in (NARROW_HEAD, WIDE_HEAD):
         if settings["vocab"] not in (library or {}):
             raise TokenfieldsError("This report needs the letter model.", setting="vocab")
         if _gives(Opened(None, "", settings), source, library):

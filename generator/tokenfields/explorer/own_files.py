@@ -1,7 +1,6 @@
 """What the page learns about the files that a reader opens, and about a vocabulary that came by link."""
 
 from tokenfields.errors import TokenfieldsError
-from tokenfields.explorer import letter_heads
 from tokenfields.explorer import quantities as q
 from tokenfields.explorer.opening import (
     Opened,
@@ -14,6 +13,7 @@ from tokenfields.explorer.opening import (
 )
 from tokenfields.explorer.scene import Scene
 from tokenfields.explorer.shapes import OpenedFile, OpenedVocabulary
+from tokenfields.explorer.subjects.choosing import subject_of
 from tokenfields.formats.source import Source, numbered
 from tokenfields.tables import Table, read_table
 from tokenfields.tables.labels import LabelsFile
@@ -65,10 +65,7 @@ def describe(packed: str) -> OpenedVocabulary:
 
 def _shows_a_table(scene: Scene) -> bool:
     try:
-        if q.is_toy(scene) or letter_heads.head(scene):
-            return False
-        source = scene.get(q.source)
-        return not (source.is_slice or source.whole)
+        return "files" in scene.subject.offer["controls"]
     except TokenfieldsError:
         return False
 
@@ -104,7 +101,7 @@ def _entry(source: Source, opened: Opened) -> OpenedVocabulary:
         "title": _pasted_title(source) if source.title == _PASTED else source.title or "Untitled",
         "defaults": source.defaults,
         "opening": first_settings(source),
-        "explained": source.explanation is not None,
+        "kind": subject_of(source).kind,
         "packed": opened.packed,
         "inLink": bool(opened.settings["data"]),
     }

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tokenfields.errors import TooManyCellsError
-from tokenfields.explorer import letter_heads, readings, wire, writing
 from tokenfields.explorer import quantities as q
+from tokenfields.explorer import readings, wire
+from tokenfields.explorer.edits import by_hand
 from tokenfields.explorer.scene import Scene
 from tokenfields.geometry import pruning
 from tokenfields.geometry.arrays import Floats, norm
@@ -19,7 +20,6 @@ from tokenfields.geometry.cells.anchors import anchors
 from tokenfields.geometry.cells.arcs import Arcs
 from tokenfields.geometry.cells.find import normalised
 from tokenfields.geometry.criteria import CALIBRATED, CRITERIA, Criterion
-from tokenfields.geometry.fold import DIMENSION
 from tokenfields.geometry.hull.convex import convex_hull
 from tokenfields.geometry.hull.solid import Solid
 from tokenfields.head.stored import spread
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
         BrittlePart,
         CurvesPart,
         FieldsPart,
+        HeadWriting,
         HullPart,
         MassPart,
         NaivePart,
@@ -39,9 +40,11 @@ if TYPE_CHECKING:
         StatesPart,
         TokensPart,
         Tracked,
+        TypedPart,
         WinsPart,
     )
     from tokenfields.explorer.text_shapes import PassagePart, PositionPart
+    from tokenfields.letters.model import HeadName
 
 #: More real states than this would hide the fields, and take a frame to draw.
 _MOST_DRAWN_STATES = 2000
@@ -61,42 +64,20 @@ def _outline(arcs: Arcs) -> Outline:
 
 
 def source(scene: Scene) -> SourcePart:
-    labels, criteria = scene.get(q.labels), q.criteria(scene)
-    if q.is_toy(scene):
-        return {
-            "kind": "toy",
-            "title": "",
-            "summary": "",
-            "labels": labels,
-            "marks": [],
-            "criteria": criteria,
-            "ranked": False,
-            "dimension": DIMENSION,
-            "states": 0,
-            "head": None,
-            "size": len(labels),
-            "ids": None,
-        }
-    given, text = scene.get(q.source), q.explanation(scene)
+    shown, labels = scene.subject, scene.get(q.labels)
+    states = shown.real_states(scene)
     return {
-        "kind": "slice" if given.is_slice else "table",
-        "title": given.title,
-        "summary": given.summary,
-        "labels": list(map(_quoted_if_punctuation if text else visible, labels)),
-        "marks": [{"prompt": visible(prompt), "point": list(state)} for prompt, state in given.marks],
-        "criteria": criteria,
-        "ranked": bool(given.rankings),
-        "dimension": DIMENSION if given.axes is None else given.axes.shape[1] or None,
-        "states": 0 if given.states is None else len(given.states),
-        "head": letter_heads.head(scene),
-        "size": text["size"] if text else len(labels),
-        "ids": text["positions"][given.at]["ids"] if text else None,
+        "title": shown.given.title,
+        "summary": shown.given.summary,
+        "labels": list(map(shown.shown, labels)),
+        "marks": [{"prompt": visible(prompt), "point": list(state)} for prompt, state in shown.given.marks],
+        "criteria": shown.criteria,
+        "ranked": bool(shown.rankings),
+        "dimension": shown.dimension,
+        "states": 0 if states is None else len(states),
+        "size": shown.size(len(labels)),
+        "ids": shown.ids(scene),
     }
-
-
-def _quoted_if_punctuation(label: str) -> str:
-    """Quote a label that is only punctuation, which would look like a speck among a real model's words."""
-    return f"“{label}”" if label and not label.strip(".,:;'`-") else visible(label)
 
 
 def tokens(scene: Scene) -> TokensPart:
@@ -139,7 +120,7 @@ def states(scene: Scene) -> StatesPart | None:
         real = scene.get(q.real_states)
         return {"points": real[spread(len(real), _MOST_DRAWN_STATES)].astype(np.float32)}
     shown = s.states != "uniform" or s.by in CALIBRATED
-    if not shown or (s.states == "uniform" and not q.is_toy(scene) and scene.get(q.source).rankings):
+    if not shown or (s.states == "uniform" and scene.subject.rankings):
         return None
     return {"points": scene.get(q.calibration_states).astype(np.float32)}
 
@@ -189,7 +170,7 @@ def hull(scene: Scene) -> HullPart | None:
 def ranking(scene: Scene) -> RankingPart:
     s, v = scene.settings, scene.get(q.vocabulary)
     regauged = 0
-    if s.by == "naive" and s.prune and s.shift and not scene.get(q.source).rankings:
+    if s.by == "naive" and s.prune and s.shift and not scene.subject.rankings:
         unshifted = pruning.removed(pruning.removal_order(v.naive_norm(np.zeros(3)), v.scale), s.prune)
         regauged = int((pruning.removed(q.removal_order(scene, s.by), s.prune) & ~unshifted).sum())
     sampled = scene.get(states) is not None
@@ -198,7 +179,7 @@ def ranking(scene: Scene) -> RankingPart:
 
 
 def mass(scene: Scene) -> MassPart | None:
-    return None if q.explanation(scene) else {"mass": scene.run(q.over_sphere).mass}
+    return {"mass": scene.run(q.over_sphere).mass} if scene.subject.has_every_row else None
 
 
 def _shares(scene: Scene) -> Floats:
@@ -207,9 +188,8 @@ def _shares(scene: Scene) -> Floats:
 
 
 def _curve(scene: Scene, by: Criterion) -> Floats:
-    return pruning.loss_curve(
-        q.removal_order(scene, by, for_curve=True), q.scored_wins(scene), _shares(scene)
-    )
+    order, (gone, free) = q.removal_order(scene, by, for_curve=True), by_hand(q.culled(scene), q.edits(scene))
+    return pruning.loss_curve(order, q.scored_wins(scene), _shares(scene), gone, free)
 
 
 # Each is a quantity of its own, so that no time slice sorts the tokens again for an earlier curve.
@@ -217,36 +197,47 @@ _CURVES = {by: partial(_curve, by=by) for by in CRITERIA}
 
 
 def curves(scene: Scene) -> CurvesPart | None:
-    if q.explanation(scene):
+    shown = scene.subject
+    if not shown.has_every_row:
         return None
-    names = [by for by in q.criteria(scene) if by != "mass" or not scene.get(q.source).rankings]
+    names = [by for by in shown.criteria if by != "mass" or not shown.rankings]
     return {"shares": _shares(scene), "losses": {by: scene.step(_CURVES[by]) for by in names}}
 
 
-def passage(scene: Scene) -> PassagePart | None:
-    if not (text := q.explanation(scene)):
-        return None
-    from tokenfields.explorer import explained
+def typed(scene: Scene) -> TypedPart | None:
+    return scene.subject.typed(scene)
 
-    return explained.passage(text)
+
+def continuation(scene: Scene) -> str | None:
+    return scene.subject.continuation(scene)
+
+
+def heads(scene: Scene) -> dict[HeadName, HeadWriting] | None:
+    return scene.subject.heads(scene)
+
+
+def passage(scene: Scene) -> PassagePart | None:
+    return scene.subject.passage(scene)
 
 
 def position(scene: Scene) -> PositionPart | None:
-    if not (text := q.explanation(scene)):
-        return None
-    from tokenfields.explorer import explained
-
-    return explained.position(text, scene.get(q.source).at, scene.get(q.vocabulary).cells.owners)
+    return scene.subject.position(scene)
 
 
 PARTS: dict[str, Callable[[Scene], object]] = {
-    **{
-        part.__name__: part
-        for part in (source, tokens, fields, naive, states, band, brittle, hull, ranking, mass, curves)
-    },
-    **{part.__name__: part for part in (readings.probe, readings.inspection, readings.summary)},
-    **{part.__name__: part for part in (readings.gauge, readings.loss, wins, passage, position)},
-    **{part.__name__: part for part in (writing.typed, writing.continuation, writing.heads)},
+    part.__name__: part
+    for part in (
+        *(source, tokens, fields, naive, states, wins, band, brittle, hull, ranking, mass, curves),
+        *(
+            readings.probe,
+            readings.inspection,
+            readings.census,
+            readings.summary,
+            readings.gauge,
+            readings.loss,
+        ),
+        *(typed, continuation, heads, passage, position),
+    )
 }
 
 

@@ -7,25 +7,22 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from tokenfields.errors import TokenfieldsError
-from tokenfields.explorer import letter_heads
-from tokenfields.explorer.edits import with_moves, with_removals
-from tokenfields.explorer.scene import Job, Scene
-from tokenfields.explorer.words import toy_labels
+from tokenfields.explorer.edits import pruned_with_edits, with_moves
+from tokenfields.explorer.jobs import Job
 from tokenfields.formats.source import Source
 from tokenfields.geometry import pruning
 from tokenfields.geometry.arrays import Bools, Floats, Ints, unit
 from tokenfields.geometry.cells import colouring
 from tokenfields.geometry.cells.diagram import Diagram
-from tokenfields.geometry.criteria import BASELINES, CRITERIA, Criterion, Measures, scores
+from tokenfields.geometry.criteria import CRITERIA, Criterion, Measures, scores
 from tokenfields.geometry.softmax import FEW, Average, Readout, average, sphere_average
 from tokenfields.geometry.sphere import from_degrees
-from tokenfields.geometry.toy import rows as toy
 from tokenfields.geometry.toy.states import clustered_states, uniform_states
 from tokenfields.geometry.vocabulary import Vocabulary
 from tokenfields.head.stored import spread
 
 if TYPE_CHECKING:
-    from tokenfields.formats.explanation import StoredExplanation
+    from tokenfields.explorer.scene import Scene
 
 HELD_OUT = 10_000
 
@@ -35,48 +32,16 @@ def is_toy(scene: Scene) -> bool:
 
 
 def source(scene: Scene) -> Source:
-    s = scene.settings
-    if is_toy(scene):
-        head = toy.toy_head(s.n, s.sigma, s.layout, s.seed, s.bias)
-        return Source("Toy head", "", head.rows, scene.get(_toy_labels), head.gain, head.bias)
-    given = scene.get(_given)
-    if given.explanation is not None:
-        from tokenfields.explorer import explained
-
-        return explained.shown(scene, given.explanation)
-    return letter_heads.shown(scene) if letter_heads.head(scene) else given
+    return scene.subject.source(scene)
 
 
-def _given(scene: Scene) -> Source:
-    s = scene.settings
-    if s.data:
-        return Source.unpack(s.data)
-    if s.vocab not in scene.library:
-        raise TokenfieldsError(
-            f"There is no vocabulary called {s.vocab} here. One that is too large for a link "
-            "travels as a saved page, a report or its own file.",
-            setting="vocab",
-        )
-    return scene.library[s.vocab]
-
-
-def explanation(scene: Scene) -> StoredExplanation | None:
-    """Return the explained text, if the vocabulary is one. Only the rows near its states are known."""
-    return None if is_toy(scene) else scene.get(_given).explanation
-
-
-def beta(scene: Scene) -> float:
-    text = explanation(scene)
-    return scene.settings.beta if text is None else text["beta"]
-
-
-def _toy_labels(scene: Scene) -> list[str]:
-    return toy_labels(scene.settings.n)
+def edits(scene: Scene) -> str:
+    return scene.subject.edits(scene)
 
 
 def labels(scene: Scene) -> list[str]:
-    given = scene.get(_toy_labels) if is_toy(scene) else scene.get(source).labels
-    return [*given, *(f"new{k + 1}" for k in range(scene.settings.edits.count("a")))]
+    added = scene.settings.edits.count("a")
+    return [*scene.subject.labels(scene), *(f"new{k + 1}" for k in range(added))]
 
 
 def _unedited(scene: Scene) -> Vocabulary:
@@ -84,12 +49,12 @@ def _unedited(scene: Scene) -> Vocabulary:
 
 
 def vocabulary(scene: Scene) -> Vocabulary:
-    letter_heads.check_edits(scene)
-    return with_moves(scene.get(_unedited), scene.settings.edits)
+    moves = edits(scene)
+    return with_moves(scene.get(_unedited), moves)
 
 
 def readout(scene: Scene) -> Readout:
-    return scene.get(vocabulary).readout(beta(scene))
+    return scene.get(vocabulary).readout(scene.subject.beta(scene))
 
 
 def shift(scene: Scene) -> Floats:
@@ -114,7 +79,7 @@ def _states(scene: Scene, stream: str, count: int) -> Floats:
 
 def real_states(scene: Scene) -> Floats:
     """Return the vocabulary's own hidden states. The first half calibrates, and the second is held out."""
-    states = None if is_toy(scene) else scene.get(source).states
+    states = scene.subject.real_states(scene)
     if states is None:
         raise TokenfieldsError("This vocabulary has no real hidden states.", setting="states")
     return unit(states)
@@ -168,20 +133,14 @@ def scored_wins(scene: Scene) -> Floats:
 # Pruning
 
 
-def criteria(scene: Scene) -> list[Criterion]:
-    """List the criteria on offer. A slice has only the rankings made in its model's full dimension."""
-    rankings = {} if is_toy(scene) else scene.get(source).rankings
-    return [by for by in CRITERIA if not rankings or by in rankings or by in BASELINES]
-
-
 def removal_order(scene: Scene, by: Criterion, for_curve: bool = False) -> Ints:
     """Rank the tokens for removal. A curve takes quicker sums, which only reorder negligible masses."""
     v = scene.get(vocabulary)
-    if by not in criteria(scene):
+    if by not in scene.subject.criteria:
         raise TokenfieldsError(
             f"This model was analysed without the ranking by {CRITERIA[by].title}.", setting="by"
         )
-    ranking = scene.get(source).rankings.get(by)
+    ranking = scene.subject.rankings.get(by)
     if ranking is not None:
         return np.append(ranking, np.arange(len(ranking), len(v)))
     is_shared = for_curve or len(v) <= FEW
@@ -199,14 +158,18 @@ def _chosen_order(scene: Scene) -> Ints:
     return removal_order(scene, scene.settings.by)
 
 
+def culled(scene: Scene) -> Bools:
+    """Mark the tokens that are removed for having no field."""
+    v = scene.get(vocabulary)
+    return ~v.cells.reachable if scene.settings.cull else np.zeros(len(v), dtype=bool)
+
+
 def pruned(scene: Scene) -> Bools:
-    s, v = scene.settings, scene.get(vocabulary)
-    mask = pruning.removed(scene.get(_chosen_order), s.prune) if s.prune else np.zeros(len(v), dtype=bool)
-    if s.cull:
-        mask |= ~v.cells.reachable
-    mask = with_removals(mask, s.edits)
+    mask = pruned_with_edits(
+        culled(scene), edits(scene), scene.settings.prune, lambda: scene.get(_chosen_order)
+    )
     if mask.all():
-        mask[v.cells.area.argmax()] = False
+        mask[scene.get(vocabulary).cells.area.argmax()] = False
     return mask
 
 
@@ -222,36 +185,13 @@ def loss(scene: Scene) -> Job[pruning.Loss]:
 # Colours
 
 
-def _toy_colours(scene: Scene) -> Ints:
-    s = scene.settings
-    return colouring.spread_out(toy.directions(s.n, s.layout, s.seed), toy.scale_draws(s.n, s.seed))
-
-
 def _full_colours(scene: Scene) -> Ints:
     v = scene.get(vocabulary)
-    preferred = colouring.in_turn(len(v))
-    if is_toy(scene):
-        preferred[: scene.settings.n] = scene.get(_toy_colours)
-    elif letter_heads.head(scene):
-        preferred = letter_heads.source_of(scene).colours
-    elif text := explanation(scene):
-        # The winner and its rival have the same colours at every position, and other tokens their own.
-        position = text["positions"][scene.get(source).at]
-        preferred = np.array([token % colouring.COLOURS for token in position["ids"]])
-        preferred[0] = 1
-        if position["flip"]:
-            preferred[int(position["flip"][0])] = 6
-    return colouring.settle(preferred, v.cells, scene.get(_priority))
+    return colouring.settle(scene.subject.colours(scene, v), v.cells, scene.get(_priority))
 
 
 def _priority(scene: Scene) -> Floats:
-    """Score who keeps a colour in a clash. Where the scores are fixed per token, two never trade places."""
-    v, s = scene.get(vocabulary), scene.settings
-    if letter_heads.head(scene):
-        return letter_heads.source_of(scene).trained.scores["calmass"]
-    if explanation(scene):
-        return -np.arange(len(v)) / len(v)
-    return toy.scale_draws(len(v), s.seed) if is_toy(scene) else v.cells.area
+    return scene.subject.priority(scene, scene.get(vocabulary))
 
 
 def colours(scene: Scene) -> Ints:

@@ -6,10 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tokenfields.explorer import letter_heads
 from tokenfields.explorer import quantities as q
 from tokenfields.explorer.scene import Scene
-from tokenfields.formats.settings import Settings
 from tokenfields.geometry import statistics
 from tokenfields.geometry.arrays import Floats, Ints
 from tokenfields.geometry.cells import brittleness
@@ -17,29 +15,43 @@ from tokenfields.geometry.cells.diagram import Diagram
 from tokenfields.geometry.cells.surfacing import enclosing, surfacing_length
 from tokenfields.geometry.fold import DIMENSION, hidden_state, lift
 from tokenfields.geometry.softmax import softmax
-from tokenfields.geometry.sphere import from_degrees, to_degrees
+from tokenfields.geometry.sphere import to_degrees
 from tokenfields.geometry.vocabulary import Vocabulary, largest_probability_change
 
 if TYPE_CHECKING:
     from tokenfields.explorer.shapes import Inspection
-    from tokenfields.formats.report import GaugeEffect, PruningLoss, StateReading, Statistics, TopToken
+    from tokenfields.formats.report import (
+        Census,
+        GaugeEffect,
+        PruningLoss,
+        StateReading,
+        Statistics,
+        TopToken,
+    )
 
 TOP_TOKENS = 8
 
 
-def summary(scene: Scene) -> Statistics:
-    v, cells, kept = scene.get(q.vocabulary), scene.get(q.kept_cells), ~scene.get(q.pruned)
-    text = q.explanation(scene)
-    size = text["size"] if text else len(v)
-    correlation = None if text else statistics.rank_correlation(v.scale[kept], cells.area[kept])
+def census(scene: Scene) -> Census:
+    cells, pruned = scene.get(q.kept_cells), scene.get(q.pruned)
+    size, gone = scene.subject.size(len(pruned)), int(pruned.sum())
     return {
         "tokens": size,
-        "pruned": int((~kept).sum()),
+        "pruned": gone,
         "reachable": len(cells.owners),
-        "unreachable": size - int((~kept).sum()) - len(cells.owners),
-        "surfaced": (cells.reachable & ~v.cells.reachable).nonzero()[0].tolist(),
+        "unreachable": size - gone - len(cells.owners),
         "largest_token": int(cells.area.argmax()),
         "largest_area": float(cells.area.max()),
+    }
+
+
+def summary(scene: Scene) -> Statistics:
+    v, cells, kept = scene.get(q.vocabulary), scene.get(q.kept_cells), ~scene.get(q.pruned)
+    is_whole = scene.subject.has_every_row
+    correlation = statistics.rank_correlation(v.scale[kept], cells.area[kept]) if is_whole else None
+    return {
+        **scene.get(census),
+        "surfaced": (cells.reachable & ~v.cells.reachable).nonzero()[0].tolist(),
         "median_area": statistics.median(cells.area[cells.owners]),
         "effective_tokens": statistics.effective_number(cells.area),
         "border_length_rad": cells.border_length,
@@ -48,7 +60,7 @@ def summary(scene: Scene) -> Statistics:
 
 
 def gauge(scene: Scene) -> GaugeEffect | None:
-    if q.explanation(scene):
+    if not scene.subject.has_every_row:
         return None
     v, shift = scene.get(q.vocabulary), q.shift(scene)
     return {
@@ -58,7 +70,7 @@ def gauge(scene: Scene) -> GaugeEffect | None:
 
 
 def loss(scene: Scene) -> PruningLoss | None:
-    if q.explanation(scene):
+    if not scene.subject.has_every_row:
         return None
     cost, is_uniform = scene.run(q.loss), scene.settings.states == "uniform"
     return {
@@ -90,15 +102,10 @@ def brittle_share(scene: Scene) -> float:
 def probe(scene: Scene) -> StateReading:
     s, kept = scene.settings, (~scene.get(q.pruned)).nonzero()[0]
     v, cells, axes = scene.get(q.vocabulary), scene.get(q.kept_cells), scene.get(q.source).axes
-    text = q.explanation(scene)
-    state = letter_heads.probed(scene) if letter_heads.holds_probe(scene) else from_degrees(*s.probe)
-    if text and s.probe == Settings.probe:
-        state = from_degrees(0, 0)
-    reading = read_state(v, cells, kept, state, q.beta(scene), s.eps)
-    if text:
-        from tokenfields.explorer import explained
-
-        explained.allow_for_the_rest(reading, text, scene.get(q.source).at)
+    shown = scene.subject
+    state = shown.probe(scene)
+    reading = read_state(v, cells, kept, state, shown.beta(scene), s.eps)
+    shown.complete(scene, reading)
     if axes is not None:
         reading["hidden_state"] = (state @ axes).tolist()
     return reading
@@ -167,7 +174,7 @@ def inspection(scene: Scene) -> Inspection | None:
         "enclosing": [],
         "surfacing_scale": None,
     }
-    if cells.reachable[token] or scene.get(q.pruned)[token] or q.explanation(scene):
+    if cells.reachable[token] or scene.get(q.pruned)[token] or not scene.subject.has_every_row:
         return reading
     found = enclosing(v.points[cells.owners], v.points[token]) if not v.has_bias else None
     if found is not None:

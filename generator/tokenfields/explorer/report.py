@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from tokenfields import versions
-from tokenfields.explorer import explained, parts, readings, writing
 from tokenfields.explorer import quantities as q
+from tokenfields.explorer import readings
 from tokenfields.explorer.scene import Scene
 from tokenfields.formats import report as stored
 from tokenfields.formats.report import Report, TokenRecord
@@ -21,12 +21,7 @@ def report(scene: Scene) -> Report:
     }
     if (gauge := scene.get(readings.gauge)) and (loss := scene.get(readings.loss)):
         document["gauge"], document["pruning"] = gauge, loss
-    if text := q.explanation(scene):
-        document["positions"] = explained.positions(text)
-    if (typed := scene.get(writing.positions)) is not None:
-        document["positions"], document["continuation"] = typed, scene.get(writing.continuation) or ""
-    if not q.is_toy(scene):
-        document["source"] = scene.get(q.source).as_json()
+    scene.subject.add_to(scene, document)
     return document
 
 
@@ -49,7 +44,7 @@ def _records(scene: Scene) -> Iterator[TokenRecord]:
     v = scene.get(q.vocabulary)
     labels, has_bias = scene.get(q.labels), v.has_bias
     points, bias, scale = v.points.tolist(), v.bias.tolist(), v.scale.tolist()
-    ids = scene.get(parts.source)["ids"]
+    ids = scene.subject.ids(scene)
     naive_norm = v.naive_norm(q.shift(scene)).tolist()
     mass = [0.0] * len(v) if ids else scene.run(q.over_sphere).mass.tolist()
     area, kept_area = v.cells.area.tolist(), scene.get(q.kept_cells).area.tolist()

@@ -8,17 +8,15 @@ page gets that list with every part, so it knows what is stale without asking.
 import math
 import time
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, TypeVar, cast
 
+from tokenfields.explorer.jobs import Job, Unfinished
+from tokenfields.explorer.subjects.choosing import chosen
+from tokenfields.explorer.subjects.subject import Subject
 from tokenfields.formats.settings import Settings
 from tokenfields.formats.source import Source
-from tokenfields.geometry.softmax import Steps
 
 T = TypeVar("T")
-
-
-class Unfinished(Exception):
-    """The time slice ran out. Asking again carries on from where the work stopped."""
 
 
 class Scene:
@@ -33,6 +31,11 @@ class Scene:
         # Quantities read settings through this stand-in, which notes each name.
         self.settings = cast(Settings, _Watched(self))
 
+    @property
+    def subject(self) -> Subject:
+        """What the settings show. Quantities ask it for whatever differs between the kinds."""
+        return self.get(chosen)
+
     def get(self, quantity: Callable[["Scene"], T]) -> T:
         known = self._results.get(quantity)
         if known is None or any(getattr(self.current, name) != value for name, value in known[0].items()):
@@ -44,7 +47,7 @@ class Scene:
         self._reads[-1].update(known[0])
         return cast(T, known[1])
 
-    def run(self, quantity: Callable[["Scene"], "Job[T]"]) -> T:
+    def run(self, quantity: Callable[["Scene"], Job[T]]) -> T:
         """Advance a long computation and return its result. Raises `Unfinished` at the deadline."""
         return self.get(quantity).result(self.deadline)
 
@@ -71,22 +74,3 @@ class _Watched:
     def __getattr__(self, name: str) -> Any:
         value = self._scene._reads[-1][name] = getattr(self._scene.current, name)
         return value
-
-
-class Job(Generic[T]):
-    """A stepwise computation that keeps its place."""
-
-    def __init__(self, steps: Steps[T]) -> None:
-        self._steps = steps
-        self._done: list[T] = []
-
-    def result(self, deadline: float) -> T:
-        while not self._done:
-            try:
-                next(self._steps)
-            except StopIteration as stop:
-                self._done.append(stop.value)
-            else:
-                if time.monotonic() > deadline:
-                    raise Unfinished
-        return self._done[0]

@@ -4,7 +4,7 @@ An array of vectors has shape (n, 3) here, and arrives in the page flat. Definin
 Pyodide about a millisecond, so the modules that the page starts with import these under `TYPE_CHECKING`.
 """
 
-from typing import Annotated, Any, Literal, TypedDict
+from typing import Annotated, Any, TypedDict
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from tokenfields.formats.report import Vector
 from tokenfields.formats.settings import SettingName, SomeSettings
 from tokenfields.geometry.arrays import Bools, Floats, Ints
 from tokenfields.geometry.criteria import Criterion
-from tokenfields.letters.model import HeadName
 
 Singles = np.ndarray[tuple[Any, ...], np.dtype[np.float32]]
 Bytes = np.ndarray[tuple[Any, ...], np.dtype[np.uint8]]
@@ -42,7 +41,6 @@ class Mark(TypedDict):
 
 
 class SourcePart(TypedDict):
-    kind: Literal["toy", "table", "slice"]
     title: str
     summary: str
     labels: list[str]
@@ -55,8 +53,6 @@ class SourcePart(TypedDict):
     dimension: int | None
     #: How many real hidden states it brings.
     states: int
-    #: Which head of the letter model it is, if it is one.
-    head: HeadName | None
     #: How many tokens the head has. An explained text stores only a few.
     size: int
     #: For an explained text, the stored tokens' ids in the model.
@@ -112,10 +108,14 @@ class TypedPart(TypedDict):
     """The letter model's text, as it reads it."""
 
     text: str
+    #: The letters and digits that were typed, and that it can read only as spaces.
+    unknown: str
     #: The position that the probe is on, unless the reader has moved it. In an empty text it is -1.
     at: int
     #: The greedy letter in each letter's place, and then after the last.
     expected: Ints
+    #: How many of the letters were the greedy one.
+    guessed: int
     #: The probability that each letter had.
     chances: Floats
     #: The state after each letter, on a whole sphere.
@@ -218,8 +218,8 @@ class OpenedVocabulary(TypedDict):
     defaults: SomeSettings
     #: The settings that choosing it applies. Unlike `defaults`, links spell these out.
     opening: SomeSettings
-    #: Whether it is an explained text.
-    explained: bool
+    #: The key of its offer.
+    kind: str
     packed: str
     #: Whether links carry `packed`.
     inLink: bool

@@ -19,17 +19,22 @@ TOKENS_FILE = "tokens.csv"
 Vector = Annotated[list[float], 3]
 
 
-class Statistics(TypedDict):
-    """Statistics of the tokens that remain after pruning. Areas are shares of the sphere."""
+class Census(TypedDict):
+    """How many tokens remain after pruning, and which has the most. Areas are shares of the sphere."""
 
     tokens: int
     pruned: int
     reachable: int
     unreachable: int
-    #: The tokens that have a cell only since pruning.
-    surfaced: list[int]
     largest_token: int
     largest_area: float
+
+
+class Statistics(Census):
+    """Statistics of the tokens that remain after pruning."""
+
+    #: The tokens that have a cell only since pruning.
+    surfaced: list[int]
     median_area: float
     effective_tokens: float
     border_length_rad: float

@@ -27,7 +27,7 @@ StateKind = Literal["uniform", "clusters", "real"]
 WritingMode = Literal["greedy", "sample"]
 Tint = Literal["flip", "surprise"]
 AreaAxis = Literal["linear", "log"]
-Section = Literal["controls", "essay", "models", "type"]
+Section = Literal["controls", "essay", "models", "type", "explain"]
 EmbeddedView = Literal["off", "globe", "map", "hull", "chart"]
 
 SettingName = str
@@ -125,9 +125,11 @@ class Settings:
     zoom: float = _number(1.0, "Zoom", 1, 5000)
     axis: AreaAxis = _choice(AreaAxis, "Area axis")
     tint: Tint = _choice(Tint, "Colour by", flip="flip angle")
-    bare: bool = _flag("Leave out the probe and the +")
-    section: Section = _choice(Section, "Section", essay="explanation", models="real models")
-    step: int = _number(0, "Tour step", -1, 13)
+    bare: bool = _flag("Leave out the probe")
+    section: Section = _choice(Section, "Section", models="real models")
+    step: int = _number(0, "Tour step", -1, 14)
+    topic: str = _text("", "Open panel or phrase", r"[a-z_]{0,40}", "the name of a panel or a phrase")
+    figures: str = _text("", "Figures shown", r"(?:[a-z]+(?:,[a-z]+)?)?", "the names of one or two figures")
     embed: EmbeddedView = _choice(EmbeddedView, "Embedded view")
     controls: str = _text("", "Embedded controls", r"(?:[a-z]+(?:,[a-z]+)*)?", "names of settings")
     edits: str = _text("", "Edits", f"(?:{_EDIT}(?:;{_EDIT})*)?", "edits such as m3:40,10,1.2;r7")
@@ -142,7 +144,7 @@ class Settings:
 
 
 #: The settings that arrange the page. All the others make the figure.
-ARRANGEMENT = ("axis", "tint", "bare", "section", "step", "embed", "controls")
+ARRANGEMENT = ("axis", "tint", "bare", "section", "step", "topic", "figures", "embed", "controls")
 SCHEMA: dict[SettingName, Rule] = {f.name: f.metadata["rule"] for f in fields(Settings)}
 
 

@@ -42,6 +42,7 @@ FIGURES: dict[str, dict[str, Any]] = {
     "typing": {"vocab": "letters/4"},
     "real": {"vocab": "letters/4", "text": ""},
     "width": {"vocab": "letters/wide"},
+    "recap": {"vocab": "smollm2/prompts"},
 }
 
 

@@ -18,9 +18,17 @@ def removal_count(share: float, size: int) -> int:
     return min(int(share * size + 0.5), size - 1)
 
 
-def removed(order: Ints, share: float) -> Bools:
+def most_removed(order: Ints, gone: Bools, free: Bools) -> int:
+    """Return how far along `order` pruning may go, so that a token which is not already `gone` stays.
+
+    Pruning removes only the `free` tokens, so any that is neither is sure to stay.
+    """
+    return len(order) if not (gone | free).all() or not free.any() else int(np.flatnonzero(free[order])[-1])
+
+
+def removed(order: Ints, share: float, most: int | None = None) -> Bools:
     mask = np.zeros(len(order), dtype=bool)
-    mask[order[: removal_count(share, len(order))]] = True
+    mask[order[: removal_count(share, len(order))][:most]] = True
     return mask
 
 
@@ -40,7 +48,12 @@ def pruning_loss(readout: Readout, pruned: Bools, wins: Floats, full: Average) -
     return Loss(float(wins[pruned].sum()), float(full.mass[pruned].sum()), kl, kept.entropy)
 
 
-def loss_curve(order: Ints, wins: Floats, shares: Floats) -> Floats:
-    """The share of states whose token changes, at each share of tokens removed."""
-    result: Floats = np.append(0.0, wins[order].cumsum())[[removal_count(s, len(order)) for s in shares]]
+def loss_curve(order: Ints, wins: Floats, shares: Floats, gone: Bools, free: Bools) -> Floats:
+    """Return the share of states whose token changes, at each share of tokens removed.
+
+    The tokens that are `gone` count from the start, and only those that are `free` can follow them.
+    """
+    most = most_removed(order, gone, free)
+    counts = [min(removal_count(share, len(order)), most) for share in shares]
+    result: Floats = wins[gone].sum() + np.append(0.0, (wins * free)[order].cumsum())[counts]
     return result

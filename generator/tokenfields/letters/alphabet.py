@@ -40,6 +40,12 @@ def read(alphabet: str, text: str) -> str:
     return _GAP.sub(lambda gap: " " if gap.start() else "", marked)
 
 
+def unknown_letters(alphabet: str, text: str) -> str:
+    """List, once each, the text's letters and digits that the alphabet can read only as a space."""
+    characters = dict.fromkeys(unicodedata.normalize("NFC", text))
+    return "".join(c for c in characters if c.isalnum() and _FOREIGN in _symbols(alphabet, c))
+
+
 @lru_cache(maxsize=1024)
 def _symbols(alphabet: str, character: str) -> str:
     if character in _STOPS:

@@ -53,9 +53,9 @@ def page_with(additions: Additions) -> bytes:
 
 
 def _files(additions: Additions, inputs: str, address: SiteAddress | None) -> dict[str, bytes]:
-    from tokenfields.page.demos import DEMOS, checked_scene
     from tokenfields.page.preview import preview_png
     from tokenfields.page.render import render
+    from tokenfields.page.story.demos import DEMOS, checked_scene
 
     assets = load_assets()
     with step(f"Computing {len(DEMOS)} demos and checking them against SciPy"):

@@ -5,16 +5,21 @@ from typing import NotRequired, TypedDict
 from tokenfields import versions
 from tokenfields.explorer.library import Additions, bundled_letters, bundled_record
 from tokenfields.explorer.opening import first_settings
+from tokenfields.explorer.subjects.choosing import every_kind, subject_of
+from tokenfields.explorer.subjects.offer import Offer
 from tokenfields.formats.position_link import LINKED_TEXT
 from tokenfields.formats.rules import Rule
-from tokenfields.formats.settings import LONGEST_TEXT, SCHEMA, SomeSettings
+from tokenfields.formats.settings import LONGEST_TEXT, SCHEMA, Section, SomeSettings
+from tokenfields.formats.source import Source
 from tokenfields.formats.steps import FIGURES
 from tokenfields.geometry.criteria import CRITERIA, MODEL_CRITERIA, Criterion
-from tokenfields.letters.model import HeadName
 from tokenfields.letters.stored import SnapshotRecord
-from tokenfields.page import tour
-from tokenfields.page.demos import DEMOS
 from tokenfields.page.palette import PALETTE, RAMPS, TINTS
+from tokenfields.page.story import tour
+from tokenfields.page.story.demos import DEMOS
+from tokenfields.page.story.evidence import Evidence
+from tokenfields.page.story.phrases import PHRASES
+from tokenfields.page.story.topics import PLAIN, TOPICS, Topic
 from tokenfields.tables import MAX_PAGE_BYTES
 
 MOST_PRECOMPUTED = 5000
@@ -32,13 +37,11 @@ class LibraryEntry(TypedDict):
 
     name: str
     title: str
+    #: The key of its offer.
+    kind: str
     defaults: SomeSettings
+    #: The model that it is a slice of, or `letters/` for the letter model. Without one it is stored alone.
     model: NotRequired[str]
-    #: Whether the slice is all of the model's sphere.
-    whole: NotRequired[bool]
-    head: NotRequired[HeadName]
-    #: Whether it is an explained text.
-    explained: NotRequired[bool]
     #: What choosing it sets. Unlike `defaults`, links spell these out.
     opening: NotRequired[SomeSettings]
 
@@ -68,6 +71,13 @@ class Config(TypedDict):
     legends: dict[str, str]
     #: The criteria, by their names in a real model's analysis.
     modelCriteria: dict[str, Criterion]
+    #: What each kind of subject offers.
+    offers: dict[str, Offer]
+    topics: dict[Section, list[Topic]]
+    #: The evidence for nothing in particular, for each step of the tour and for each phrase of the essay.
+    plain: Evidence
+    steps: list[Evidence]
+    phrases: dict[str, Evidence]
     demos: list[DemoEntry]
     #: The figure of each step of the tour, in the order of their numbers.
     tour: list[SomeSettings]
@@ -88,34 +98,27 @@ class Saved(TypedDict):
     entry: NotRequired[LibraryEntry]
 
 
+def _entry(name: str, source: Source, opening: SomeSettings, model: str = "") -> LibraryEntry:
+    entry: LibraryEntry = {
+        "name": name,
+        "title": source.title,
+        "kind": subject_of(source, name).kind,
+        "defaults": source.defaults,
+        "opening": opening,
+    }
+    return {**entry, "model": model} if model else entry
+
+
 def page_config(additions: Additions) -> Config:
-    record = bundled_record()
-    heads: list[LibraryEntry] = [
-        {"name": name, "title": source.title, "defaults": source.defaults, "head": source.head}
-        for name, source in bundled_letters().items()
-    ]
-    turns = [tour.neighbours(name) for name in FIGURES]
-    slices: list[LibraryEntry] = [
-        {
-            "name": name,
-            "title": source.title,
-            "defaults": source.defaults,
-            "model": model.name,
-            "whole": source.whole,
-            "opening": first_settings(source),
-        }
-        for model in additions.models
-        for name, source in model.sources.items()
-    ]
-    tables: list[LibraryEntry] = [
-        {
-            "name": name,
-            "title": source.title,
-            "defaults": source.defaults,
-            "opening": first_settings(source),
-            "explained": source.explanation is not None,
-        }
-        for name, (source, _) in additions.tables.items()
+    record, turns = bundled_record(), [tour.neighbours(name) for name in FIGURES]
+    library = [
+        *(
+            _entry(name, source, first_settings(source), model.name)
+            for model in additions.models
+            for name, source in model.sources.items()
+        ),
+        *(_entry(name, source, first_settings(source)) for name, (source, _) in additions.tables.items()),
+        *(_entry(name, source, {}, "letters/") for name, source in bundled_letters().items()),
     ]
     return {
         "linkVersion": versions.LINK,
@@ -126,6 +129,11 @@ def page_config(additions: Additions) -> Config:
         "linkedText": LINKED_TEXT,
         "legends": {by: naming.legend for by, naming in CRITERIA.items()},
         "modelCriteria": MODEL_CRITERIA,
+        "offers": {kind.kind: kind.offer for kind in every_kind()},
+        "topics": TOPICS,
+        "plain": PLAIN,
+        "steps": [claim.evidence for claim in tour.STEPS.values()],
+        "phrases": {name: claim.evidence for name, claim in PHRASES.items()},
         "demos": [
             {"name": demo.name, "title": demo.title, "lesson": demo.lesson, "settings": demo.settings}
             for demo in DEMOS
@@ -137,7 +145,7 @@ def page_config(additions: Additions) -> Config:
             "longestText": LONGEST_TEXT,
             "snapshots": record["snapshots"],
         },
-        "library": slices + tables + heads,
+        "library": library,
         "models": [model.name for model in additions.models],
         "maxFileBytes": MAX_PAGE_BYTES,
         "mostPrecomputed": MOST_PRECOMPUTED,

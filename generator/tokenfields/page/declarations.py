@@ -22,7 +22,6 @@ from tokenfields.formats.manifest import Manifest
 from tokenfields.formats.settings import Settings
 from tokenfields.page import checkout
 from tokenfields.page.config import Config, Saved
-from tokenfields.page.evidence import Evidence
 
 DECLARATIONS = checkout.WEB / "src" / "declarations.ts"
 
@@ -35,7 +34,7 @@ _DERIVED = {"SomeSettings": "Partial<Settings>", "SettingName": "keyof Settings"
 
 def declarations() -> str:
     writer = Writer()
-    for root in (Settings, Config, Saved, Manifest, Evidence, shapes.Refusal):
+    for root in (Settings, Config, Saved, Manifest, shapes.Refusal):
         writer.named(root.__name__, root.__module__)
     writer.results("Parts", "What each function in `explorer/parts.py` computes.", parts.PARTS)
     writer.results("Answers", "What each operation of `explorer/bridge.py` answers.", bridge.OPERATIONS)
@@ -77,7 +76,7 @@ class Writer:
         match generic, arguments:
             case ("list", [item]) | ("tuple", [item, ast.Constant(EllipsisType())]):
                 text = self.type(item, module)
-                return f"({text})[]" if " | " in text else f"{text}[]"
+                return f"({text})[]" if " " in text else f"{text}[]"
             case "Annotated", [ast.Subscript(ast.Name("list"), item), ast.Constant(int(length))]:
                 return self._generic("tuple", [item] * length, module)
         match generic, [self.type(argument, module) for argument in arguments]:

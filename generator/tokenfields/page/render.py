@@ -17,16 +17,19 @@ from tokenfields.formats.link import write_link
 from tokenfields.formats.settings import LONGEST_TEXT, SCHEMA, Settings
 from tokenfields.formats.steps import stretched
 from tokenfields.letters.stored import MODEL_FILE
-from tokenfields.page import evidence, preview, tour
+from tokenfields.page import preview
 from tokenfields.page.address import SiteAddress
 from tokenfields.page.assets import RUNTIME_POLICY, Assets
 from tokenfields.page.config import MOST_PRECOMPUTED, Saved, page_config
-from tokenfields.page.demos import DEMOS, check_scene
 from tokenfields.page.formulas import keep_with_formulas, mathml
-from tokenfields.page.letter_facts import LetterFacts
 from tokenfields.page.palette import TINTS
-from tokenfields.page.phrases import PHRASES
 from tokenfields.page.static_map import static_map
+from tokenfields.page.story import tour
+from tokenfields.page.story.demos import DEMOS, check_scene
+from tokenfields.page.story.letter_facts import LetterFacts
+from tokenfields.page.story.phrases import PHRASES
+from tokenfields.page.story.readouts import READOUTS
+from tokenfields.page.story.topics import TOPICS
 
 
 class Slider(NamedTuple):
@@ -72,7 +75,8 @@ def render(
         tour=tour,
         stretched=stretched,
         phrases=PHRASES,
-        evidence=evidence,
+        readouts=READOUTS,
+        topics=TOPICS,
     )
     environment.filters["percent"] = _percent
     environment.filters["decimal"] = lambda value: f"{value:.2f}"

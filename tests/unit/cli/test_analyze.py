@@ -12,7 +12,7 @@ from unit.explorer.scenes import HEAD, LABELS, exported
 
 from tokenfields.explorer.library import library
 from tokenfields.formats.link import write_link
-from tokenfields.page.demos import DEMOS, checked_scene
+from tokenfields.page.story.demos import DEMOS, checked_scene
 from tokenfields.text import terminal_safe
 
 

@@ -7,7 +7,8 @@ from unit.explorer.scenes import change, toy
 
 from tokenfields.explorer import parts, wire
 from tokenfields.explorer import quantities as q
-from tokenfields.explorer.scene import Scene, Unfinished
+from tokenfields.explorer.jobs import Unfinished
+from tokenfields.explorer.scene import Scene
 from tokenfields.formats.settings import SCHEMA
 from tokenfields.geometry import pruning, softmax, vocabulary
 

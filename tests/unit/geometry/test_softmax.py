@@ -79,7 +79,8 @@ def test_pruning_takes_the_lowest_scores_and_always_leaves_one():
     assert order.tolist() == [2, 1, 3, 0]
     assert removed(order, 0.5).tolist() == [False, True, True, False]
     assert removed(order, 1).tolist() == [False, True, True, True]
-    curve = loss_curve(order, np.array([0.4, 0.1, 0.2, 0.3]), np.array([0, 0.25, 0.5, 1]))
+    gone = np.zeros(4, dtype=bool)
+    curve = loss_curve(order, np.array([0.4, 0.1, 0.2, 0.3]), np.array([0, 0.25, 0.5, 1]), gone, ~gone)
     assert curve.tolist() == pytest.approx([0, 0.2, 0.3, 0.6])
 
 

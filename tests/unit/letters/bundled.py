@@ -5,8 +5,8 @@ import json
 
 import numpy as np
 
-from tokenfields.explorer.letter_sources import letter_sources
 from tokenfields.explorer.scene import Scene
+from tokenfields.explorer.subjects.letter_sources import letter_sources
 from tokenfields.formats.settings import Settings
 
 

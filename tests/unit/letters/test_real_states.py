@@ -5,8 +5,9 @@ import pytest
 from unit.explorer.scenes import exported
 from unit.letters.bundled import RECORD, SOURCES, letters, logits, softmax
 
-from tokenfields.explorer import parts, writing
+from tokenfields.explorer import parts
 from tokenfields.explorer import quantities as q
+from tokenfields.explorer.subjects import writing
 from tokenfields.geometry.fold import lift
 
 TRAINED = SOURCES["letters/4"].trained

@@ -10,10 +10,12 @@ from unit.explorer.scenes import change, exported
 from unit.letters.bundled import ALPHABET, RECORD, SOURCES, letters, logits, normed, softmax
 
 from tokenfields.errors import TokenfieldsError
-from tokenfields.explorer import parts, readings, wire, writing
+from tokenfields.explorer import parts, readings, wire
 from tokenfields.explorer import quantities as q
+from tokenfields.explorer.jobs import Unfinished
 from tokenfields.explorer.opening import open_table, scene_of
-from tokenfields.explorer.scene import Scene, Unfinished
+from tokenfields.explorer.scene import Scene
+from tokenfields.explorer.subjects import writing
 from tokenfields.geometry.softmax import finish
 from tokenfields.tables import read_table
 

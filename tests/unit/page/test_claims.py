@@ -9,8 +9,8 @@ from tokenfields.explorer import readings
 from tokenfields.explorer.scene import Scene
 from tokenfields.formats import steps
 from tokenfields.formats.settings import Settings
-from tokenfields.page.demos import DEMO
-from tokenfields.page.phrases import FEATURED, PHRASES
+from tokenfields.page.story.demos import DEMO
+from tokenfields.page.story.phrases import FEATURED, PHRASES
 
 
 def scene(values, **changes):

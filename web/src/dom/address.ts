@@ -3,7 +3,7 @@
 import type { Settings } from "../declarations";
 import type { Library } from "../scene/library";
 import type { Links } from "../state/link";
-import type { Store } from "../state/store";
+import type { State, Store } from "../state/store";
 import { warn, withdraw } from "./messages";
 
 /**
@@ -14,6 +14,9 @@ import { warn, withdraw } from "./messages";
 const BURST = 3;
 const PAUSE_MS = 400;
 const LONGEST_WAIT_MS = 850;
+
+/** Entries outlive a reload, so a count would name two alike. */
+const newEntry = (): string => Math.random().toString(36).slice(2);
 
 /** The settings that the address asks for, or else `opening`. The reader hears about whatever is not valid. */
 export function addressed(links: Links, opening: string): Settings {
@@ -26,15 +29,18 @@ export function addressed(links: Links, opening: string): Settings {
   return settings;
 }
 
+/** The figure that the reader had before the tour or the essay. Each entry keeps it, so it survives a reload. */
+export const ownBefore = (links: Links): Settings => links.read(history.state?.own ?? "").settings;
+
 /** Keeps the address up with the settings. A step to another figure is an entry that Back can undo. */
 export class Address {
-  /** The link to what the reader had before the tour. Each entry keeps it, so it survives a reload. */
-  #beforeTour: string | undefined = history.state?.beforeTour;
+  /** The state that each entry was left in, so that Back and Forward bring back its history of edits too. */
+  readonly #states = new Map<string, State>();
+  #entry: string = history.state?.entry ?? newEntry();
   #allowance = BURST;
   #refilled = performance.now();
   #recorded = performance.now();
   #timer: number | undefined;
-  #last: Settings;
 
   constructor(
     readonly store: Store,
@@ -42,19 +48,16 @@ export class Address {
     readonly library: Library,
     opening: string,
   ) {
-    this.#last = store.settings;
-    store.subscribe(() => {
-      if (store.settings.step > 0 && this.#last.step <= 0) this.#beforeTour ??= links.write(this.#last);
-      if (store.settings.step <= 0) this.#beforeTour = undefined;
-      this.#last = store.settings;
-      this.#follow();
-    });
+    store.subscribe(() => this.#follow());
     addEventListener("popstate", () => {
       clearTimeout(this.#timer);
-      this.#beforeTour = history.state?.beforeTour ?? this.#beforeTour;
-      store.replace(addressed(links, opening));
+      this.#states.set(this.#entry, store.state);
+      this.#entry = history.state?.entry ?? newEntry();
+      const settings = addressed(links, opening);
+      store.open(this.#states.get(this.#entry) ?? store.arriving(settings));
+      this.#follow();
     });
-    if (!location.hash) this.#follow();
+    this.#follow();
   }
 
   /** The present link, as the address has it. A link may spell out what this page would take for a default. */
@@ -69,14 +72,20 @@ export class Address {
     return history.state?.vocab === vocab ? history.state.title : undefined;
   }
 
-  /** Goes to these settings, and leaves the present ones behind for Back. */
+  /** Goes to a state, and leaves the present one behind for Back. */
+  go(state: State): void {
+    if (this.links.write(this.store.settings) !== this.links.write(state.work.settings)) {
+      if (this.#isBehind()) this.#record("replaceState", this.store.state);
+      this.#states.set(this.#entry, this.store.state);
+      this.#entry = newEntry();
+      this.#record("pushState", state);
+    }
+    this.store.open(state, false);
+  }
+
+  /** Goes where a link with these settings leads. */
   visit(settings: Settings): void {
-    const [from, to] = [this.links.write(this.store.settings), this.links.write(settings)];
-    if (from === to) return;
-    if (this.#isBehind()) this.#record("replaceState", this.store.settings);
-    if (settings.step > 0 && this.store.settings.step <= 0) this.#beforeTour = from;
-    this.#record("pushState", settings);
-    this.store.replace(settings, false);
+    this.go(this.store.arriving(settings));
   }
 
   /** Visits the figure that these settings make of the defaults. */
@@ -84,15 +93,9 @@ export class Address {
     this.visit(this.store.afresh(changes));
   }
 
-  /** The reader's own figure. During the tour, that is what they had before it. */
-  get own(): Settings {
-    const { settings } = this.store;
-    return settings.step > 0 ? { ...this.links.read(this.#beforeTour ?? "").settings, step: -1 } : settings;
-  }
-
-  /** Visits the reader's own figure with some changes. */
-  resume(changes: Partial<Settings>): void {
-    this.visit({ ...this.own, ...changes });
+  /** Goes to a vocabulary, as the reader left it. */
+  choose(vocab: string): void {
+    this.go(this.store.choosing(this.library.choice(vocab)));
   }
 
   #follow(): void {
@@ -102,22 +105,28 @@ export class Address {
     clearTimeout(this.#timer);
     if (!this.#isBehind()) return;
     if (this.#allowance >= 1 || now - this.#recorded > LONGEST_WAIT_MS)
-      this.#record("replaceState", this.store.settings);
+      this.#record("replaceState", this.store.state);
     else this.#timer = setTimeout(() => this.#follow(), PAUSE_MS + 1);
   }
 
   #isBehind(): boolean {
     const { settings } = this.store;
-    return location.hash !== (this.library.lacks(settings) ? this.spelling : this.links.write(settings));
+    return location.hash !== this.#spelt(settings) || history.state?.entry !== this.#entry;
   }
 
-  #record(how: "pushState" | "replaceState", settings: Settings): void {
+  #spelt(settings: Settings): string {
+    const isAwaited = settings === this.store.settings && this.library.lacks(settings);
+    return isAwaited ? this.spelling : this.links.write(settings);
+  }
+
+  #record(how: "pushState" | "replaceState", { work: { settings }, own }: State): void {
     const { vocab } = settings;
     const title = this.library.lacks(settings) ? this.title : this.library.find(vocab)?.title;
     this.#allowance = Math.max(this.#allowance - 1, 0);
     this.#recorded = performance.now();
     try {
-      history[how]({ beforeTour: this.#beforeTour, vocab, title }, "", this.links.write(settings));
+      const kept = { entry: this.#entry, own: own && this.links.write(own.settings), vocab, title };
+      history[how](kept, "", this.#spelt(settings));
     } catch {
       // A sandboxed frame may not touch its address. "Copy link" does not depend on it.
     }

@@ -135,7 +135,7 @@ function paintAxes(
 ): Plot {
   const { theme } = app;
   const range: [number, number] = [baseline(painter), top];
-  const slice = app.scene.get("source")?.kind === "slice";
+  const slice = app.scene.offer.extent === "slice";
   const wins = app.scene.get("wins")?.share;
   const share = wins ? "share" : slice ? "share of this slice" : "share of the sphere";
   const smallest = tokens.area.reduce((least, area) => (area > 0 && area < least ? area : least), 1);
@@ -192,7 +192,7 @@ function paintAxes(
 /** Whether single letters have room under their bars, where they take the place of the ranks. */
 function namesBars({ scene }: App, { left, right }: Frame): boolean {
   const source = scene.get("source");
-  return Boolean(source?.head && right - left > 8 * source.labels.length);
+  return Boolean(source && scene.offer.labels === "letters" && right - left > 8 * source.labels.length);
 }
 
 /** The scale of ranks, and an axis whose ticks stand under the middle of their bars. */

@@ -1,6 +1,6 @@
 /** A dot for each token at its direction, larger for a longer row. */
 
-import type { Parts, Vector } from "../declarations";
+import type { MarkName, Parts, Vector } from "../declarations";
 import { circle, line, type Painter, type Shape, saltire, together } from "../draw/painter";
 import type { Projection } from "../draw/projection";
 import { deepened, ON_FIELDS } from "../draw/theme";
@@ -100,19 +100,20 @@ export class Dots {
     return found;
   }
 
-  paint(painter: Painter, palette: string[]): void {
+  paint(painter: Painter, palette: string[], marks: MarkName[]): void {
     const inks = palette.map(deepened);
     const { tokens, fields } = this;
     const { pruned, area, colour } = fields;
     // A small map has room for the fields' own dots, and little else.
     const isTight = this.projection.kind === "map" && this.projection.side < SMALL_VIEW;
-    if (!isTight) this.#paintTethers(painter, inks);
+    if (!isTight && marks.includes("tether")) this.#paintTethers(painter, inks);
     const [crosses, surfaced]: [Shape[], Dot[]] = [[], []];
     for (const dot of this.list) {
       const { token, x, y, radius } = dot;
       const ink = inks[colour[token]];
+      if (!area[token] && !marks.includes(pruned[token] ? "pruned" : "unreachable")) continue;
       if (pruned[token]) crosses.push(saltire(x, y, 0.75 * radius));
-      else if (hasSurfaced(tokens, fields, token)) surfaced.push(dot);
+      else if (marks.includes("surfaced") && hasSurfaced(tokens, fields, token)) surfaced.push(dot);
       else if (radius * painter.density < 1.6)
         painter.speck(x, y, radius, area[token] ? ink : ON_FIELDS.halo, area[token] ? 1 : 0.75);
       else if (area[token]) paintDot(painter, x, y, radius, ink);

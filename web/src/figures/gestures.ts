@@ -1,6 +1,6 @@
 /** Pointer, touch and keyboard input on the globe and the map. */
 
-import { type App, hover, isMovable, labelOf, probePlace } from "../app";
+import { type App, hover, isMovable, labelOf, probePlace, selecting, shows } from "../app";
 import type { Place, Settings, Vector } from "../declarations";
 import { offerUndo } from "../dom/messages";
 import type { Projection } from "../draw/projection";
@@ -8,6 +8,7 @@ import { cross, DEGREE, precision, scaled, sum, toPlace, toVector, unit } from "
 import { shortened } from "../format";
 import { moved } from "../state/edits";
 import { pointerIn } from "./figure";
+import { showsDots } from "./layout";
 import { numberBeside } from "./marks";
 import { ownerAt } from "./owner";
 import type { Sphere } from "./sphere";
@@ -114,7 +115,7 @@ function click(sphere: Sphere, pixel: Pixel): void {
   const [{ app }, layout] = [sphere, sphere.layout()];
   if (layout && app.onField?.(ownerAt(layout.tokens, layout.fields, layout.projection.invert(...pixel))))
     return;
-  app.store.set({ probe: placeAt(sphere.projection(), ...pixel), token: tokenAt(sphere, pixel) });
+  app.store.set({ probe: placeAt(sphere.projection(), ...pixel), ...selecting(app, tokenAt(sphere, pixel)) });
 }
 
 /** A turn that starts on a dot moves the token, which the reader may not have meant. */
@@ -132,7 +133,7 @@ function placeAt(projection: Projection, x: number, y: number): Place {
 function tokenAt(sphere: Sphere, pixel: Pixel): number {
   const layout = sphere.layout();
   if (!layout?.projection.contains(...pixel)) return -1;
-  const isLoose = layout.dots.list.length <= LOOSE_DOTS && sphere.app.store.settings.dots === "fixed";
+  const isLoose = layout.dots.list.length <= LOOSE_DOTS && showsDots(sphere.app);
   const dot = isLoose ? layout.dots.near(...pixel, 2) : undefined;
   return dot?.token ?? ownerAt(layout.tokens, layout.fields, layout.projection.invert(...pixel));
 }
@@ -149,7 +150,7 @@ function handleAt(sphere: Sphere, pixel: Pixel, touch: boolean): Drag | undefine
   const isLoose = touch ? tokens.scale.length <= LOOSE_FOR_FINGER : dots.list.length <= LOOSE_DOTS;
   const loose = isLoose ? dots.near(...pixel, touch ? 7 : 1.5) : undefined;
   const dot = selected && within([selected.x, selected.y], selected.radius + 3) ? selected : loose;
-  if (dot && settings.dots === "fixed" && isMovable(sphere.app)) {
+  if (dot && showsDots(sphere.app) && isMovable(sphere.app)) {
     const [token, scale, gesture] = [dot.token, tokens.scale[dot.token], {}];
     return (x, y) =>
       store.set(
@@ -157,14 +158,16 @@ function handleAt(sphere: Sphere, pixel: Pixel, touch: boolean): Drag | undefine
         gesture,
       );
   }
-  for (const [index, centre] of settings.states === "clusters" ? settings.centres.entries() : []) {
+  for (const [index, centre] of settings.states === "clusters" && shows(sphere.app, "states")
+    ? settings.centres.entries()
+    : []) {
     const spot = projection.locate(toVector(centre));
     if (!spot || !(within(spot, 8) || within(numberBeside(projection, spot), 10))) continue;
     const [dx, dy] = [spot[0] - pixel[0], spot[1] - pixel[1]];
     return (x, y) =>
       store.set({ centres: settings.centres.with(index, placeAt(projection, x + dx, y + dy)) });
   }
-  return !settings.bare && within(projection.locate(toVector(probePlace(sphere.app))), 9)
+  return shows(sphere.app, "probe") && within(projection.locate(toVector(probePlace(sphere.app))), 9)
     ? probeDrag(sphere)
     : undefined;
 }
@@ -217,8 +220,8 @@ function handleKey(sphere: Sphere, event: KeyboardEvent): void {
   else if (arrow) store.set({ probe: stepped(sphere.projection(), toVector(probePlace(sphere.app)), arrow) });
   else if (["+", "=", "-"].includes(event.key))
     store.set({ zoom: limitedZoom(sphere.app.schema, settings.zoom * (event.key === "-" ? 1 / 1.5 : 1.5)) });
-  else if (event.key === "Enter") store.set({ token: scene.get("probe")?.winner ?? -1 });
-  else if (event.key === "Escape") store.set({ token: -1 });
+  else if (event.key === "Enter") store.set(selecting(sphere.app, scene.get("probe")?.winner ?? -1));
+  else if (event.key === "Escape") store.set(selecting(sphere.app, -1));
   else return;
   event.preventDefault();
 }

@@ -1,6 +1,6 @@
 /** Dragging in the hull's figure: a point moves across the line of sight, and anything else turns the view. */
 
-import { type App, isMovable, letterHead } from "../app";
+import { type App, isMovable } from "../app";
 import { Projection, rotationOf } from "../draw/projection";
 import { scaled, sum, toPlace } from "../draw/vectors";
 import { at } from "../scene/parts";
@@ -43,14 +43,15 @@ function turning({ store }: App, host: HTMLElement): Drag {
 
 /** The selected token can be carried, and so can any of the few letters at d = 4. */
 function carrying(app: App, host: HTMLElement, [x, y]: [number, number]): Drag | undefined {
-  const [{ store }, tokens, head] = [app, app.scene.get("tokens"), letterHead(app)];
+  const [{ store }, tokens] = [app, app.scene.get("tokens")];
   if (!tokens || !isMovable(app)) return undefined;
   const { right, up, stretch, screen } = hullView(...sizeOf(host), store.settings, tokens);
   const gap = (token: number) => {
     const [across, down] = screen(at(tokens.points, token));
     return Math.hypot(across - x, down - y);
   };
-  const others = head ? [...tokens.order].sort((a, b) => gap(a) - gap(b)) : [];
+  const others =
+    app.scene.offer.labels === "letters" ? [...tokens.order].sort((a, b) => gap(a) - gap(b)) : [];
   const token = [store.settings.token, ...others].find((each) => gap(each) < REACH_PIXELS);
   if (token === undefined) return undefined;
   const [start, gesture] = [at(tokens.points, token), {}];

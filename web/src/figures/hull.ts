@@ -1,6 +1,6 @@
 /** The points and their convex hull, seen from the globe's side, with the probe's supporting plane. */
 
-import { type App, highlighted, labelOf } from "../app";
+import { type App, highlighted, labelOf, shows } from "../app";
 import type { Parts, Vector } from "../declarations";
 import { circle, line, type Painter, polygon, type Shape, saltire, together } from "../draw/painter";
 import { cross, dot, scaled, sum, unit } from "../draw/vectors";
@@ -10,7 +10,7 @@ import { hasSurfaced } from "./dots";
 import { type Figure, remembered } from "./figure";
 import { handleDrags } from "./hull-gestures";
 import { hullView, type Screen } from "./hull-view";
-import { paintKey } from "./key";
+import { paintKey, showsDrift } from "./key";
 import { paintArrow, paintCorner, paintHollow, paintSurfaced } from "./symbols";
 
 type Hull = NonNullable<Parts["hull"]>;
@@ -38,11 +38,11 @@ export function hullFigure(app: App, host: HTMLElement): Figure {
   // The hull follows the picture by a moment. Meanwhile the last drawing stays.
   let ready: unknown[] = [];
   const inputs = () => {
-    const { view, roll, token, bare } = store.settings;
+    const { view, roll, token } = store.settings;
     const parts = [scene.get("hull"), scene.get("tokens"), scene.get("fields"), scene.get("inspection")];
     const probe = scene.get("probe");
     const plane = [probe?.winner, probe?.point].join();
-    if (parts[0] !== undefined) ready = [...parts, plane, view, roll, token, bare, app.hovered];
+    if (parts[0] !== undefined) ready = [...parts, plane, view, roll, token, app.staged(), app.hovered];
     return ready;
   };
   return {
@@ -59,7 +59,7 @@ function paint(painter: Painter, app: App): void {
     scene.get("hull"),
     scene.get("tokens"),
     scene.get("fields"),
-    store.settings.bare ? undefined : scene.get("probe"),
+    shows(app, "plane") ? scene.get("probe") : undefined,
   ];
   if (!tokens || !fields) return;
   const { toward, right, up, reach, screen } = hullView(
@@ -77,8 +77,8 @@ function paint(painter: Painter, app: App): void {
   if (hull) paintSolid(painter, app, hull, toward, sum(toward, scaled(up, 0.8), scaled(right, -0.6)), place);
   paintPoints(painter, app, tokens, fields, toward, place);
   const named = new Set([...(probe ? [probe.winner] : []), ...highlighted(app)]);
-  if (scene.get("source")?.head) paintLetters(painter, app, named, place);
-  if (scene.get("source")?.head === "narrow" && scene.shown.snapshot >= 0)
+  if (scene.offer.labels === "letters") paintLetters(painter, app, named, place);
+  if (showsDrift(app))
     paintArrow(painter, theme.naive, screen(scaled(tokens.mean, -1)), screen([0, 0, 0]), 2.5);
   const inspection = scene.get("inspection");
   for (const { id } of inspection?.enclosing ?? []) {

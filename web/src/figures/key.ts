@@ -1,16 +1,19 @@
 /** The key to the globe, the map and the hull. It lists what is on them now, drawn by the code that draws them. */
 
-import { type App, labelOf } from "../app";
-import type { KeyName } from "../declarations";
+import { type App, labelOf, shows } from "../app";
+import type { MarkName } from "../declarations";
 import { box, circle, diamond, line, type Painter, saltire } from "../draw/painter";
 import { deepened, ON_FIELDS, rgb } from "../draw/theme";
 import { decimal, shortened } from "../format";
 import { type Key, paintLegend } from "./axes";
 import { hasSurfaced, MOST_DOTS, tethersOf } from "./dots";
-import { shownNaive } from "./layout";
+import { FLIP } from "./flip";
+import { shownNaive, shownStates, showsDots } from "./layout";
 import { shownPath } from "./path";
 import { softField } from "./soft-field";
 import * as symbols from "./symbols";
+
+type KeyName = MarkName | "shading" | "corner" | "drift";
 
 export interface ViewKey {
   name: KeyName;
@@ -29,7 +32,7 @@ const SWATCH_WIDTH = 20;
 const swatch = (x: number, y: number) =>
   box(x - SWATCH_WIDTH / 2, y - KEY_HEIGHT / 2, SWATCH_WIDTH, KEY_HEIGHT);
 
-/** Each entry's words and symbol. Where there is no room for all, the last are cut. */
+/** Each entry's words and symbol. */
 function entries(palette: string[]): Record<Exclude<KeyName, "shading">, [string, ViewKey["paint"]]> {
   const ink = deepened(palette[6]);
   return {
@@ -41,38 +44,38 @@ function entries(palette: string[]): Record<Exclude<KeyName, "shading">, [string
         for (let k = 0; k < 8; k++) symbols.paintState(painter, x + 2 * k - 7, y + ((5 * k) % 9) - 4, 0.85);
       },
     ],
-    former: ["changed hands", (painter, x, y) => painter.hatch([swatch(x, y)], symbols.HATCH)],
+    former: ["area that changed hands", (painter, x, y) => painter.hatch([swatch(x, y)], symbols.HATCH)],
     surfaced: ["surfaced", (painter, x, y) => symbols.paintSurfaced(painter, x, y + 0.5, 6)],
     pruned: [
       "pruned",
       (painter, x, y) => painter.draw(saltire(x, y, 3), { stroke: symbols.CROSS, width: 1.2 }),
     ],
-    naive: ["naive row", (painter, x, y) => symbols.paintNaive(painter, x, y, 3.4)],
+    naive: ["naive row, shifted", (painter, x, y) => symbols.paintNaive(painter, x, y, 3.4)],
     prompt: ["a prompt’s state", (painter, x, y) => symbols.paintPrompt(painter, x, y + 1, 5)],
     enclosure: [
       "to those that enclose it",
       (painter, x, y) => painter.draw(line([x - 8, y], [x + 8, y]), symbols.ENCLOSURE),
     ],
-    probe: [
-      "probe, cone ε",
-      (painter, x, y) => {
-        symbols.paintCone(painter, circle(x, y, 5));
-        symbols.paintProbeDot(painter, x, y, 2);
-      },
-    ],
+    probe: ["probe", (painter, x, y) => symbols.paintProbeDot(painter, x, y, 4)],
+    flip: ["to the nearest border", (painter, x, y) => painter.draw(line([x - 8, y], [x + 8, y]), FLIP)],
+    cone: ["a turn of ε", (painter, x, y) => symbols.paintCone(painter, circle(x, y, 5))],
     dot: [
-      "short and long row",
+      "token, larger for a longer row",
       (painter, x, y) => {
         symbols.paintDot(painter, x - 5.5, y, 2.2, ink);
         symbols.paintDot(painter, x + 3.5, y, 4.6, ink);
       },
     ],
-    corner: ["has a field", (painter, x, y) => symbols.paintCorner(painter, x, y, 3.8, palette[6])],
+    corner: ["corner of the hull", (painter, x, y) => symbols.paintCorner(painter, x, y, 3.8, palette[6])],
     plane: [
       "the plane that faces the probe",
       (painter, x, y) => painter.draw(diamond(x, y, 6), { stroke: ON_FIELDS.probe }),
     ],
-    unreachable: ["unreachable", (painter, x, y) => symbols.paintHollow(painter, x, y, 3.2)],
+    unreachable: ["token with no field", (painter, x, y) => symbols.paintHollow(painter, x, y, 3.2)],
+    drift: [
+      "the mean row",
+      (painter, x, y) => symbols.paintArrow(painter, ON_FIELDS.naive, [x - 8, y], [x + 8, y], 2),
+    ],
     tether: [
       "to its field",
       (painter, x, y) => {
@@ -84,42 +87,50 @@ function entries(palette: string[]): Record<Exclude<KeyName, "shading">, [string
   };
 }
 
-/** `view` is the one figure that the key is for, if it is not for the globe and the map together. */
-export function viewKeys(app: App, view?: string): ViewKey[] {
+/** The hull shows the mean row as an arrow while a snapshot of training is on screen. */
+export const showsDrift = ({ scene }: App): boolean =>
+  scene.shown.snapshot >= 0 && scene.offer.controls.includes("snapshot");
+
+/** The entries for what these figures draw. */
+export function viewKeys(app: App, figures: string[]): ViewKey[] {
   const { config, scene, store } = app;
   const [tokens, fields, source] = [scene.get("tokens"), scene.get("fields"), scene.get("source")];
   if (!tokens || !fields || !source) return [];
-  const { bare, dots } = store.settings;
-  const isHull = view === "hull";
-  const hasDots = isHull || dots === "fixed";
-  const hasAll = hasDots && (isHull || fields.area.length <= MOST_DOTS);
-  const onBoth = {
-    surfaced: hasDots && fields.owners.some((token) => hasSurfaced(tokens, fields, token)),
-    pruned: hasAll && fields.pruned.includes(1),
-    enclosure: hasDots && scene.get("inspection")?.enclosing.length,
-    unreachable: hasAll && fields.area.some((area, token) => !area && !fields.pruned[token]),
+  const [hasHull, hasMap] = [figures.includes("hull"), figures.includes("map")];
+  const hasView = hasMap || figures.includes("globe");
+  const hasDots = hasView && showsDots(app);
+  const hasAll = hasDots && fields.area.length <= MOST_DOTS;
+  /** The hull draws these whether or not the views do. */
+  const onEither = (mark: MarkName, isOnViews: boolean) => hasHull || (isOnViews && shows(app, mark));
+  const onViews = (mark: MarkName) => hasView && shows(app, mark);
+  const drawn: Record<Exclude<KeyName, "shading">, unknown> = {
+    surfaced:
+      onEither("surfaced", hasDots) && fields.owners.some((token) => hasSurfaced(tokens, fields, token)),
+    pruned: onEither("pruned", hasAll) && fields.pruned.includes(1),
+    enclosure: onEither("enclosure", hasDots) && scene.get("inspection")?.enclosing.length,
+    unreachable: onEither("unreachable", hasAll) && scene.get("census")?.unreachable,
+    corner: hasHull,
+    plane: hasHull && shows(app, "plane"),
+    drift: hasHull && showsDrift(app),
+    path: hasView && shownPath(app),
+    band: onViews("band") && scene.get("band"),
+    states: hasView && shownStates(app),
+    former: onViews("former") && fields.former,
+    naive: hasView && shownNaive(app),
+    prompt: onViews("prompt") && source.marks.length,
+    probe: onViews("probe"),
+    flip: onViews("flip") && scene.get("probe")?.flip_point,
+    cone: onViews("cone") && store.settings.eps,
+    dot: hasDots,
+    tether: hasDots && shows(app, "tether") && tethersOf(tokens, fields).size,
+    centre: hasMap && shows(app, "centre"),
   };
-  const drawn: Partial<Record<string, unknown>> = isHull
-    ? { ...onBoth, corner: true, plane: !bare }
-    : {
-        ...onBoth,
-        path: shownPath(app),
-        band: scene.get("band"),
-        states: scene.get("states"),
-        former: fields.former,
-        naive: shownNaive(app),
-        prompt: source.marks.length,
-        probe: !bare,
-        dot: hasDots,
-        tether: hasDots && tethersOf(tokens, fields).size,
-        centre: !bare && view !== "globe",
-      };
   const reworded: Partial<Record<KeyName, string | false>> = {
-    unreachable: source.kind === "slice" && "no field here",
+    unreachable: scene.offer.extent === "slice" && "no field on this slice",
     states: scene.shown.states === "real" && "real states",
   };
   const keys = Object.entries(entries(config.palette))
-    .filter(([name]) => drawn[name])
+    .filter(([name]) => drawn[name as MarkName])
     .map(
       ([name, [text, symbol]]): ViewKey => ({
         name: name as KeyName,
@@ -131,7 +142,7 @@ export function viewKeys(app: App, view?: string): ViewKey[] {
         },
       }),
     );
-  return isHull ? keys : [...shadingKey(app), ...keys];
+  return hasView ? [...shadingKey(app), ...keys] : keys;
 }
 
 function shadingKey(app: App): ViewKey[] {
@@ -162,7 +173,7 @@ function shadingKey(app: App): ViewKey[] {
 
 /** Paints the key across an export from `top` down, and returns where it ends. */
 export function paintKey(painter: Painter, app: App, view: string, top: number): number {
-  const keys = viewKeys(app, view).map(
+  const keys = viewKeys(app, [view]).map(
     ({ text, width, paint }): Key => ({ text, width, symbol: (x, y) => paint(painter, x, y) }),
   );
   painter.draw(box(0, top, painter.width, painter.height - top), { fill: app.theme.paper });

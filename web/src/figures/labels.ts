@@ -1,12 +1,13 @@
 /** Token labels, in the cells that have room for them. */
 
-import type { Parts } from "../declarations";
+import type { Offer, Parts } from "../declarations";
 import type { Painter } from "../draw/painter";
 import type { Projection } from "../draw/projection";
 import { ON_FIELDS } from "../draw/theme";
 import { clamp, shortened } from "../format";
 import { at } from "../scene/parts";
-import type { Dots } from "./dots";
+import type { Dot } from "./dots";
+import type { Layout } from "./layout";
 import { ownerAt } from "./owner";
 import type { Area } from "./tags";
 
@@ -76,19 +77,26 @@ function surveyed(
   return [...best.values()];
 }
 
+/** A keystroke moves the names aside, and leaves the fields as they are. */
+const surveys = new WeakMap<Layout, Spot[]>();
+
+interface Surroundings {
+  style: Offer["labels"];
+  hasHalo: boolean;
+  /** A name keeps clear of the dots if it can, and of the tags always. */
+  dots: Dot[];
+  tags: Area[];
+}
+
 export function paintLabels(
   painter: Painter,
-  dots: Dots,
-  tokens: Parts["tokens"],
+  layout: Layout,
   labels: string[],
-  halo: boolean,
-  tags: Area[],
-  areLetters: boolean,
-  areLarge: boolean,
+  { style, hasHalo, dots, tags }: Surroundings,
 ): void {
-  const { projection, fields } = dots;
+  const { projection, tokens, fields } = layout;
   const placed = new Set<number>();
-  const largest = (projection.side > 300 ? 14 : 11) * (areLarge ? 1.6 : 1);
+  const largest = clamp(projection.side / 30, 11, 17) * (style === "small" ? 1 : 1.6);
 
   function place({ token, x, y, across, down }: Spot): void {
     if (down < 5 || placed.has(token)) return;
@@ -101,8 +109,8 @@ export function paintLabels(
     const inside = (dy: number) =>
       Math.hypot(Math.abs(x - centre) + half, Math.abs(y + dy - centre) + size / 2) < radius;
     const clear = (dy: number) =>
-      dots.list.length > 400 ||
-      dots.list.every(
+      dots.length > 400 ||
+      dots.every(
         (dot) => Math.abs(dot.x - x) > half + dot.radius || Math.abs(dot.y - y - dy) > size / 2 + dot.radius,
       );
     const covered = (dy: number) =>
@@ -118,12 +126,15 @@ export function paintLabels(
       fill: ON_FIELDS.ink,
       size,
       align: "center",
-      halo: halo ? "#ffffffd0" : undefined,
+      halo: hasHalo ? "#ffffffd0" : undefined,
     });
   }
 
   anchored(projection, fields).forEach(place);
   // A few letters have fields so large that their anchors can be behind the globe.
-  if (projection.zoom > 1.1 || (areLetters && projection.kind === "globe"))
-    surveyed(projection, tokens, fields, areLetters || fields.owners.length > 500 ? 16 : 30).forEach(place);
+  const areLetters = style === "letters";
+  if (projection.zoom <= 1.1 && !(areLetters && projection.kind === "globe")) return;
+  const steps = areLetters || fields.owners.length > 500 ? 16 : 30;
+  if (!surveys.has(layout)) surveys.set(layout, surveyed(projection, tokens, fields, steps));
+  surveys.get(layout)?.forEach(place);
 }

@@ -1,4 +1,4 @@
-import type { App } from "../app";
+import { type App, shows } from "../app";
 import type { Parts } from "../declarations";
 import type { Projection } from "../draw/projection";
 import type { Tracing } from "../draw/tracing";
@@ -14,6 +14,11 @@ export interface Layout {
 }
 
 /** The naive rows are drawn when they are asked for, and beside the gauge-fixed ones under any shift. */
-export function shownNaive({ scene, store }: App): Parts["naive"] | undefined {
-  return store.settings.dots === "naive" || scene.shown.shift ? scene.get("naive") : undefined;
+export function shownNaive(app: App): Parts["naive"] | undefined {
+  const isAsked = app.store.settings.dots === "naive" || app.scene.shown.shift > 0;
+  return isAsked && shows(app, "naive") ? app.scene.get("naive") : undefined;
 }
+
+export const showsDots = (app: App): boolean => app.store.settings.dots === "fixed" && shows(app, "dot");
+
+export const shownStates = (app: App) => (shows(app, "states") ? app.scene.get("states") : undefined);

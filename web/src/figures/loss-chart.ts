@@ -1,6 +1,6 @@
 /** Loss against the share pruned, for the vocabulary on screen. */
 
-import { type App, criterion } from "../app";
+import { type App, criterion, offers } from "../app";
 import type { Parts } from "../declarations";
 import { line } from "../draw/painter";
 import { isCramped, linearAxis, tickPercent } from "./axes";
@@ -19,18 +19,19 @@ export function lossChart(app: App, host: HTMLElement): Figure {
     exportSize: [560, 380],
     layers: [
       {
-        inputs: () => [latest(), criterion(app), app.store.settings.prune],
+        inputs: () => [latest(), criterion(app), app.store.settings.prune, app.staged()],
         paint(painter) {
-          const [curves, by, { prune, vocab }] = [latest(), criterion(app), app.store.settings];
+          const [curves, by, { prune }] = [latest(), criterion(app), app.store.settings];
           if (!curves) return;
           // The toy's ids are as good as random, so that curve shows only when it is chosen.
           const all = Object.entries(curves.losses).filter(
-            ([name]) => name !== "ids" || by === name || vocab !== "toy",
+            ([name]) => name !== "ids" || by === name || !offers(app, "seed"),
           );
           const rivals =
             app.store.settings.states === "uniform" ? ["area", "scale", "naive"] : ["area", "calmass"];
-          const series =
-            painter.height < 220 ? all.filter(([name]) => [by, "random", ...rivals].includes(name)) : all;
+          const claimed: string[] = app.staged().curves;
+          const few = claimed.length || painter.height >= 260 ? claimed : ["random", ...rivals];
+          const series = few.length ? all.filter(([name]) => name === by || few.includes(name)) : all;
           const { frame, x } = paintCurves(painter, app, {
             xs: curves.shares,
             series: Object.fromEntries(series),

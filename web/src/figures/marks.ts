@@ -1,16 +1,16 @@
 /** What lies over the fields: the text's path, highlights, the probe and its cone, cluster centres and real states. */
 
 import { geoCircle } from "d3-geo";
-import { type App, highlighted, probePlace } from "../app";
+import { type App, highlighted, probePlace, shows } from "../app";
 import type { Place, Vector } from "../declarations";
 import { box, circle, line, outlined, type Painter, recorded, type Shape } from "../draw/painter";
 import type { Projection } from "../draw/projection";
 import { ON_FIELDS } from "../draw/theme";
 import { DEGREE, dot, toPlace, toVector } from "../draw/vectors";
-import { significant } from "../format";
+import { clamp, significant } from "../format";
 import { at } from "../scene/parts";
 import { flipInputs, paintFlip } from "./flip";
-import { type Layout, shownNaive } from "./layout";
+import { type Layout, shownNaive, showsDots } from "./layout";
 import { paintPath, shownPath } from "./path";
 import { ENCLOSURE, paintCone, paintPlus, paintProbeDot, paintPrompt } from "./symbols";
 import { around, paintTag, promptTags, tagAt, tokenTag } from "./tags";
@@ -21,7 +21,7 @@ const PROMPT_RADIUS = 7;
 /** All that `paintMarks` reads. Unless a token is picked out, most drags change none of it. */
 export function marksInputs(app: App): unknown[] {
   const { scene, store } = app;
-  const { view, zoom, eps, token, states, centres, bare, dots } = store.settings;
+  const { view, zoom, eps, token, states, centres, dots } = store.settings;
   const [tokens, fields, inspection] = [scene.get("tokens"), scene.get("fields"), scene.get("inspection")];
   const picked = [tokens, fields, inspection, shownNaive(app), token, app.hovered, dots];
   return [
@@ -31,7 +31,7 @@ export function marksInputs(app: App): unknown[] {
       eps,
       states,
       centres,
-      bare,
+      app.staged(),
       scene.get("source"),
       shownPath(app),
       Boolean(tokens && fields),
@@ -45,15 +45,15 @@ export function marksInputs(app: App): unknown[] {
 export function paintMarks(painter: Painter, app: App, layout: Layout): void {
   const { projection } = layout;
   const { view, zoom, states, centres, bare } = app.store.settings;
-  const showsView = projection.kind === "map" && !bare;
+  const isMap = projection.kind === "map";
   const paintOnSphere = () => {
     paintEnclosure(painter, app, layout);
     paintPath(painter, projection, shownPath(app));
     for (const token of highlighted(app)) paintHighlight(painter, app, layout, token);
-    if (showsView && zoom > 1.05)
+    if (isMap && !bare && zoom > 1.05 && app.staged().figures.includes("globe"))
       painter.draw(ring(projection, view, Math.asin(1 / zoom) / DEGREE), { stroke: ink, dash: [4, 3] });
-    if (states === "clusters") paintCentres(painter, projection, centres);
-    if (!bare) paintReach(painter, app, projection);
+    if (states === "clusters" && shows(app, "states")) paintCentres(painter, projection, centres);
+    paintReach(painter, app, projection);
   };
   // Trimming to the disc takes as long as the marks do, and the probe alone keeps to it.
   if (projection.zoom > 1 || highlighted(app).length) painter.within(projection.disc, paintOnSphere);
@@ -64,17 +64,17 @@ export function paintMarks(painter: Painter, app: App, layout: Layout): void {
   for (const tag of prompts) paintTag(painter, tag);
   // The + reaches out from under the probe, if they meet.
   const arm = dot(toVector(view), toVector(probePlace(app))) > 0.995 ? 11 : 6;
-  const centre = showsView && inset(projection, view, 7);
+  const centre = isMap && shows(app, "centre") && inset(projection, view, 7);
   if (centre) paintPlus(painter, ...centre, arm);
-  if (!bare) paintProbe(painter, app, projection);
+  if (shows(app, "probe")) paintProbe(painter, app, projection);
   if (projection.zoom > 1.05) paintScaleBar(painter, projection);
   paintHoverTag(painter, app, layout);
 }
 
 /** What a slice's real states cover, which labels must keep clear of. */
 export function promptAreas(painter: Painter, app: App, projection: Projection) {
-  const explained = app.scene.get("passage") && projection.locate([1, 0, 0]);
-  const ring = explained ? [around(...explained, Math.max(projection.side / 20, 9))] : [];
+  const state = app.scene.offer.extent === "slice" && projection.locate([1, 0, 0]);
+  const ring = state ? [around(...state, Math.max(projection.side / 20, 9))] : [];
   const tags = promptTags(painter, app, projection);
   return [...ring, ...tags.flatMap((tag) => [tag, around(tag.x, tag.y, PROMPT_RADIUS + 4)])];
 }
@@ -97,15 +97,15 @@ function inset(projection: Projection, place: Place, radius: number): [number, n
 
 function paintHighlight(painter: Painter, app: App, layout: Layout, token: number): void {
   const { projection, tokens, cells, dots } = layout;
-  const { token: selected, dots: kind } = app.store.settings;
+  const [selected, hasDots] = [app.store.settings.token, showsDots(app)];
   const outline = cells.lines((region) => region === token);
   outlined(painter, outline, { stroke: ink, width: token === selected ? 2.2 : 1.6 }, halo);
   const naive = shownNaive(app);
-  if (naive && kind === "fixed" && tokens.scale[token] && naive.norm[token]) {
+  if (naive && hasDots && tokens.scale[token] && naive.norm[token]) {
     const drift = geodesic(projection, at(tokens.points, token), at(naive.points, token));
     outlined(painter, drift, { stroke: ON_FIELDS.naive, width: 1.4 }, halo);
   }
-  for (const spot of [kind === "fixed" && dots.of(token), naive && dots.naiveOf(naive, token)])
+  for (const spot of [hasDots && dots.of(token), naive && dots.naiveOf(naive, token)])
     if (spot) outlined(painter, circle(spot.x, spot.y, spot.radius + 3.5), { stroke: ink, width: 1.4 }, halo);
 }
 
@@ -119,24 +119,27 @@ function coneRing(projection: Projection, centre: Place, degrees: number): Shape
   return shape;
 }
 
+const coneAngle = (app: App): number => (shows(app, "cone") ? app.store.settings.eps : 0);
+
 /** The probe's cone, and the way to its nearest border. */
 function paintReach(painter: Painter, app: App, projection: Projection): void {
-  const { eps } = app.store.settings;
+  const eps = coneAngle(app);
   if (eps) paintCone(painter, coneRing(projection, probePlace(app), eps));
-  paintFlip(painter, app, projection);
+  if (shows(app, "flip")) paintFlip(painter, app, projection);
 }
 
 function paintProbe(painter: Painter, app: App, projection: Projection): void {
-  const [probe, { eps }] = [probePlace(app), app.store.settings];
+  const [probe, eps] = [probePlace(app), coneAngle(app)];
   // The map's whole rim is one point, so a cone that holds it goes all the way round.
   if (
     projection.kind === "map" &&
     -dot(toVector(probe), projection.toward) >= Math.cos((eps || 0.1) * DEGREE)
   )
     paintCone(painter, circle(projection.centre, projection.centre, projection.radius - 1));
-  // The dot leaves room for its ring to be seen.
-  const [largest, cone] = [projection.side > 300 ? 4.5 : 3.2, eps * DEGREE * projection.unit];
-  const radius = cone > 4 ? Math.min(largest, Math.max(cone - 4, 2.6)) : largest;
+  // The dot leaves room for its ring, and for a short way to the border, to be seen.
+  const [largest, cone] = [projection.side > 300 ? 7 : 5, eps * DEGREE * projection.unit];
+  const room = cone > 4 ? cone - 4 : shows(app, "flip") ? 0.65 * largest : largest;
+  const radius = clamp(room, 2.6, largest);
   const spot = inset(projection, probe, radius + 1);
   if (spot) paintProbeDot(painter, ...spot, radius);
 }
@@ -170,7 +173,7 @@ function paintCentres(painter: Painter, projection: Projection, centres: Place[]
 /** Lines from a selected unreachable token to the tokens that hide it. */
 function paintEnclosure(painter: Painter, app: App, { projection, tokens }: Layout): void {
   const inspection = app.scene.get("inspection");
-  if (!inspection || !tokens.scale[inspection.id] || app.store.settings.dots === "naive") return;
+  if (!inspection || !tokens.scale[inspection.id] || !showsDots(app) || !shows(app, "enclosure")) return;
   for (const { id } of inspection.enclosing)
     painter.draw(geodesic(projection, at(tokens.points, inspection.id), at(tokens.points, id)), ENCLOSURE);
 }
@@ -195,7 +198,7 @@ function paintHoverTag(painter: Painter, app: App, { projection, fields, dots }:
   const token = app.hovered;
   if (token < 0 || token >= fields.area.length) return;
   const index = fields.owners.indexOf(token);
-  const dot = dots.of(token);
+  const dot = showsDots(app) && dots.of(token);
   const spot = dot ? [dot.x, dot.y] : index >= 0 && projection.locate(at(fields.anchor, index));
   const probe = projection.locate(toVector(probePlace(app)));
   if (spot)

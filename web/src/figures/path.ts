@@ -1,6 +1,6 @@
 /** The typed text on the sphere: the state after each letter, joined in order. */
 
-import type { App } from "../app";
+import { type App, shows } from "../app";
 import type { TypedPart, Vector } from "../declarations";
 import { circle, outlined, type Painter, type Pen, type Shape } from "../draw/painter";
 import type { Projection } from "../draw/projection";
@@ -10,13 +10,16 @@ import { clamp, letterSign } from "../format";
 import { at } from "../scene/parts";
 import { SMALL_VIEW } from "./dots";
 import { PATH, paintLetter } from "./symbols";
+import { type Area, around } from "./tags";
 
 /** The wide head's states lie off its slice, and a snapshot has no text of its own. */
-export function shownPath({ scene }: App): TypedPart | undefined {
-  const typed = scene.get("typed");
-  return typed?.points?.length && scene.shown.snapshot < 0 ? typed : undefined;
+export function shownPath(app: App): TypedPart | undefined {
+  const typed = shows(app, "path") ? app.scene.get("typed") : undefined;
+  return typed?.points?.length && app.scene.shown.snapshot < 0 ? typed : undefined;
 }
 
+/** How many letters, up to the probe's, are named. */
+const NAMED = 4;
 const STEP = 8 * DEGREE;
 
 /** Great circles from point to point. On a long text d3's adaptive tracing would take a third of a frame. */
@@ -51,14 +54,14 @@ export function paintPath(painter: Painter, projection: Projection, typed: Typed
   const [letters, flat] = [[...typed.text], typed.points];
   const points = letters.map((_, place) => at(flat, place));
   const isSmall = projection.side < SMALL_VIEW;
-  const first = Math.max(typed.at - (isSmall ? 4 : 8), 0);
+  const first = Math.max(typed.at - NAMED + 1, 0);
   const spots = points.map((point) => projection.locate(point));
 
   const isLong = points.length > 60;
   painter.draw(through(projection, points), {
     stroke: PATH.stroke,
     width: Math.min(0.9, 1 / painter.density),
-    alpha: isLong ? 0.22 : 0.42,
+    alpha: isLong ? 0.16 : 0.3,
   });
   const [bead, size] = [{ fill: PATH.stroke, stroke: ON_FIELDS.halo, width: 0.6 }, isSmall ? 1.4 : 2.2];
   for (const spot of spots) {
@@ -68,11 +71,19 @@ export function paintPath(painter: Painter, projection: Projection, typed: Typed
 
   const recent = through(projection, points.slice(first, typed.at + 1));
   outlined(painter, recent, { ...PATH, width: isSmall ? 1.2 : PATH.width }, ON_FIELDS.halo);
-  const radius = isSmall ? 5.5 : 8;
-  for (let place = first; place <= typed.at; place++) {
-    const spot = spots[place];
-    // The probe stands on the last, whose name goes beside it.
-    const step = place === typed.at ? 1.5 * radius : 0;
-    if (spot) paintLetter(painter, spot[0] + step, spot[1] - step, radius, letterSign(letters[place]));
-  }
+  for (const { x, y, radius, letter } of beads(projection, typed)) paintLetter(painter, x, y, radius, letter);
 }
+
+function beads(projection: Projection, { text, points, at: last }: TypedPart) {
+  const [first, radius] = [Math.max(last - NAMED + 1, 0), projection.side < SMALL_VIEW ? 5.5 : 8];
+  return [...text].slice(first, last + 1).flatMap((letter, k) => {
+    const spot = points && projection.locate(at(points, first + k));
+    // The probe stands on the last, whose name goes beside it.
+    const step = first + k === last ? 1.5 * radius : 0;
+    return spot ? [{ x: spot[0] + step, y: spot[1] - step, radius, letter: letterSign(letter) }] : [];
+  });
+}
+
+/** What the named letters cover, which the fields' names must keep clear of. */
+export const pathAreas = (projection: Projection, typed: TypedPart | undefined): Area[] =>
+  typed ? beads(projection, typed).map(({ x, y, radius }) => around(x, y, radius + 1)) : [];

@@ -1,7 +1,7 @@
 /** The globe and the map: the same drawing through two projections. */
 
 import { geoGraticule } from "d3-geo";
-import type { App } from "../app";
+import { type App, shows } from "../app";
 import type { Outline, Parts, Place, Settings } from "../declarations";
 import { type Painter, recorded } from "../draw/painter";
 import { Projection, rotationOf } from "../draw/projection";
@@ -12,8 +12,9 @@ import { Dots, SMALL_VIEW } from "./dots";
 import { type Figure, type Layer, remembered, sizeOf } from "./figure";
 import { paintKey } from "./key";
 import { paintLabels } from "./labels";
-import { type Layout, shownNaive } from "./layout";
+import { type Layout, shownNaive, shownStates, showsDots } from "./layout";
 import { marksInputs, paintMarks, promptAreas } from "./marks";
+import { pathAreas, shownPath } from "./path";
 import { softField } from "./soft-field";
 import { BAND, HATCH, paintState } from "./symbols";
 
@@ -55,6 +56,7 @@ export class Sphere implements Figure {
     const shared = () => [
       ...(kind === "globe" ? pick("view", "roll", "zoom") : []),
       ...[scene.get("source"), scene.get("tokens"), scene.get("fields"), store.settings.dots],
+      app.staged(),
     ];
     this.layers = [
       {
@@ -64,6 +66,7 @@ export class Sphere implements Figure {
           this.shader.version,
           scene.get("band"),
           scene.get("states"),
+          Boolean(shownPath(app)),
         ],
         paint: (painter) => this.#paintFields(painter),
       },
@@ -76,10 +79,17 @@ export class Sphere implements Figure {
         isEmpty: () => !shownNaive(app) && !this.#hasLimb(),
       },
       {
-        inputs: () => [...(kind === "globe" ? pick("roll") : []), ...marksInputs(app)],
+        inputs: () => [
+          ...(kind === "globe" ? pick("roll") : []),
+          ...marksInputs(app),
+          ...(shownPath(app) ? shared() : []),
+        ],
         paint: (painter) => {
           const layout = this.layout(painter.width);
-          if (layout) paintMarks(painter, app, layout);
+          if (!layout) return;
+          paintMarks(painter, app, layout);
+          // Above a text's path the names stay legible, and can step aside at each keystroke.
+          if (shownPath(app)) this.#paintNames(painter, layout);
         },
       },
     ];
@@ -131,7 +141,8 @@ export class Sphere implements Figure {
   }
 
   #paintFields(painter: Painter): void {
-    const { config, scene, store } = this.app;
+    const { app } = this;
+    const { config, scene } = app;
     const [layout, labels] = [this.layout(painter.width), scene.get("source")?.labels];
     if (!layout || !labels) return;
     const { projection, tokens, fields, cells, dots } = layout;
@@ -150,26 +161,27 @@ export class Sphere implements Figure {
       }
       if (!crowded && projection.zoom < 6)
         painter.draw(this.#graticule(projection), { stroke: ON_FIELDS.ink, width: 0.5, alpha: 0.16 });
-      if (fields.former)
+      if (fields.former && shows(app, "former"))
         paintPruned(painter, this.#former(fields.former, projection, tokens.order[0]), fields.pruned);
-      paintBand(painter, projection, scene.get("band"));
+      if (shows(app, "band")) paintBand(painter, projection, scene.get("band"));
       const width = crowded ? Math.min(0.7, 1 / painter.density) : 1;
       painter.draw(cells.lines(), { stroke: ON_FIELDS.ink, width, alpha: image ? 0.4 : 0.72 });
-      paintStates(painter, projection, scene.get("states")?.points);
-      if (store.settings.dots === "fixed") dots.paint(painter, config.palette);
-      // In a small view, words would hide the states.
-      const isLetters = Boolean(scene.get("source")?.head);
-      if (scene.get("states") && projection.side < SMALL_VIEW && !isLetters) return;
-      paintLabels(
-        painter,
-        dots,
-        tokens,
-        labels,
-        (!!image && store.settings.shade !== "blend") || !!scene.get("states"),
-        promptAreas(painter, this.app, projection),
-        isLetters,
-        isLetters || (Boolean(scene.get("passage")) && projection.kind === "globe"),
-      );
+      paintStates(painter, projection, shownStates(app)?.points);
+      if (showsDots(app)) dots.paint(painter, config.palette, app.staged().marks);
+      if (!shownPath(app)) this.#paintNames(painter, layout);
+    });
+  }
+
+  #paintNames(painter: Painter, layout: Layout): void {
+    const [{ app }, { projection }] = [this, layout];
+    const [style, path, states] = [app.scene.offer.labels, shownPath(app), shownStates(app)];
+    // In a small view, words would hide the states.
+    if (states && projection.side < SMALL_VIEW && style !== "letters") return;
+    paintLabels(painter, layout, app.scene.get("source")?.labels ?? [], {
+      style,
+      hasHalo: Boolean(states || path) || ["entropy", "token"].includes(app.store.settings.shade),
+      dots: showsDots(app) ? layout.dots.list : [],
+      tags: [...promptAreas(painter, app, projection), ...pathAreas(projection, path)],
     });
   }
 }

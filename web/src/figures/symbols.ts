@@ -54,7 +54,7 @@ export function paintNaive(painter: Painter, x: number, y: number, radius: numbe
 }
 
 export function paintProbeDot(painter: Painter, x: number, y: number, radius: number): void {
-  painter.draw(circle(x, y, radius), { fill: probe, stroke: halo, width: radius > 3 ? 1.5 : 1 });
+  painter.draw(circle(x, y, radius), { fill: probe, stroke: halo, width: Math.max(1, radius / 3) });
 }
 
 export function paintCone(painter: Painter, ring: Shape): void {

@@ -1,6 +1,6 @@
 /** Text in a box beside a point. */
 
-import { type App, labelOf } from "../app";
+import { type App, labelOf, shows } from "../app";
 import { box, type Painter } from "../draw/painter";
 import type { Projection } from "../draw/projection";
 import { ON_FIELDS } from "../draw/theme";
@@ -66,7 +66,7 @@ export function tokenTag(app: App, token: number): string {
   const name = shortened(labelOf(app, token), 20);
   if (!tokens || !fields) return name;
   const [before, after] = [tokens.area[token], fields.area[token]];
-  const slice = app.scene.get("source")?.kind === "slice";
+  const slice = app.scene.offer.extent === "slice";
   if (!fields.pruned.includes(1))
     return `${name} · ${before ? percent(before) + (slice ? " of this slice" : "") : slice ? "no field on this slice" : "unreachable"}`;
   const now = fields.pruned[token] ? "now pruned" : `${percent(after)} after`;
@@ -74,8 +74,9 @@ export function tokenTag(app: App, token: number): string {
 }
 
 /** A tag for each of a slice's real states that is in sight. */
-export function promptTags(painter: Painter, { scene }: App, projection: Projection): Tag[] {
-  const marks = (scene.get("source")?.marks ?? []).flatMap(({ prompt, point }, index) => {
+export function promptTags(painter: Painter, app: App, projection: Projection): Tag[] {
+  const prompts = shows(app, "prompt") ? app.scene.get("source")?.marks : [];
+  const marks = (prompts ?? []).flatMap(({ prompt, point }, index) => {
     const spot = projection.locate(point);
     return spot ? [{ prompt, letter: "ABC"[index] ?? "", x: spot[0], y: spot[1] }] : [];
   });

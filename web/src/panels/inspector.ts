@@ -1,11 +1,11 @@
 /** The selected token: what is known about it, and the controls that move, scale and remove it. */
 
-import { type App, letterHead } from "../app";
+import { type App, offers } from "../app";
 import type { Parts, Place } from "../declarations";
 import { all, type Child, element, enable, onAction, one, show } from "../dom/elements";
 import { warn, withdraw } from "../dom/messages";
-import { decimal, percent, plural, rounded, significant, vector } from "../format";
-import { added, editCount, marked, moved } from "../state/edits";
+import { decimal, percent, rounded, significant, vector } from "../format";
+import { added, marked, moved } from "../state/edits";
 import { chip, some, weighted } from "./tokens";
 
 type Inspection = NonNullable<Parts["inspection"]>;
@@ -61,7 +61,7 @@ export function bindInspector(app: App): void {
   });
   onAction("deselect", () => store.set({ token: -1 }));
 
-  const panels = all("#inspector, #alphabet");
+  const panels = all("#inspector-panel, #alphabet-panel");
 
   function render(): void {
     const [inspection, tokens, fields] = [scene.get("inspection"), scene.get("tokens"), scene.get("fields")];
@@ -106,14 +106,6 @@ export function bindInspector(app: App): void {
 
   frames.watch(() => [scene.get("inspection"), scene.get("fields")], render);
   frames.watch(
-    () => [letterHead(app)],
-    () => {
-      enable("add-token", !letterHead(app));
-      for (const input of [...sliders, scale, longitude, latitude])
-        input.disabled = letterHead(app) === "wide";
-    },
-  );
-  frames.watch(
     () => [scene.get("mass"), store.settings.token],
     () => {
       const mass = scene.get("mass")?.mass[store.settings.token];
@@ -121,13 +113,11 @@ export function bindInspector(app: App): void {
       if (scene.get("mass")) for (const name of ["token-mass", "selected-mass"]) show(name, text);
     },
   );
-  bindHistory(app);
 }
 
 function verdict(app: App, inspection: Inspection, fields: Parts["fields"]): Child[] {
   const { id, duplicate_of, enclosing, surfacing_scale } = inspection;
-  const source = app.scene.get("source");
-  const slice = source?.kind === "slice";
+  const slice = app.scene.offer.extent === "slice";
   if (fields.pruned[id])
     return [
       "Pruned. Its neighbours have taken any area that it had.",
@@ -155,7 +145,7 @@ function verdict(app: App, inspection: Inspection, fields: Parts["fields"]): Chi
           "span",
           {},
           `It would surface at scale ${decimal(surfacing_scale, 3)}. `,
-          source?.head !== "wide" &&
+          offers(app, "move") &&
             element(
               "button",
               { type: "button", class: "try", "data-action": "surface" },
@@ -163,36 +153,4 @@ function verdict(app: App, inspection: Inspection, fields: Parts["fields"]): Chi
             ),
         ),
   ];
-}
-
-function bindHistory({ store, frames }: App): void {
-  // An offer to undo is for one edit.
-  let offeredFor = store.settings.edits;
-  store.subscribe(() => {
-    if (store.settings.edits !== offeredFor) withdraw("undo");
-    offeredFor = store.settings.edits;
-  });
-  onAction("undo", () => store.undo());
-  onAction("redo", () => store.redo());
-  onAction("reset", () => store.set({ edits: "" }));
-  document.addEventListener("keydown", (event) => {
-    const typing =
-      event.target instanceof Element &&
-      event.target.matches("textarea, input:is([type=number], [type=search], [type=text])");
-    const key = event.key.toLowerCase();
-    if (typing || !(event.ctrlKey || event.metaKey) || !["z", "y"].includes(key)) return;
-    event.preventDefault();
-    if (key === "y" || event.shiftKey) store.redo();
-    else store.undo();
-  });
-  frames.watch(
-    () => [store.canUndo, store.canRedo, store.settings.edits],
-    () => {
-      const edits = editCount(store.settings.edits);
-      enable("undo", store.canUndo);
-      enable("redo", store.canRedo);
-      enable("reset", edits > 0);
-      show("edit-count", edits ? plural(edits, "edit") : "");
-    },
-  );
 }

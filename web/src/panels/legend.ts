@@ -4,9 +4,8 @@ import type { App } from "../app";
 import { element, fill, one } from "../dom/elements";
 import { CanvasPainter } from "../draw/canvas-painter";
 import { KEY_HEIGHT, type ViewKey, viewKeys } from "../figures/key";
-import type { Following } from "./evidence";
 
-export function bindLegend(app: App, following: Following): void {
+export function bindLegend(app: App): void {
   const { scene, store, frames } = app;
   const list = one(".legend");
   let shown = "";
@@ -31,25 +30,14 @@ export function bindLegend(app: App, following: Following): void {
 
   frames.watch(
     () => {
-      const { dots, bare, embed, shade, token } = store.settings;
-      const parts = (["fields", "naive", "states", "band", "inspection", "typed"] as const).map((name) =>
-        scene.get(name),
+      const { dots, eps, shade, token } = store.settings;
+      const parts = (["fields", "naive", "states", "band", "inspection", "typed", "probe"] as const).map(
+        (name) => scene.get(name),
       );
-      return [
-        ...parts,
-        dots,
-        bare,
-        embed,
-        shade,
-        token,
-        shade === "token" && scene.get("probe"),
-        following.keys,
-        scene.shown.snapshot,
-      ];
+      return [...parts, dots, eps, shade, token, app.staged(), scene.shown.snapshot];
     },
     () => {
-      const place = ({ name }: ViewKey) => Number(!following.keys.includes(name));
-      const keys = viewKeys(app, store.settings.embed).sort((a, b) => place(a) - place(b));
+      const keys = viewKeys(app, app.staged().figures);
       const words = keys.map(({ text }) => text).join();
       if (words !== shown) fill(list, ...keys.map(item));
       shown = words;

@@ -43,7 +43,8 @@ export function modelFigures(app: App): Record<string, Figure> {
   app.frames.watch(
     () => [app.store.settings.vocab],
     () => {
-      choice.value = app.library.find(app.store.settings.vocab)?.model ?? choice.value;
+      const model = app.library.find(app.store.settings.vocab)?.model ?? "";
+      if (app.config.models.includes(model)) choice.value = model;
     },
   );
   app.frames.watch(
@@ -90,13 +91,14 @@ function describe({ config, library, links }: App, name: string, manifest: Manif
   const slices = library.entries.filter((entry) => entry.model === name);
   one("#models").toggleAttribute(
     "data-whole",
-    slices.some(({ whole }) => whole),
+    slices.some(({ kind }) => config.offers[kind].extent === "sphere"),
   );
   const open = ({ name, title }: { name: string; title: string }): Child =>
     element(
       "a",
       {
         class: "button",
+        "data-vocab": name,
         href: links.write({ ...library.defaultsFor(name), ...library.choice(name), step: -1 }),
       },
       title.slice(title.indexOf(": ") + 2),

@@ -1,10 +1,9 @@
 /** An explained text: its strip, and in words the choice that the model makes at the current position. */
 
-import { type App, isExplained } from "../app";
+import type { App } from "../app";
 import type { PassagePart, PositionPart, Tint } from "../declarations";
 import { element, onAction, one, show } from "../dom/elements";
 import { clamp, count, degrees, measured, percent, shortened } from "../format";
-import { top } from "./sections";
 import { type Cell, Strip } from "./strip";
 import { chip } from "./tokens";
 
@@ -93,14 +92,6 @@ export function bindPassage(app: App): void {
   });
   onAction("back-to-state", () => store.set({ probe: schema.defaults.probe, token: -1, view: [0, 0] }));
 
-  frames.watch(
-    () => [isExplained(app) && store.settings.vocab + store.settings.data],
-    () => {
-      root.toggleAttribute("data-explained", isExplained(app));
-      // The text's panel is the first, and may have come in above what is in sight.
-      if (isExplained(app) && scrollY > top()) scrollTo({ top: top(), behavior: "instant" });
-    },
-  );
   frames.watch(
     () => [scene.get("probe")?.approximate],
     () => root.toggleAttribute("data-approximate", Boolean(scene.get("probe")?.approximate)),

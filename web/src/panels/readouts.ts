@@ -1,6 +1,6 @@
 /** The numbers in the panels. Python computes them, and this only words them. */
 
-import { type App, isExplained } from "../app";
+import type { App } from "../app";
 import type { Parts } from "../declarations";
 import { all, element, one, show } from "../dom/elements";
 import { count, decimal, degrees, measured, percent, plural, significant, vector } from "../format";
@@ -79,14 +79,10 @@ export function showReadouts(app: App): void {
   );
 
   follow("summary", (summary) => {
-    show("reachable", count(summary.reachable));
-    show("unreachable", count(summary.unreachable));
-    show("largest", chip(app, summary.largest_token), percent(summary.largest_area));
     show("median", percent(summary.median_area));
     show("effective", decimal(summary.effective_tokens, 1));
     show("border", `${decimal(summary.border_length_rad, 1)} rad`);
     show("scale-area", decimal(summary.scale_area_correlation));
-    show("pruned", `${count(summary.pruned)} of ${count(summary.tokens)}`);
     show(
       "surfaced",
       ...(summary.surfaced.length
@@ -96,13 +92,18 @@ export function showReadouts(app: App): void {
           ]
         : ["none"]),
     );
-    const largest = `${scene.get("source")?.labels[summary.largest_token]}, with ${percent(summary.largest_area)}`;
+  });
+  follow("census", ({ tokens, pruned, reachable, unreachable, largest_token, largest_area }) => {
+    show("reachable", `${count(reachable)} of ${count(tokens)}`);
+    show("unreachable", count(unreachable));
+    show("largest", chip(app, largest_token), percent(largest_area));
+    show("pruned", `${count(pruned)} of ${count(tokens)}`);
+    const largest = `${scene.get("source")?.labels[largest_token]}, with ${percent(largest_area)}`;
     show(
       "description",
-      `The sphere is divided into ${plural(summary.reachable, "field")}. The largest belongs to ${largest}. ${count(summary.unreachable)} tokens have no field and ${count(summary.pruned)} are pruned. The token table lists them all.`,
+      `The ${scene.offer.extent} is divided into ${plural(reachable, "field")}. The largest belongs to ${largest}. ${count(unreachable)} tokens have no field on it and ${count(pruned)} are pruned.`,
     );
   });
-
   follow("gauge", (gauge) => {
     const change = gauge.largest_probability_change;
     show("gauge-change", change < ROUNDING ? "0" : decimal(change));
@@ -118,7 +119,7 @@ export function showReadouts(app: App): void {
       "scored-on",
       loss.held_out_states
         ? `${count(loss.held_out_states)} held-out states`
-        : scene.get("source")?.kind === "slice"
+        : scene.offer.extent === "slice"
           ? "the whole slice"
           : "the whole sphere",
     );
@@ -146,7 +147,8 @@ function showSelected(app: App): void {
   ];
   if (inspection === undefined || !tokens || !fields) return;
   if (!inspection) {
-    for (const name of ["selected", "selected-area", "selected-row", "selected-point"]) show(name, "–");
+    for (const name of ["selected", "selected-area", "selected-mass", "selected-row", "selected-point"])
+      show(name, "–");
     return;
   }
   const { id, steps } = inspection;
@@ -159,14 +161,8 @@ function showSelected(app: App): void {
 function showProbe(app: App, probe: Parts["probe"]): void {
   const bias = app.scene.get("tokens")?.bias;
   const successor = () => probe.flip_to !== null && chip(app, probe.flip_to);
-  const [slice, isPruned] = [
-    app.scene.get("source")?.kind === "slice",
-    app.scene.get("fields")?.pruned.includes(1),
-  ];
+  const slice = app.scene.offer.extent === "slice";
   const about = probe.approximate ? "≈" : "";
-  // At an explained text's own state, the slice holds the nearest border of all.
-  const scope =
-    isExplained(app) && probe.point[0] === 1 ? " In full dimension," : slice ? " Within this slice," : "";
   show("hidden-state", vector(slice || !probe.hidden_state.length ? probe.point : probe.hidden_state));
   for (const [name, row] of [
     ["winner", probe.top[0]],
@@ -178,23 +174,6 @@ function showProbe(app: App, probe: Parts["probe"]): void {
   show(
     "flip",
     ...(probe.flip_to === null ? ["never flips"] : [degrees(probe.flip_angle_deg), " to ", successor()]),
-  );
-  show(
-    "probe-line",
-    isPruned && "After pruning, ",
-    chip(app, probe.winner),
-    " wins at the probe",
-    element("span", { class: "wordy" }, ", with probability"),
-    ` ${about}${percent(probe.probability)}.`,
-    probe.flip_to !== null &&
-      element(
-        "span",
-        { class: "aside" },
-        scope,
-        scope ? element("span", { class: "roomy" }, " a turn of") : " A turn of",
-        ` ${degrees(probe.flip_angle_deg)} flips it to `,
-        successor(),
-      ),
   );
   show("cone-flipped", percent(probe.cone_flipped));
   const takers = probe.cone.filter(({ id }) => id !== probe.winner);

@@ -1,7 +1,7 @@
 /** What surrounds the views: the zoom buttons, and what Python's state means for the picture. */
 
 import { type App, probePlace } from "../app";
-import { all, onAction, one, show } from "../dom/elements";
+import { onAction, show } from "../dom/elements";
 import { limitedZoom } from "../figures/turning";
 import { CORE, PICTURE } from "../scene/parts";
 
@@ -13,29 +13,15 @@ const STATUS = {
 
 export function bindStage(app: App): void {
   const { store, scene, frames, engine, library } = app;
-  const stage = one(".stage");
 
   onAction("zoom", (button) =>
     store.set({ zoom: limitedZoom(app.schema, store.settings.zoom * Number(button.dataset.factor)) }),
   );
   onAction("centre-probe", () => store.set({ view: probePlace(app) }));
   onAction("reset-view", () => {
-    const { settings } = store;
-    const { view, zoom } = { ...library.defaultsFor(settings.vocab), ...library.shownBy(settings)?.opening };
+    const { view, zoom } = library.usual(store.settings);
     store.set({ view, zoom });
   });
-  onAction("enlarge", (button) => {
-    stage.dataset.large = stage.dataset.large === button.dataset.which ? "" : button.dataset.which;
-    frames.request();
-  });
-  frames.watch(
-    () => [stage.dataset.large],
-    () => {
-      for (const button of all("[data-action=enlarge]"))
-        button.ariaPressed = String(button.dataset.which === stage.dataset.large);
-    },
-  );
-
   let hasShown = false;
   /** Until its picture is there, a link or a vocabulary shows nothing, and never another's fields. */
   function isAbsent(): boolean {

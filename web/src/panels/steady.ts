@@ -9,7 +9,7 @@ export function keepSteady({ frames }: App): void {
     document.addEventListener(
       type,
       (event) => {
-        held = closest(event, ".panel :is(input, select, button)");
+        held = closest(event, ":is(#controls, #type) :is(input, select, button)");
       },
       true,
     );

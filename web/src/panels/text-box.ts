@@ -1,9 +1,11 @@
 /** The letter model's text: its boxes, and the other ways of adding to it. */
 
-import { type App, letterHead } from "../app";
+import { type App, offers } from "../app";
 import { all, enable, onAction, one, show } from "../dom/elements";
 import { warn, withdraw } from "../dom/messages";
 import { count } from "../format";
+
+const MOST_LISTED = 6;
 
 export function bindTextBoxes(app: App): void {
   const { config, scene, store, frames } = app;
@@ -20,7 +22,10 @@ export function bindTextBoxes(app: App): void {
     one("#typed-text").focus();
   });
   app.onField = (token) => {
-    const isWanted = one<HTMLInputElement>("#click-types").checked && Boolean(letterHead(app));
+    const isWanted =
+      one<HTMLInputElement>("#click-types").checked &&
+      offers(app, "write") &&
+      app.staged().topic === "writing";
     if (isWanted) append([...alphabet][token]);
     return isWanted;
   };
@@ -31,6 +36,20 @@ export function bindTextBoxes(app: App): void {
       const { length } = [...store.settings.text];
       show("text-length", `${length} of ${longestText}`);
       enable("take-continuation", length < longestText);
+    },
+  );
+  frames.watch(
+    () => [scene.get("typed")],
+    () => {
+      const typed = scene.get("typed");
+      const unknown = [...(typed?.unknown ?? "")];
+      const listed = unknown.slice(0, MOST_LISTED).join(" ") + (unknown.length > MOST_LISTED ? " …" : "");
+      show(
+        "unknown-letters",
+        listed &&
+          `It knows only ${alphabet.slice(2, 3)} to ${alphabet.slice(-1)}, the space and the full stop, so it cannot read ${listed}`,
+      );
+      if (typed) show("guessed", typed.text ? `${typed.guessed} of ${typed.chances.length}` : "–");
     },
   );
   store.subscribe(() => [...store.settings.text].length < longestText && withdraw("text"));

@@ -1,12 +1,18 @@
 /** A token's name as a button, anywhere in the page. Pointing at one highlights the token everywhere. */
 
-import { type App, hover, labelOf } from "../app";
+import { type App, hover, labelOf, selecting } from "../app";
 import { all, type Child, closest, element } from "../dom/elements";
 import { count, shortened } from "../format";
 
 export function chip(app: App, token: number): HTMLElement {
   const [fields, label] = [app.scene.get("fields"), labelOf(app, token)];
-  const state = fields?.pruned[token] ? "pruned" : fields?.area[token] ? "" : "unreachable";
+  const state = fields?.pruned[token]
+    ? "pruned"
+    : fields?.area[token]
+      ? ""
+      : app.scene.offer.extent === "slice"
+        ? "elsewhere"
+        : "unreachable";
   const swatch = element("i", { class: `swatch ${state}` });
   if (fields && !state) swatch.style.background = app.config.palette[fields.colour[token]];
   const button = element(
@@ -48,7 +54,7 @@ export function linkTokens(app: App): void {
   }
   document.addEventListener("click", (event) => {
     const token = tokenOf(event);
-    if (token !== undefined) app.store.set({ token });
+    if (token !== undefined) app.store.set(selecting(app, token));
   });
   app.frames.watch(
     () => [app.hovered, app.store.settings.token],

@@ -1,9 +1,8 @@
 /** The guided tour. Its steps are ordinary links, so this shows the card that `step` names, and the ways out. */
 
-import { type App, letterHead } from "../app";
+import type { App } from "../app";
 import { all, closest, onAction, one } from "../dom/elements";
 import { arrange } from "./arrangement";
-import type { Following } from "./evidence";
 
 const STEPS: Record<string, number> = {
   PageDown: 1,
@@ -16,14 +15,12 @@ const STEPS: Record<string, number> = {
 /** A lecture's figures are magnified as if the screen were this high. */
 const LECTURE_HEIGHT = 540;
 
-export function bindTour(app: App, following: Following): void {
+export function bindTour(app: App): void {
   const { store, address, frames, config } = app;
   const tour = one("#tour");
 
-  onAction("leave-tour", () => address.resume({}));
-  onAction("explore", () =>
-    address.visit({ ...store.settings, step: -1, section: letterHead(app) ? "type" : "controls" }),
-  );
+  onAction("leave-tour", () => address.go(store.returning({})));
+  onAction("explore", () => address.go(store.adopting()));
   document.addEventListener("keydown", (event) => {
     const { step, embed } = store.settings;
     if (step <= 0 || embed !== "off" || !STEPS[event.key]) return;
@@ -46,8 +43,7 @@ export function bindTour(app: App, following: Following): void {
       const current = cards.find((card) => card.dataset.step === String(store.settings.step));
       const changed = current?.hidden;
       for (const card of cards) card.hidden = card !== current;
-      if (current) following.follow(current);
-      else setLecture(app, false);
+      if (!current) setLecture(app, false);
       // The link that was followed has just been hidden, so its successor takes the keyboard.
       if (changed && held) one(".next", current).focus({ preventScroll: true });
     },

@@ -1,68 +1,50 @@
 /** Choosing what is shown: a demo, a vocabulary, or a setting that the prose points to. */
 
-import { type App, isExplained, letterHead } from "../app";
-import type { DemoEntry } from "../declarations";
-import { all, element, fill, onAction, one, show } from "../dom/elements";
+import { type App, offers } from "../app";
+import { all, element, onAction, one, show } from "../dom/elements";
 import { precision, toPlace } from "../draw/vectors";
-import { type Listed, modelOf, ownVocabularies, slicesByModel } from "../scene/listing";
-import { type Name, same } from "../state/schema";
+import { grouped, modelOf } from "../scene/listing";
+import { demoKey, demoOf } from "../state/demos";
 
-const DEFINING: Name[] = ["vocab", "data", "n", "sigma", "layout", "seed", "bias", "edits"];
+const OWN_SETTINGS = "Your own settings";
 
-/** The most particular demo that the settings still amount to. */
-function currentDemo({ config, schema, store: { settings } }: App): DemoEntry | undefined {
-  const matches = config.demos.filter((demo) => {
-    const wanted = { ...schema.defaults, ...demo.settings };
-    const names = [...DEFINING, ...(Object.keys(demo.settings) as Name[])].filter(
-      (name) => !["token", "view", "probe"].includes(name),
-    );
-    return names.every((name) => same(settings[name], wanted[name]));
-  });
-  return matches.sort((a, b) => Object.keys(b.settings).length - Object.keys(a.settings).length)[0];
-}
+const currentDemo = ({ config, schema, store }: App) => demoOf(config.demos, schema.defaults, store.settings);
 
-const isToy = ({ schema, store: { settings } }: App): boolean =>
-  settings.vocab === schema.defaults.vocab && !settings.data;
+/** The demo that the reader's work began as. */
+const firstDemo = ({ config, store }: App) =>
+  config.demos.find((demo) => demoKey(demo) === store.state.work.key);
 
 const isAwaited = ({ library, store: { settings } }: App): boolean =>
   library.lacks(settings) && library.awaited.has(settings.vocab);
 
 function lesson(app: App): string {
-  if (isToy(app)) return "A toy head of 4-dimensional rows, made from the settings below.";
+  if (offers(app, "seed"))
+    return "A toy head of 4-dimensional rows, made from the settings under Vocabulary.";
   if (isAwaited(app))
     return "This vocabulary is not here. Open its file again, and these settings apply to it.";
   const source = app.scene.get("source");
-  if (!source || source.kind === "toy") return "This vocabulary is being read.";
+  if (!source || !app.scene.isCurrent("source")) return "This vocabulary is being read.";
   const model = app.library.shownBy(app.store.settings)?.model ? `${modelOf(source.title)}: ` : "";
   return source.summary && `${model}${source.summary}.`;
 }
 
-const option = ({ name, text }: Listed) => element("option", { value: name }, text);
-
-/** Each model has a group of its own, and the template's is the first. */
-function listSlices({ library }: App): void {
-  const first = one<HTMLOptGroupElement>("#model-options");
-  const groups = slicesByModel(library.entries).map(({ model, whole, slices }, index) => {
-    const group = index ? element("optgroup") : first;
-    group.label = whole ? model : `Slices of ${model}`;
-    fill(group, ...slices.map(option));
-    return group;
-  });
-  first.hidden = !groups.length;
-  first.after(...groups.slice(1));
+/** Coming back to a demo brings back the work on it. Choosing the one that is being worked on starts it again. */
+function choose(app: App, value: string): void {
+  const { config, schema, store, address } = app;
+  const demo = config.demos.find((each) => demoKey(each) === value);
+  if (demo && demo === firstDemo(app)) address.present(demo.settings);
+  else if (demo || value === schema.defaults.vocab) address.go(store.choosing(demo?.settings ?? {}, value));
+  else address.choose(value);
 }
 
 export function bindVocabulary(app: App): void {
-  const { config, schema, store, scene, frames, library } = app;
+  const { config, schema, store, scene, frames, library, address } = app;
   const select = one<HTMLSelectElement>("#demo");
-
-  listSlices(app);
-  const heads = library.entries.filter(({ head }) => head);
-  fill(one("#letter-options"), ...heads.map(({ name, title }) => option({ name, text: title })));
-  select.addEventListener("change", () => {
-    const demo = config.demos.find(({ name }) => `demo:${name}` === select.value);
-    if (letterHead(app) && library.find(select.value)?.head) store.set({ vocab: select.value });
-    else app.address.present(demo?.settings ?? library.choice(select.value));
+  select.addEventListener("change", () => choose(app, select.value));
+  onAction("start-afresh", () => {
+    const { vocab, data, section } = store.settings;
+    const opening = firstDemo(app)?.settings ?? library.shownBy(store.settings)?.opening;
+    address.present({ ...opening, vocab, data, section });
   });
   onAction("set", (button) => store.set(JSON.parse(button.dataset.settings ?? "{}")));
   onAction("resample", () => store.set({ seed: (store.settings.seed + 1) % 2 ** 32 }));
@@ -78,42 +60,35 @@ export function bindVocabulary(app: App): void {
   frames.watch(
     () => [library.entries],
     () => {
-      const own = ownVocabularies(library.entries);
-      fill(one("#own-options"), ...own.map(option));
-      one("#own-options").hidden = !own.length;
-      const texts = library.entries.filter(({ explained }) => explained);
-      fill(one("#text-options"), ...texts.map(({ name, title }) => option({ name, text: title })));
+      for (const group of all("optgroup + optgroup", select)) group.remove();
+      for (const { label, items } of grouped(library.entries, config.offers)) {
+        const options = items.map(({ name, text }) => element("option", { value: name }, text));
+        select.append(element("optgroup", { label }, ...options));
+      }
     },
   );
   frames.watch(
     () => [
-      currentDemo(app),
-      library.shownBy(store.settings),
-      isToy(app),
-      isAwaited(app),
-      scene.get("source"),
-      library.entries,
+      ...[currentDemo(app), store.state.work.key, store.kept.length, isAwaited(app)],
+      ...[library.shownBy(store.settings), library.entries, scene.get("source")],
     ],
     () => {
-      const [demo, entry] = [currentDemo(app), library.shownBy(store.settings)];
-      select.value = demo ? `demo:${demo.name}` : (entry?.name ?? "");
-      const name = scene.get("source")?.title || (app.address.title ?? "A vocabulary from a link");
-      show("custom-name", isToy(app) ? "Your own settings" : name);
+      const [demo, entry, { key }] = [currentDemo(app), library.shownBy(store.settings), store.state.work];
+      const own = one<HTMLOptionElement>(`[value="${schema.defaults.vocab}"]`, select);
+      own.hidden = own.disabled = !store.kept.some((work) => work.key === own.value);
+      const changed = firstDemo(app) && `Changed: ${firstDemo(app)?.title}`;
+      const linked = scene.get("source")?.title || (address.title ?? "A vocabulary from a link");
+      show("custom-name", changed ?? (key === own.value ? OWN_SETTINGS : linked));
+      select.value = demo ? demoKey(demo) : (entry?.name ?? (key === own.value && !own.hidden ? key : ""));
       show("lesson", demo?.lesson ?? lesson(app));
     },
   );
   frames.watch(
-    () => [scene.get("source"), scene.isBlank && store.settings.vocab],
+    () => [scene.get("source"), scene.isBlank],
     () => {
       const [source, root] = [scene.get("source"), document.documentElement];
       root.toggleAttribute("data-blank", scene.isBlank);
-      const entry = library.shownBy(store.settings);
-      if (scene.isBlank && !isToy(app))
-        root.dataset.kind = (entry?.model && !entry.whole) || isExplained(app) ? "slice" : "table";
-      one("[data-action=pick-states]").hidden =
-        isToy(app) || isExplained(app) || Boolean(entry?.model || entry?.head);
       if (!source) return;
-      root.dataset.kind = source.kind;
       root.toggleAttribute("data-real", source.states > 0);
       for (const choice of all<HTMLOptionElement>("[data-setting=by] option"))
         choice.disabled = !source.criteria.some((by) => by === choice.value);

@@ -1,7 +1,10 @@
 /** The vocabularies other than the toy: those built into the page, and those that the reader opens. */
 
-import type { HeadName, LibraryEntry, OpenedVocabulary, Settings } from "../declarations";
+import type { Config, LibraryEntry, Offer, OpenedVocabulary, Settings } from "../declarations";
 import { fromBase64 } from "../runtime/base64";
+import { demoKey, demoOf } from "../state/demos";
+import { isGuided } from "../state/staging";
+import type { Catalogue } from "../state/work";
 import type { Engine } from "./engine";
 import type { Host } from "./host";
 
@@ -10,32 +13,49 @@ export type Entry = LibraryEntry & Partial<Pick<OpenedVocabulary, "opening" | "i
 /** How the names of readers' own vocabularies begin. The rest is a checksum of the content. */
 const OWN = "own-";
 /** Both heads of the letter model go to Python at once. No model's name has a slash. */
-const LETTERS = "letters/";
+export const LETTERS = "letters/";
 
-export class Library {
+export class Library implements Catalogue {
   entries: Entry[];
   /** The vocabularies whose files the reader has been asked for, each with the link that waits for it. */
   readonly awaited = new Map<string, string>();
   readonly #defaults: Settings;
-  readonly #builtIn: Entry[];
+  readonly #config: Config;
   readonly #host: Host;
   /** The stored form of the vocabularies that are not in this file, for "Save page" and for links. */
   readonly #packed = new Map<string, string>();
   readonly #sent = new Set<string>();
 
   /** `saved` is the vocabulary that "Save page" added to this file, if any. */
-  constructor(defaults: Settings, builtIn: Entry[], saved: Entry | undefined, host: Host) {
-    this.entries = saved ? [...builtIn, saved] : builtIn;
+  constructor(defaults: Settings, config: Config, saved: Entry | undefined, host: Host) {
+    this.entries = saved ? [...config.library, saved] : config.library;
     this.#defaults = defaults;
-    this.#builtIn = builtIn;
+    this.#config = config;
     this.#host = host;
   }
 
   readonly defaultsFor = (vocab: string): Settings => ({
     ...this.#defaults,
+    section: this.#offer(this.find(vocab), vocab).section,
     ...this.find(vocab)?.defaults,
     vocab,
   });
+
+  offerFor(settings: Settings): Offer {
+    const isToyInName = settings.data && settings.vocab === this.#defaults.vocab;
+    return this.#offer(this.shownBy(settings), isToyInName ? "" : settings.vocab);
+  }
+
+  /** The settings that a subject opens with. */
+  usual(settings: Settings): Settings {
+    return { ...this.defaultsFor(settings.vocab), ...this.shownBy(settings)?.opening };
+  }
+
+  /** A figure of the tour or the essay is no demo, or taking it over would displace the work on that demo. */
+  keyOf(settings: Settings): string {
+    const demo = isGuided(settings) ? undefined : demoOf(this.#config.demos, this.#defaults, settings);
+    return demo ? demoKey(demo) : settings.data || settings.vocab;
+  }
 
   find(vocab: string): Entry | undefined {
     return this.entries.find((entry) => entry.name === vocab);
@@ -44,11 +64,6 @@ export class Library {
   /** The entry that these settings show. A vocabulary in the link wins over the name beside it. */
   shownBy({ vocab, data }: Settings): Entry | undefined {
     return data ? this.entries.find((entry) => this.#inline(entry) === data) : this.find(vocab);
-  }
-
-  /** The name of one head of the letter model. */
-  headName(head: HeadName): string {
-    return this.entries.find((entry) => entry.head === head)?.name ?? "";
   }
 
   /** Whether these settings name a reader's own vocabulary that neither they nor the page hold. */
@@ -73,7 +88,7 @@ export class Library {
 
   /** Whether everyone who has the original page has this vocabulary too. */
   isBuiltIn(vocab: string): boolean {
-    return vocab === this.#defaults.vocab || this.#builtIn.some(({ name }) => name === vocab);
+    return vocab === this.#defaults.vocab || this.#config.library.some(({ name }) => name === vocab);
   }
 
   async packed(vocab: string): Promise<string> {
@@ -83,9 +98,9 @@ export class Library {
   /** Hands Python a vocabulary the first time that it is needed. */
   async supply(engine: Engine, vocab: string): Promise<void> {
     const entry = this.find(vocab);
-    const name = entry?.head ? LETTERS : (entry?.model ?? vocab);
+    const name = entry?.model ?? vocab;
     if (!entry || this.#sent.has(name)) return;
-    if (entry.head) {
+    if (name === LETTERS) {
       await engine.ask("add_letters", {}, fromBase64(await this.#host.awaitBlock("letters")));
     } else if (entry.model) {
       const manifest = await this.#host.awaitBlock(`manifest:${name}`);
@@ -98,6 +113,14 @@ export class Library {
       await engine.ask("add_vocabulary", { name }, new TextEncoder().encode(await this.packed(name)));
     }
     this.#sent.add(name);
+  }
+
+  /** A vocabulary that has not been read yet is known only by its name. */
+  #offer(entry: Entry | undefined, vocab: string): Offer {
+    const { offers, linkedText } = this.#config;
+    return offers[
+      entry?.kind ?? (vocab === this.#defaults.vocab ? "toy" : vocab === linkedText ? "text" : "table")
+    ];
   }
 
   #inline({ name, inLink }: Entry): string | undefined {

@@ -12,6 +12,7 @@ export const CORE: PartName[] = ["source", "tokens", "fields"];
 /** These arrive together, so the views never mix two states. */
 export const PICTURE: PartName[] = [
   ...CORE,
+  "census",
   "naive",
   "states",
   "band",
@@ -22,7 +23,7 @@ export const PICTURE: PartName[] = [
   "passage",
   "position",
 ];
-/** These follow one at a time, and are marked as pending meanwhile. */
+/** These follow one at a time while something in sight needs them, and are marked as pending meanwhile. */
 export const FOLLOWING: PartName[] = [
   "hull",
   "continuation",

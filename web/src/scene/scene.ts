@@ -6,7 +6,7 @@
  * pause unless they were quick last time. Until Python is ready, parts come from the precomputed demos.
  */
 
-import type { Parts, Settings } from "../declarations";
+import type { Offer, Parts, Settings } from "../declarations";
 import { Refused, reason } from "../errors";
 import { fromBase64 } from "../runtime/base64";
 import { type Name, type Schema, same } from "../state/schema";
@@ -21,9 +21,21 @@ const FRAME_MS = 16;
 const QUICK_MS = 8;
 const PAUSE_MS = 140;
 const PATIENCE_MS = 40;
-/** These choose a vocabulary. If it cannot be had, what the reader did to its tokens goes with it. */
+/** These choose a vocabulary. If it cannot be had, what was done to its tokens and how it was framed go too. */
 const VOCABULARY: Name[] = ["data", "vocab"];
-const DONE_TO_TOKENS: Name[] = ["prune", "cull", "token", "edits"];
+const BELONGING: Name[] = [
+  "prune",
+  "cull",
+  "token",
+  "edits",
+  "at",
+  "probe",
+  "eps",
+  "view",
+  "roll",
+  "zoom",
+  "section",
+];
 
 interface Waiter {
   names: PartName[];
@@ -46,6 +58,8 @@ export class Scene {
   readonly #parts: Computed = {};
   readonly #demos = new Map<string, Computed>();
   readonly #quick = new Set<PartName>();
+  /** The following parts that something in sight needs. */
+  #needed: PartName[] = FOLLOWING;
   #waiters: Waiter[] = [];
   #busy = false;
   #changedAt = 0;
@@ -85,6 +99,11 @@ export class Scene {
     return this.#shown;
   }
 
+  /** What the subject of the picture on screen offers. */
+  get offer(): Offer {
+    return this.library.offerFor(this.#shown);
+  }
+
   /** Whether there is no picture, because the vocabulary waits for Python or for its file. */
   get isBlank(): boolean {
     return this.#isBlank;
@@ -109,6 +128,12 @@ export class Scene {
     });
   }
 
+  /** Says which parts are in sight. Of the following parts, no others are computed unless they are awaited. */
+  need(names: PartName[]): void {
+    this.#needed = names;
+    this.update();
+  }
+
   /** `byReader` is for a change of settings, whose new picture is worth a short wait, to paint only once. */
   update(byReader = false): void {
     if (this.engine.state !== "ready") this.#borrowFromDemos();
@@ -128,8 +153,11 @@ export class Scene {
       return;
     }
     const wait = Math.max(this.#changedAt, this.#picturedAt) + PAUSE_MS - performance.now();
-    const due = FOLLOWING.filter((name) => !this.isCurrent(name) && !this.#failed.has(name));
     const wanted = (name: PartName) => this.#waiters.some(({ names }) => names.includes(name));
+    const due = FOLLOWING.filter(
+      (name) =>
+        (this.#needed.includes(name) || wanted(name)) && !this.isCurrent(name) && !this.#failed.has(name),
+    );
     const next = due.find((name) => wait <= 0 || this.#quick.has(name) || wanted(name));
     clearTimeout(this.#timer);
     // Even a quick part waits for a turn of the event loop, in case the next change is about to come.
@@ -205,10 +233,7 @@ export class Scene {
       );
     const used = PICTURE.flatMap((name) => Object.keys(this.#parts[name]?.depends ?? {})) as Name[];
     const choices = [
-      from(
-        defaults,
-        !blamed ? [] : VOCABULARY.includes(blamed) ? [...VOCABULARY, ...DONE_TO_TOKENS] : [blamed],
-      ),
+      from(defaults, !blamed ? [] : VOCABULARY.includes(blamed) ? [...VOCABULARY, ...BELONGING] : [blamed]),
       from(shown, now.vocab === defaults.vocab && now.n > shown.n ? ["n"] : []),
       from(shown, used),
     ];

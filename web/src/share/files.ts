@@ -6,6 +6,7 @@ import { closest, onAction, one } from "../dom/elements";
 import { attempt, inform, warn, withdraw } from "../dom/messages";
 import { keep } from "../dom/shelf";
 import { Refused } from "../errors";
+import { LETTERS } from "../scene/library";
 import { brief } from "../state/schema";
 
 const MEGABYTE = 2 ** 20;
@@ -35,7 +36,7 @@ async function read({ engine, library, store }: App, files: File[], ordered: boo
   return open().catch(async (error) => {
     // A report of the letter model needs it, and Python is given it only then.
     if (!(error instanceof Refused && error.setting === "vocab")) throw error;
-    await library.supply(engine, library.headName("narrow"));
+    await library.supply(engine, library.entries.find(({ model }) => model === LETTERS)?.name ?? "");
     return open();
   });
 }

@@ -3,12 +3,23 @@
 import type { Config, Place, PlacesRule, RangeRule, Rule, Settings } from "../declarations";
 
 export type Name = keyof Settings;
+export type Changes = Partial<Settings>;
 
 /** A vocabulary may bring defaults of its own. */
 export type DefaultsFor = (vocab: string) => Settings;
 
 /** The settings that arrange the page. All the others make the figure. */
-export const ARRANGEMENT: Name[] = ["axis", "tint", "bare", "section", "step", "embed", "controls"];
+export const ARRANGEMENT: Name[] = [
+  "axis",
+  "tint",
+  "bare",
+  "section",
+  "step",
+  "topic",
+  "figures",
+  "embed",
+  "controls",
+];
 
 type RuleFor<Value> = [Value] extends [number] ? RangeRule : [Value] extends [Place[]] ? PlacesRule : Rule;
 
@@ -18,6 +29,13 @@ const NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?$/i;
 
 export const same = (a: unknown, b: unknown): boolean =>
   a === b || (typeof a === "object" && JSON.stringify(a) === JSON.stringify(b));
+
+export const picked = (from: Changes, names: readonly Name[]): Changes =>
+  Object.fromEntries(names.map((name) => [name, from[name]]));
+
+/** Those of `names` whose values differ. */
+export const differing = (a: Changes, b: Changes, names: readonly Name[]): Name[] =>
+  names.filter((name) => !same(a[name], b[name]));
 
 export const brief = (text: string): string => `“${text.length > 40 ? `${text.slice(0, 39)}…` : text}”`;
 

@@ -15,11 +15,13 @@ from tokenfields.formats.settings import SCHEMA, Settings, checked
 from tokenfields.formats.source import Source
 from tokenfields.page import checkout
 from tokenfields.page.config import page_config
-from tokenfields.page.demos import DEMOS
+from tokenfields.page.story.demos import DEMOS
 
 TEXTS = {
     "vocab": ["toy", "my-model.2/prompts"],
     "text": ["", "once", "a & b=c #d %41 + 100%.", "\ufeffé🙂\n\t</script>\0", "🙂" * 200],
+    "topic": ["", "pruning"],
+    "figures": ["", "hull", "map,loss"],
     "controls": ["", "sigma,beta"],
     "edits": ["", "m3:-40.5,1e-3,1.2;a:0,0,2;r7;k1"],
     "data": ["", "eNp_-0"],

@@ -27,11 +27,11 @@ export class FakeHost {
 }
 
 export function pageState(settings = {}, host = new FakeHost()) {
-  const library = new Library(schema.defaults, config.library, undefined, host);
+  const library = new Library(schema.defaults, config, undefined, host);
   const opening = { ...library.defaultsFor(settings.vocab ?? "toy"), ...settings };
   return {
     library,
     links: new Links(config.linkVersion, schema, library.defaultsFor, config.tour),
-    store: new Store(opening, schema, library.defaultsFor),
+    store: new Store(opening, schema, library),
   };
 }

@@ -8,7 +8,7 @@ from tokenfields.explorer.library import bundled_letters
 from tokenfields.explorer.parts import PARTS
 from tokenfields.explorer.scene import Scene
 from tokenfields.formats.settings import Settings
-from tokenfields.page.evidence import Evidence
+from tokenfields.page.story.evidence import Evidence
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from scipy.optimize import linprog
 from tokenfields.explorer import quantities
 from tokenfields.explorer.library import bundled_letters, bundled_record
 from tokenfields.geometry.arrays import Floats
-from tokenfields.page.claims import Claim
-from tokenfields.page.tour import STEPS
+from tokenfields.page.story.claims import Claim
+from tokenfields.page.story.tour import LETTERS_PRUNED, STEPS
 
 
 class Letter(NamedTuple):
@@ -47,8 +47,9 @@ class LetterFacts:
 
     @property
     def busy(self) -> Letter:
-        """The letter whose area most understates its wins."""
-        return min(self.letters, key=lambda letter: letter.area - letter.wins)
+        """Of the letters that the prose prunes by area, the one that wins most often."""
+        pruned = self.figure.but(by="area", prune=LETTERS_PRUNED).scene.get(quantities.pruned)
+        return max((letter for letter in self.letters if pruned[letter.id]), key=lambda letter: letter.wins)
 
     @cached_property
     def wide_reachable(self) -> int:

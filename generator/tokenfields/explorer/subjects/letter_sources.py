@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tokenfields.explorer.letter_heads import HEADS
+from tokenfields.explorer.subjects.names import NARROW_HEAD, WIDE_HEAD
 from tokenfields.formats.source import Source, as_stored
 from tokenfields.geometry import pruning
 from tokenfields.geometry.arrays import Floats, Ints, unit
@@ -87,15 +87,15 @@ def letter_sources(data: bytes) -> dict[str, LetterSource]:
         )
 
     middle = to_degrees(trained.states.mean(axis=0)[None])[0].round().tolist()
-    sources = {
-        "narrow": source(
+    return {
+        NARROW_HEAD: source(
             "narrow",
             "its whole sphere",
             "on the whole sphere of a trained model",
             {"states": "real", "calib": len(trained.states) // 2, "view": [angle + 0.0 for angle in middle]},
             states=as_stored(trained.states),
         ),
-        "wide": source(
+        WIDE_HEAD: source(
             "wide",
             "its wide head",
             "on the exact slice through the current state and its two nearest borders",
@@ -103,7 +103,6 @@ def letter_sources(data: bytes) -> dict[str, LetterSource]:
             rankings=_rankings(trained),
         ),
     }
-    return {name: sources[head] for name, head in HEADS.items()}
 
 
 def _rankings(trained: TrainedLetters) -> dict[str, Ints]:

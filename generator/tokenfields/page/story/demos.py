@@ -27,7 +27,8 @@ DEMOS = (
     Demo(
         "mild",
         "A mild spread of scales",
-        f"Scales run from {_scales({})}, which already leaves many tokens with no field.",
+        "Each dot is a token’s row, and a larger dot is a longer row. "
+        f"Lengths, or scales, from {_scales({})} already leave many tokens with no field.",
         {},
     ),
     Demo(
@@ -53,14 +54,14 @@ DEMOS = (
     Demo(
         "cone",
         "A narrow cone, shifted",
-        "The raw rows all point one way, yet their fields cover the sphere. "
+        "The naive rows, in orange, point one way, yet their fields cover the sphere. "
         "Switch the dots to gauge-fixed to see why.",
         {"layout": "cone", "shift": 2, "dots": "naive"},
     ),
     Demo(
         "naive",
         "Pruning by naive norm fails",
-        "After a shift, the shortest raw rows are simply those on one side. "
+        "After a shift, the shortest naive rows are simply those on one side. "
         "Removing them wipes out that side of the sphere.",
         {"shift": 1.5, "dots": "naive", "prune": 0.5, "by": "naive", "view": [-45, -15]},
     ),
@@ -68,15 +69,23 @@ DEMOS = (
         "concentrated",
         "Concentrated hidden states",
         "Pruning by area is the best rule for uniform states, and one of the worst for these. "
-        "Compare the curves under Pruning.",
+        "Compare the curves.",
         {"sigma": 0.05, "states": "clusters", "kappa": 60, "prune": 0.6, "by": "area", "view": [15, 0]},
     ),
     Demo(
         "bias",
         "Biases break the hull rule",
-        "The outlined token lies inside the hull, yet its bias wins it a large field. "
+        "The ringed token lies inside the hull, yet its bias wins it a large field. "
         "Some of the hull’s corners get none.",
-        {"n": 20, "sigma": 0.35, "bias": 0.3, "seed": 8, "token": 13, "view": [30, -15]},
+        {
+            "n": 20,
+            "sigma": 0.35,
+            "bias": 0.3,
+            "seed": 8,
+            "token": 13,
+            "view": [30, -15],
+            "topic": "inspector",
+        },
     ),
 )
 DEMO = {demo.name: demo.settings for demo in DEMOS}

@@ -1,0 +1,96 @@
+"""An explained text, for which the page holds only the rows that matter at each position."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+
+from tokenfields.explorer import explained
+from tokenfields.explorer import quantities as q
+from tokenfields.explorer.subjects.subject import PROBE_CONTROLS, PROBE_READINGS, SLICE, Subject
+from tokenfields.formats.settings import Settings
+from tokenfields.geometry.arrays import Floats, Ints
+from tokenfields.geometry.cells import colouring
+
+if TYPE_CHECKING:
+    from tokenfields.explorer.scene import Scene
+    from tokenfields.explorer.subjects.offer import Offer
+    from tokenfields.explorer.text_shapes import PassagePart, PositionPart
+    from tokenfields.formats.explanation import StoredPosition
+    from tokenfields.formats.report import Report, StateReading
+    from tokenfields.formats.source import Source
+    from tokenfields.geometry.vocabulary import Vocabulary
+
+_WINNER_COLOUR, _RIVAL_COLOUR = 1, 6
+
+
+class ExplainedText(Subject):
+    kind = "text"
+    offer: ClassVar[Offer] = {
+        **SLICE,
+        "group": "Explained texts",
+        "section": "explain",
+        "labels": "large",
+        "controls": [*PROBE_CONTROLS, "at", "tint"],
+        "readings": PROBE_READINGS,
+        "resets": {"at": ["probe", "token"]},
+    }
+    has_every_row = False
+
+    def __init__(self, given: Source) -> None:
+        super().__init__(given)
+        assert given.explanation is not None
+        self.text = given.explanation
+
+    def source(self, scene: Scene) -> Source:
+        return explained.shown(scene, self.text)
+
+    def labels(self, scene: Scene) -> Sequence[str]:
+        return scene.get(q.source).labels
+
+    def shown(self, label: str) -> str:
+        """Quote a label that is only punctuation, which would look like a speck among words."""
+        return f"“{label}”" if label and not label.strip(".,:;'`-") else super().shown(label)
+
+    def ids(self, scene: Scene) -> list[int]:
+        return self._stored(scene)["ids"]
+
+    def size(self, drawn: int) -> int:
+        return self.text["size"]
+
+    def colours(self, scene: Scene, vocabulary: Vocabulary) -> Ints:
+        """Give the winner and its rival the same colours at every position, and other tokens their own."""
+        position = self._stored(scene)
+        preferred = np.array([token % colouring.COLOURS for token in position["ids"]])
+        preferred[0] = _WINNER_COLOUR
+        if position["flip"]:
+            preferred[int(position["flip"][0])] = _RIVAL_COLOUR
+        return preferred
+
+    def priority(self, scene: Scene, vocabulary: Vocabulary) -> Floats:
+        return -np.arange(len(vocabulary)) / len(vocabulary)
+
+    def beta(self, scene: Scene) -> float:
+        return self.text["beta"]
+
+    def probe(self, scene: Scene) -> Floats:
+        """The probe is on the text's own state until it is given a place."""
+        return np.array([1.0, 0, 0]) if scene.settings.probe == Settings.probe else super().probe(scene)
+
+    def complete(self, scene: Scene, reading: StateReading) -> None:
+        explained.allow_for_the_rest(reading, self.text, scene.get(q.source).at)
+
+    def passage(self, scene: Scene) -> PassagePart:
+        return explained.passage(self.text)
+
+    def position(self, scene: Scene) -> PositionPart:
+        return explained.position(self.text, scene.get(q.source).at, scene.get(q.vocabulary).cells.owners)
+
+    def add_to(self, scene: Scene, report: Report) -> None:
+        report["positions"] = explained.positions(self.text)
+        super().add_to(scene, report)
+
+    def _stored(self, scene: Scene) -> StoredPosition:
+        return self.text["positions"][scene.get(q.source).at]
