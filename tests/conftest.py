@@ -10,6 +10,7 @@ share_temporary_files()
 LONGEST_FIRST = [
     "tests/runtime/test_in_pyodide.py",
     "tests/packaging/test_install.py",
+    "tests/browser/test_sequences.py",
     "tests/browser/test_exports.py",
     "tests/browser/test_evidence.py",
     "tests/browser/test_access.py",

@@ -55,10 +55,12 @@ def _tidy(tab, options):
           for (const details of document.querySelectorAll("details")) details.open = false;
           document.querySelector("#search").value = "";
           document.querySelector("#embed-view").value = "globe";
+          document.querySelector("#sharing").hidePopover();
           document.activeElement.blur();
           scrollTo(0, 0);
         }"""
     )
+    tab.page.evaluate("tokenfields.reset()")
     tab.problems.clear()
     yield tab.follow("#v=1")
     assert not tab.problems

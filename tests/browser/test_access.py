@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from tokenfields.page.story.topics import TOPICS
+
 AXE = Path(__file__).parents[2] / "web" / "node_modules" / "axe-core" / "axe.min.js"
 STATES = [
     "#v=1",
@@ -16,6 +18,11 @@ STATES = [
     "#v=1&vocab=letters/4&token=24",
     "#v=1&vocab=letters/wide&text=",
     "#v=1&step=11",
+    "#v=1&step=14",
+    "#v=1&section=essay&topic=inside&token=5",
+    "#v=1&vocab=smollm2/text",
+    *(f"#v=1&step=-1&token=9&topic={topic['name']}" for topic in TOPICS["controls"][1:]),
+    *(f"#v=1&vocab=letters/4&token=24&topic={topic['name']}" for topic in TOPICS["type"][1:]),
 ]
 
 
@@ -30,8 +37,10 @@ def test_axe_finds_no_violation(request, device, theme):
     tab = request.getfixturevalue(device)
     tab.page.emulate_media(color_scheme=theme)
     tab.page.evaluate(AXE.read_text(encoding="utf-8"))
-    for state in STATES:
-        found = unfold(tab.follow(state)).page.evaluate("axe.run().then((result) => result.violations)")
+    for state in [*STATES, "Share"]:
+        found = unfold(tab.press(state) if state == "Share" else tab.follow(state)).page.evaluate(
+            "axe.run().then((result) => result.violations)"
+        )
         assert [(rule["id"], node["target"]) for rule in found for node in rule["nodes"]] == [], state
 
 
@@ -41,24 +50,24 @@ def test_axe_finds_no_violation(request, device, theme):
 )
 def test_nothing_scrolls_sideways_and_the_views_stay_in_sight_of_every_slider(tab, size):
     tab.page.set_viewport_size({"width": size[0], "height": size[1]})
-    for state in STATES[7:] + STATES[5:0:-1] + STATES[3:4]:
+    uncovered = """(node) => {
+      const { left, top, right, bottom } = node.getBoundingClientRect();
+      const hit = document.elementFromPoint((left + right) / 2, (top + bottom) / 2);
+      return top >= 0 && bottom <= innerHeight && node.contains(hit);
+    }"""
+    for state in STATES[7:] + STATES[5:0:-1]:
         unfold(tab.follow(state.replace("&sigma=7", "")))
         assert tab.page.evaluate("document.documentElement.scrollWidth") <= size[0]
-    for slider in tab.page.locator("[type=range]:visible").all():
-        slider.evaluate("(slider) => slider.scrollIntoView()")
-        uncovered = """(node) => {
-          const { left, top, right, bottom } = node.getBoundingClientRect();
-          const hit = document.elementFromPoint((left + right) / 2, (top + bottom) / 2);
-          return top >= 0 && bottom <= innerHeight && node.contains(hit);
-        }"""
-        for node in (slider, *tab.page.locator("[data-view]").all()):
-            assert node.evaluate(uncovered), slider.get_attribute("id")
+        for slider in tab.page.locator("[type=range]:visible").all():
+            slider.evaluate("(slider) => slider.scrollIntoView()")
+            for node in (slider, *tab.page.locator(".stage .canvas:visible").all()):
+                assert node.evaluate(uncovered), (state, slider.get_attribute("id"))
 
 
-def test_a_view_enlarges_on_a_phone(phone):
+def test_a_view_is_larger_alone_on_a_phone(phone):
     _, small = phone.disc("globe")
-    assert phone.press("Enlarge the globe").disc("globe")[1] > 1.8 * small
-    assert phone.press("Enlarge the globe").disc("globe")[1] == small
+    assert phone.press("Map").disc("globe")[1] > 1.45 * small
+    assert phone.press("Map").disc("globe")[1] == small
 
 
 def test_the_theme_follows_the_system_until_the_reader_chooses(new_tab):

@@ -12,7 +12,7 @@ def pruned_labels(tab):
 
 def slide(tab, selector, *values):
     """One stroke of a slider, with pauses long enough for the picture to follow."""
-    slider = tab.page.locator(selector)
+    slider = tab.reach(selector)
     slider.focus()
     for value in values:
         slider.evaluate("(s, value) => { s.value = value; s.dispatchEvent(new Event('input')) }", value)
@@ -33,7 +33,7 @@ def test_the_inspector_names_what_encloses_a_token_and_surfaces_it(tab):
 
 def test_a_token_is_scaled_removed_restored_and_added(tab):
     before = tab.set(token=63).report()["tokens"][63]
-    tab.page.locator("#token-slider").press("End")
+    tab.reach("#token-slider").press("End")
     assert tab.report()["tokens"][63]["area"] > before["area"]
     tab.page.fill("#token-scale", "0.25")
     tab.page.keyboard.press("Enter")
@@ -53,7 +53,7 @@ def test_undo_and_redo_follow_a_token_when_the_vocabulary_changes(tab):
     tab.press("Add a token at the probe").press("Remove").press("Reset").set(n=100)
     assert pruned_labels(tab.press("Undo").press("Undo")) == ["new1"]
     tab.press("Undo").press("Resample")
-    assert tab.page.locator("[data-action=redo]").is_disabled()
+    assert tab.page.locator("#controls [data-action=redo]").is_disabled()
 
 
 def test_dragging_n_down_and_back_loses_no_edit(tab):
@@ -67,7 +67,11 @@ def test_restoring_overrules_pruning_and_the_last_token_stays(tab):
     assert (
         not tab.set(token=12).press("Remove").set(prune=1).press("Restore").report()["tokens"][12]["pruned"]
     )
-    assert tab.follow("#v=1&n=1&token=0").page.locator("#inspector [data-action=toggle-token]").is_disabled()
+    assert (
+        tab.follow("#v=1&n=1&token=0")
+        .page.locator("#inspector-panel [data-action=toggle-token]")
+        .is_disabled()
+    )
 
 
 def test_biases_are_shown_and_an_added_token_still_wins(tab):
@@ -83,13 +87,15 @@ def test_biases_are_shown_and_an_added_token_still_wins(tab):
 @pytest.mark.parametrize(
     "button", ["[data-out=token-neighbours] button", "[data-action=deselect]", "[data-action=reset]"]
 )
-def test_the_keyboard_stays_in_the_inspector_when_its_button_goes(tab, button):
-    tab.set(token=1, edits="r7").page.locator(button).first.press("Enter")
-    assert tab.settle().page.evaluate("document.activeElement.matches('#inspector, #inspector :enabled')")
+def test_the_keyboard_stays_in_its_panel_when_its_button_goes(tab, button):
+    tab.set(token=1, edits="r7", topic="inspector").reach(button).press("Enter")
+    assert tab.settle().page.evaluate(
+        "document.activeElement.matches('#controls section, #controls section :enabled')"
+    )
 
 
 def test_the_inspectors_controls_follow_an_undo_a_correction_and_a_double_click(tab):
-    slider = tab.set(token=63).page.locator("#token-slider")
+    slider = tab.set(token=63).reach("#token-slider")
     before = slider.input_value()
     slider.click(position={"x": 10, "y": 10})
     tab.settle()

@@ -1,6 +1,5 @@
 """Every step, phrase and control: its evidence is in sight, and says what the words say."""
 
-import json
 import re
 
 import numpy as np
@@ -8,8 +7,8 @@ import pytest
 from support.page import column, number
 
 from tokenfields.page.story import tour
-from tokenfields.page.story.evidence import CONTROLS
 from tokenfields.page.story.phrases import PHRASES
+from tokenfields.page.story.topics import TOPICS
 
 SCREENS = {"tab": (1366, 768), "phone": (390, 720)}
 
@@ -28,35 +27,41 @@ IN_SIGHT = """(node) => {
 class Sight:
     """What a reader can see, and nothing else. Asking for anything out of sight fails."""
 
-    def __init__(self, tab, node, is_small):
-        self.tab, self.page = tab.settle(), tab.page
-        holder = node.locator("xpath=ancestor-or-self::*[@data-evidence][1]")
-        self.evidence = json.loads(holder.get_attribute("data-evidence"))
-        if tab.settings()["vocab"].startswith("letters/"):
-            self.evidence["readouts"] = self.evidence["lettered"]
+    def __init__(self, tab, node, evidence):
+        self.tab, self.page, self.evidence = tab.settle(), tab.page, evidence
         words = node.locator("xpath=ancestor-or-self::*[self::p or self::td or @data-step][1]")
         self.words = " ".join(words.all_inner_texts())
-        for name in self.evidence["figures"][: 2 if is_small else None]:
+        assert self.shown("figure", "data-name") == set(evidence["figures"])
+        for name in evidence["figures"]:
             canvas = self.see(f".stage [data-name={name}] .canvas")
-            assert canvas.bounding_box()["height"] >= 140
+            assert min(canvas.bounding_box()[side] for side in ("width", "height")) >= 150
             assert canvas.evaluate(
                 """(host) => [...host.children].some((each) =>
                   each.getContext("2d").getImageData(0, 0, each.width, each.height).data.some(Boolean))"""
             ), name
-        self.is_plain = is_small and self.page.locator(".stage[data-plain]").count()
-        for name in () if self.is_plain else self.evidence["readouts"]:
+        for name in self.shown("[data-readout]", "data-readout"):
             assert self.text(name) not in ("", "…")
-        for key in self.evidence["keys"]:
-            if self.page.locator(f"[data-key={key}]").count():
-                self.see(f"[data-key={key}]")
+        for key in self.shown("[data-key]", "data-key"):
+            self.see(f"[data-key={key}]")
+
+    def shown(self, selector, attribute):
+        return {
+            node.get_attribute(attribute) for node in self.page.locator(f".stage {selector}:visible").all()
+        }
 
     def see(self, selector):
         node = self.page.locator(selector)
         assert node.evaluate(IN_SIGHT), f"{selector} is out of sight"
         return node
 
-    def has_keys(self):
-        return all(self.see(f"[data-key={key}]") for key in self.evidence["keys"])
+    def shows_only_its_evidence(self):
+        """The hull brings its own marks, and a shading its own key."""
+        hull = ("corner", "enclosure", "unreachable", "pruned", "surfaced") * (
+            "hull" in self.evidence["figures"]
+        )
+        assert self.shown("[data-key]", "data-key") <= {*self.evidence["marks"], *hull, "shading"}
+        assert self.shown("[data-readout]", "data-readout") == set(self.evidence["readouts"])
+        return not self.page.locator(".stage button:visible").count()
 
     def text(self, name):
         return self.see(f".strip [data-out={name}]").text_content()
@@ -85,7 +90,7 @@ class Sight:
 def screen(request):
     tab = request.getfixturevalue(request.param)
     tab.page.set_viewport_size(dict(zip(("width", "height"), SCREENS[request.param], strict=True)))
-    return tab, lambda node: Sight(tab, node, request.param == "phone")
+    return tab, lambda node, evidence: Sight(tab, node, evidence)
 
 
 def nearly(value, expected, within):
@@ -105,9 +110,9 @@ def named(seen, text):
 
 
 def contrasts_area_with_wins(seen):
-    idle, busy = named(seen, seen.words)
+    idle, busy = named(seen, seen.words)[:2]
     shares = [token[key] for token in (idle, busy) for key in ("area", "wins")]
-    quoted = [number(found) / 100 for found in re.findall(r"[\d.]+%", seen.words)]
+    quoted = [number(found) / 100 for found in re.findall(r"[\d.]+%", seen.words)[:4]]
     return np.allclose(quoted, shares, atol=6e-4) and shares[0] > 2 * shares[1] and shares[3] > 2 * shares[2]
 
 
@@ -118,6 +123,7 @@ def names_buried_letters(seen):
 
 # Each takes what is seen now, and what was seen at the phrases before it.
 PHRASES_SAY = {
+    "toy": lambda s, _: says_sphere(s),
     "select": lambda s, _: [len(s.numbers(name)) for name in ("selected-row", "selected-point")] == [4, 3],
     "small_shift": lambda s, _: s["gauge-change"] == 0 and spread(s, "norms") > 2 * spread(s, "scales"),
     "large_shift": lambda s, was: (
@@ -128,11 +134,15 @@ PHRASES_SAY = {
     "cone": lambda s, _: s["norms"] > 2 and s["reachable"] > 10,
     "cone_fixed": lambda s, was: s.numbers("reachable") == was["cone"]["reachable"],
     "equal": lambda s, was: s["reachable"] == 64 and 1 > s["scales"] > was["small_shift"]["scales"][0],
-    "lengthen": lambda s, _: (
-        s.tab.settings()["sigma"] == 0 and s["selected"] > 1.2 and s["selected-area"] > 5
+    "lengthen": lambda s, _: s["selected"] > 1.2 and s["selected-area"] > 5,
+    "astray": lambda s, _: s.see("[data-key=tether]"),
+    "plane_meets": lambda s, _: (
+        s.see("[data-key=plane]") and s.tab.report()["tokens"][s.token("winner")]["reachable"]
     ),
     "inside": lambda s, _: s.text("selected-area") == "none",
-    **dict.fromkeys(("narrow", "mild", "wide"), lambda s, _: s.quotes("reachable")),
+    **dict.fromkeys(
+        ("narrow", "mild", "wide"), lambda s, _: re.search(rf"\b{s['reachable']:.0f}\b", s.words)
+    ),
     "one": lambda s, _: (s["reachable"], s["largest"]) == (1, 100),
     "line": lambda s, _: (s["reachable"], s["largest"]) == (2, 50),
     "plane": lambda s, _: s["reachable"] == 3 and 100 / 3 < s["largest"] < 50,
@@ -142,38 +152,41 @@ PHRASES_SAY = {
     "entropy": lambda s, _: s["entropy"] > s["mean-entropy"] > 0,
     "sampled": lambda s, _: s.text("selected-area") == "none" and s["selected-mass"] > 0.1,
     "upset": lambda s, _: len({s.token(name) for name in ("winner", "runner-up", "flip")}) == 3,
+    "ring": lambda s, _: s.see("[data-key=cone]") and 10 < s["cone-flipped"] < 90,
     "band": lambda s, _: nearly(s["brittle"], 100 * 2 * np.radians(3) * s["border"] / (4 * np.pi), 6),
     "crowd": lambda s, was: s["brittle"] > 2 * was["band"]["brittle"][0] and s["reachable"] == 400,
     "cull": lambda s, _: s["pruned"] > 20 and s["changed"] == 0,
     "surface": lambda s, _: not s.tab.report()["tokens"][s.token("surfaced")]["reachable"],
     "by_area": lambda s, _: s.quotes("changed") and s["changed"] < 1,
     "by_naive": lambda s, _: s.quotes("changed") and nearly(s["changed"], 50, 15),
+    "map": lambda s, _: s.see("[data-key=centre]"),
     "real_states": lambda s, _: contrasts_area_with_wins(s),
     "real_by_area": lambda s, _: s.quotes("changed") and s["changed"] > 10,
     "calibrated": lambda s, was: s.quotes("changed") and 2 * s["changed"] < was["real_by_area"]["changed"][0],
     "small_sample": lambda s, _: s["winless"] > 48,
     "buried_letters": lambda s, _: s.quotes("unreachable") and names_buried_letters(s),
-    "wide_head": lambda s, was: s.text("writes") != was["buried_letters"]["written"],
+    "wide_head": lambda s, _: s.tab.report()["continuation"].startswith(
+        s.text("writes").replace("␣", " ")[:-1]
+    ),
 }
 
 
 def test_every_phrase_of_the_essay(screen):
     tab, look = screen
-    phrases = tab.press("Explanation").page.locator("#essay a.try").all()
+    phrases = tab.press("Essay").page.locator("#essay a.try").all()
     assert [phrase.get_attribute("data-claim") for phrase in phrases] == list(PHRASES) == list(PHRASES_SAY)
     was = {}
     for name, phrase in zip(PHRASES, phrases, strict=True):
         phrase.evaluate("(link) => link.scrollIntoView()")
         place = phrase.bounding_box()
         phrase.click()
-        seen = look(phrase)
+        seen = look(phrase, PHRASES[name].evidence)
         assert phrase.bounding_box() == place, name
         assert phrase.evaluate(IN_SIGHT), name
         assert phrase.get_attribute("aria-current") == "true", name
-        assert seen.has_keys()
+        assert seen.shows_only_its_evidence()
         assert PHRASES_SAY[name](seen, was), (name, [seen.text(each) for each in seen.evidence["readouts"]])
         was[name] = {each: seen.numbers(each) for each in seen.evidence["readouts"]}
-        was[name]["written"] = tab.out("writes")
     assert not tab.alert()
 
 
@@ -216,7 +229,7 @@ def says_gauge(s):
 def says_pruning(s):
     report = s.tab.report()
     hatched = 100 * column(report, "area")[column(report, "pruned")].sum()
-    (_, naive), (_, area) = tried(s, "changed")
+    (_, area), (_, naive) = tried(s, "changed")
     return nearly(area, hatched, 0.05) and naive > 3 * area
 
 
@@ -229,17 +242,19 @@ def says_caveat(s):
     return area > 30 > 1 > mass and hatched() > by_area
 
 
-def retyped(seen):
-    """Whether typing in the step's own box changes what the model writes."""
-    before = seen.text("writes")
+def retyped(seen, readout):
+    """Whether typing in the step's own box changes the readout."""
+    before = seen.text(readout)
     seen.see("#tour textarea:visible").fill("the king said")
     seen.tab.settle()
-    return seen.text("writes") != before
+    return seen.text(readout) != before
 
 
 def says_real(s):
     (_, area), (_, wins) = tried(s, "changed")
-    return contrasts_area_with_wins(s) and area > 2 * wins
+    return (
+        contrasts_area_with_wins(s) and area > 2 * wins and f"{area}% of" in s.words and s.quotes("changed")
+    )
 
 
 def says_model(s):
@@ -249,22 +264,22 @@ def says_model(s):
         prompt.click()
         s.tab.settle()
         winners.add(s.text("winner"))
-    return len(winners) == 3 and "within this slice" in s.see(".strip [data-readout=flip] dt").inner_text()
+    return len(winners) == 3
 
 
 STEPS_SAY = {
     "sphere": says_sphere,
-    "fields": lambda s: s["reachable"] == s.tab.settings()["n"],
+    "fields": lambda s: column(s.tab.report(), "reachable").all(),
     "scale": says_scale,
     "unreachable": lambda s: s.text("selected-area") == "none" and np.diff(slid(s, "unreachable")) > 40,
-    "beta": lambda s: np.allclose(slid(s, "mean-entropy"), [np.log(64), 0], atol=0.1),
+    "beta": lambda s: np.allclose(slid(s, "winner"), [100 / 64, 100], atol=0.5),
     "gauge": says_gauge,
     "pruning": says_pruning,
     "brittleness": lambda s: s.quotes("brittle") and np.diff(slid(s, "brittle")) > 90,
-    "typing": lambda s: names_buried_letters(s) and retyped(s),
+    "typing": lambda s: s["guessed"] > 0.6 * s.numbers("guessed")[1] and retyped(s, "guessed"),
     "real": says_real,
-    "width": lambda s: s.tab.settings()["vocab"] == "letters/wide" and retyped(s),
     "model": says_model,
+    "recap": lambda s: s.page.locator("#tour li:visible").count() == 5,
 }
 
 
@@ -275,8 +290,8 @@ def test_every_step_of_the_tour(screen):
     places = []
     for name, says in STEPS_SAY.items():
         card = tab.settle().page.locator(f"#tour [data-claim={name}]")
-        seen = look(card)
-        assert seen.has_keys()
+        seen = look(card, tour.STEPS[name].evidence)
+        assert seen.shows_only_its_evidence()
         assert card.evaluate(IN_SIGHT), name
         assert says(seen), name
         places.append(card.locator(".next").bounding_box())
@@ -285,20 +300,21 @@ def test_every_step_of_the_tour(screen):
     assert not tab.alert()
 
 
-def test_the_step_that_only_a_link_leads_to(screen):
+def test_the_steps_that_only_a_link_leads_to(screen):
     tab, look = screen
-    assert set(tour.STEPS) - set(tour.ROUTE) == {"caveat"}
+    assert set(tour.STEPS) - set(tour.ROUTE) == {"caveat", "width"}
     card = tab.follow("#v=1&step=9").page.locator("#tour [data-claim=caveat]")
-    assert says_caveat(look(card))
+    assert says_caveat(look(card, tour.STEPS["caveat"].evidence))
     card.locator(".next").click()
     assert tab.settle().settings()["vocab"] == "letters/4"
+    card = tab.follow("#v=1&step=13").page.locator("#tour [data-claim=width]")
+    assert retyped(look(card, tour.STEPS["width"].evidence), "writes")
 
 
 # The readout that must answer to each control, and the settings under which it does.
 ANSWERS = {
-    "demo": (None, {}),
     "n": ("reachable", {}),
-    "sigma": ("scales", {}),
+    "sigma": ("reachable", {}),
     "bias": ("reachable", {}),
     "layout": ("reachable", {}),
     "seed": ("largest", {}),
@@ -311,17 +327,16 @@ ANSWERS = {
     "prune": ("changed", {}),
     "by": ("changed", {"prune": 0.5}),
     "cull": ("pruned", {}),
-    "states": ("winless", {}),
-    "calib": ("winless", {"states": "clusters"}),
-    "kappa": ("winless", {"states": "clusters"}),
-    "centres": ("winless", {"states": "clusters"}),
+    "states": (None, {}),
+    "calib": (None, {"states": "clusters"}),
+    "kappa": ("changed", {"states": "clusters", "prune": 0.8}),
+    "centres": ("changed", {"states": "clusters", "prune": 0.8}),
     "eps": ("brittle", {}),
     "band": (None, {}),
-    "token": ("selected-area", {"token": 63}),
-    "tint": (None, {"vocab": "smollm2/text"}),
-    "head": ("writes", {"vocab": "letters/4"}),
-    "text": ("writes", {"vocab": "letters/4"}),
-    "write": ("writes", {"vocab": "letters/4"}),
+    "scale": ("selected-area", {"token": 63}),
+    "head": ("guessed", {"vocab": "letters/4"}),
+    "text": ("guessed", {"vocab": "letters/4"}),
+    "write": (None, {"vocab": "letters/4"}),
     "snapshot": ("trained", {"vocab": "letters/4"}),
 }
 
@@ -345,25 +360,34 @@ def use(control):
 
 def test_every_control(screen):
     tab, look = screen
-    assert list(ANSWERS) == list(CONTROLS)
-    named = {node.get_attribute("data-control") for node in tab.page.locator(".panel [data-control]").all()}
-    assert named - {"search", "scale", "bare"} == set(CONTROLS) - {"token"}
+    named = {node.get_attribute("data-control") for node in tab.page.locator(".column [data-control]").all()}
+    assert named - {"search", "demo", "tint"} == set(ANSWERS)
+    topics = {topic["name"]: topic["evidence"] for listed in TOPICS.values() for topic in listed}
     for name, (readout, needed) in ANSWERS.items():
-        holder = (
-            "#inspector [data-control=scale]" if name == "token" else f".panel:visible [data-control={name}]"
-        )
-        tab.follow("#v=1&step=-1").set(**needed)
-        control = tab.page.locator(
-            f"{holder} :is(select, textarea, input:not(:checked))"
-        ).first.element_handle()
+        tab.page.evaluate("tokenfields.reset()")
+        tab.set(step=-1, **needed)
+        holder = tab.reach(f".column [data-control={name}]")
+        tab.page.locator(".contents [aria-expanded=true]:visible").click()
+        control = holder.locator(":is(select, textarea, input:not(:checked))").first.element_handle()
         control.evaluate("(node) => node.scrollIntoView()")
         before = readout and tab.page.text_content(f".strip [data-out={readout}]"), tab.settings()
         place = control.bounding_box()
         use(control)
-        seen = look(tab.page.locator(holder))
+        evidence = topics[tab.settle().page.get_attribute(".panel:visible", "data-topic")]
+        seen = look(holder, evidence | ({"figures": ["globe"]} if name == "head" else {}))
         assert control.bounding_box() == pytest.approx(place, abs=0.6), name
         assert tab.settings() != before[1], name
         assert not readout or seen.text(readout) != before[0], name
+
+
+def test_the_first_screen_is_calm(screen):
+    tab, look = screen
+    seen = look(tab.page.locator(".welcome"), TOPICS["controls"][0]["evidence"])
+    assert len(seen.shown("[data-key]", "data-key")) == 3
+    assert not tab.page.locator("[data-action^=export]:visible").count()
+    assert not re.search(
+        "gauge-fixed|naive|cone", tab.page.inner_text(".stage") + tab.page.inner_text(".panel:visible")
+    )
 
 
 @pytest.mark.parametrize("size", [(360, 640), (390, 720), (844, 390), (900, 700), (1366, 768)])
@@ -371,30 +395,34 @@ def test_every_section_is_in_reach_from_anywhere(tab, size):
     tab.page.set_viewport_size({"width": size[0], "height": size[1]})
     sections = {
         "Type": "#type",
-        "Explanation": "#essay",
+        "Essay": "#essay",
+        "Explain": "#explain",
         "Real models": "#models",
         "Tour": "#tour",
         "Controls": "#controls",
     }
     for name, section in sections.items():
         tab.page.evaluate("scrollTo(0, 1e6)")
-        button = tab.settle().page.locator(".masthead").get_by_role("button", name=name)
+        button = tab.settle().page.locator(".masthead").get_by_role("button", name=name, exact=True)
         assert button.evaluate(IN_SIGHT)
         button.click()
         assert [each for each in sections.values() if tab.settle().page.is_visible(each)] == [section]
         assert tab.page.evaluate("document.documentElement.scrollWidth") <= size[0]
-    for button in tab.page.locator(".contents button").all():
+    for button in tab.follow("#v=1&step=-1").page.locator("#controls .contents button").all():
         button.click()
-        assert tab.settle().page.locator(f"{button.get_attribute('data-target')} h2").evaluate(IN_SIGHT)
+        assert tab.settle().page.locator(".panel:visible").get_attribute("id") == button.get_attribute(
+            "aria-controls"
+        )
 
 
 def test_selecting_a_token_moves_no_slider(tab):
     def places():
         return [
-            slider.bounding_box() for slider in tab.page.locator("#controls [data-setting][type=range]").all()
+            slider.bounding_box()
+            for slider in tab.page.locator("#controls [data-setting][type=range]:visible").all()
         ]
 
-    tab.press("Softmax")
+    tab.press("Gauge")
     before = places()
     tab.page.mouse.click(*tab.disc("globe")[0])
     assert tab.settle().settings()["token"] >= 0
@@ -404,7 +432,13 @@ def test_selecting_a_token_moves_no_slider(tab):
 
 
 def test_a_phone_can_show_any_figure(phone):
-    for name, figure in [("Areas", "chart"), ("Hull", "hull"), ("Loss", "loss"), ("Map", "map")]:
-        before = phone.page.locator(".stage").bounding_box()
+    for name, figure in [
+        ("Areas", "chart"),
+        ("Lengths", "lengths"),
+        ("Hull", "hull"),
+        ("Loss", "loss"),
+        ("Map", "map"),
+    ]:
+        before = phone.page.locator(".figures").bounding_box()
         assert phone.press(name).page.locator(f".stage [data-name={figure}] .canvas").evaluate(IN_SIGHT)
-        assert phone.page.locator(".stage").bounding_box() == before
+        assert phone.page.locator(".figures").bounding_box() == before

@@ -83,7 +83,10 @@ def test_every_character_of_the_formulas_and_the_prose_has_a_glyph(essay, site):
     ("selector", "faces"),
     [
         ("#essay :is(mi, mn, mo, mtext)", {"TokenfieldsMathRegular"}),
-        ("#essay p:not(.note)", {"TokenfieldsTextRegular", "TokenfieldsTextBold", "TokenfieldsMathRegular"}),
+        (
+            "#essay p:not(.note, .borrowed)",
+            {"TokenfieldsTextRegular", "TokenfieldsTextBold", "TokenfieldsMathRegular"},
+        ),
     ],
 )
 def test_the_essay_is_drawn_with_the_inlined_fonts_alone(essay, selector, faces):

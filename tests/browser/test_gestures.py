@@ -29,7 +29,7 @@ def test_the_wheel_zooms_about_the_pointer_and_then_lets_the_page_scroll(tab):
     tab.page.mouse.wheel(0, -400)
     tab.until("tokenfields.settings().zoom > 2")
     assert np.linalg.norm(tab.pixel_of("globe", under) - pixel) < 1
-    tab.press("Reset the view").page.mouse.move(*pixel)
+    tab.press("Reset the view").press("Essay").page.mouse.move(*pixel)
     tab.page.mouse.wheel(0, 300)
     tab.until("scrollY > 0")
 
@@ -41,7 +41,7 @@ def test_a_click_places_the_probe(tab, view):
     report = tab.report()
     assert degrees_between(report["probe"]["point"], target) < 0.6
     assert report["probe"]["winner"] == winner_at(report, report["probe"]["point"])
-    assert report["tokens"][report["probe"]["winner"]]["label"] in tab.out("probe-line")
+    assert report["tokens"][report["probe"]["winner"]]["label"] in tab.out("winner")
 
 
 @pytest.mark.parametrize("view", ["globe", "map"])
@@ -86,7 +86,7 @@ def test_a_cluster_centre_drags(tab):
 
 
 def test_the_hull_turns_with_the_globe(tab):
-    before = tab.picture("hull")
+    before = tab.show("globe", "hull").picture("hull")
     assert not np.array_equal(tab.set(view=[100, 0]).picture("hull"), before)
     box = tab.page.locator("[data-figure=hull]").bounding_box()
     tab.drag((box["x"] + 100, box["y"] + 100), (box["x"] + 160, box["y"] + 100))
@@ -95,10 +95,11 @@ def test_the_hull_turns_with_the_globe(tab):
 
 @pytest.mark.parametrize("where", ["globe", "map", "chart", "list"])
 def test_hovering_a_token_highlights_it_everywhere(tab, where):
-    report = tab.set(probe=[70, -45], view=[70, -20]).report()
+    figures = ("globe", "map" if where == "map" else "chart")
+    report = tab.set(probe=[70, -45], view=[70, -20], topic="probe").show(*figures).report()
     largest = int(column(report, "area").argmax())
     chip = tab.page.locator(f'[data-out=top-tokens] [data-token="{largest}"]')
-    before = {name: tab.picture(name) for name in ("globe", "map", "chart")}
+    before = {name: tab.picture(name) for name in figures}
     if where == "list":
         chip.hover()
     elif where == "chart":
@@ -168,7 +169,7 @@ def test_a_finger_drags_a_dot_of_the_tour_at_once(phone):
 
 
 def test_a_finger_moving_up_the_globe_scrolls_the_page(phone):
-    centre, _ = phone.disc("globe")
+    centre, _ = phone.press("Essay").disc("globe")
     swipe(phone, (centre + (30, 40), centre + (30, -90)))
     assert phone.page.evaluate("scrollY") > 40
     assert phone.settings()["view"] == [30, 35]

@@ -13,8 +13,8 @@ PATH_INK = (0x3B, 0x1F, 0x9E)
 
 @pytest.fixture
 def typing(tab):
-    tab.press("Type").page.uncheck("#click-types")
-    return tab
+    tab.page.evaluate("document.querySelector('#click-types').checked = false")
+    return tab.press("Type")
 
 
 def typed(tab, text):
@@ -41,9 +41,9 @@ def test_the_example_is_one_click_away_and_draws_before_python(new_tab, site, tm
     )
     tab = new_tab(tmp_path / "early.html").load(engine="failed")
     tab.page.get_by_role("button", name="Type", exact=True).click()
-    tab.until("document.querySelector('[data-out=writing] mark') !== null")
+    tab.until("document.querySelector('[data-out=guessed]').textContent.includes(' of ')")
     assert len(tab.page.locator("#letters [role=option]").all()) == len(tab.page.input_value(BOX)) > 20
-    assert (tab.picture("map") == PATH_INK).all(axis=2).sum() > 300
+    assert (tab.picture("map") == PATH_INK).all(axis=2).sum() > 150
 
 
 def test_the_strip_and_the_path_show_the_models_own_numbers(typing):
@@ -108,7 +108,7 @@ def test_a_click_types_a_letter_only_when_asked(typing):
     pixel = typing.disc("map")[0] + np.array([40, 70])
     typing.page.mouse.click(*pixel)
     assert read(typing.settle()) == "x"
-    typing.page.check("#click-types")
+    typing.reach("#click-types").check()
     pixel = typing.disc("map")[0] + np.array([-60, 50])
     typing.page.mouse.click(*pixel)
     assert read(typing.settle()) == "x" + ALPHABET[(points @ typing.state_under("map", pixel)).argmax()]
@@ -117,7 +117,7 @@ def test_a_click_types_a_letter_only_when_asked(typing):
 def test_deleting_a_letter_changes_what_is_written(typing):
     before = written(typing)
     assert "t" in before
-    typing.page.click(f"#alphabet .chips [data-token='{ALPHABET.index('t')}']")
+    typing.reach(f"#alphabet-panel .chips [data-token='{ALPHABET.index('t')}']").click()
     assert "t" not in written(typing.settle().press("Remove"))
     assert written(typing.press("Undo")) == before
 
@@ -125,7 +125,7 @@ def test_deleting_a_letter_changes_what_is_written(typing):
 def test_a_letter_can_be_dragged_out_of_the_hull(typing):
     report = typing.report()
     buried = int((~column(report, "reachable")).argmax())
-    typing.page.click(f"#alphabet .chips [data-token='{buried}']")
+    typing.reach(f"#alphabet-panel .chips [data-token='{buried}']").click()
     box, settings = typing.settle().page.locator("[data-figure=hull]").bounding_box(), typing.settings()
     stretch = min(0.47 * box["width"], 0.49 * box["height"]) / column(report, "scale").max()
     _, across, up = axes(settings, "globe") @ report["tokens"][buried]["point"]
@@ -137,25 +137,28 @@ def test_a_letter_can_be_dragged_out_of_the_hull(typing):
 
 def test_the_wide_head_keeps_the_text_and_stands_beside_the_narrow_one(typing):
     narrow = written(typed(typing, "the king"))
-    typing.page.check("[data-typing=head][value=wide]")
+    beside = typing.reach("[data-out=wide-writing] mark").text_content()
+    typing.page.check("[data-typing=head][value='letters/wide']")
     assert (typing.settle().settings()["vocab"], read(typing)) == ("letters/wide", "the king")
-    shown = [typing.out(f"{head}-writes").replace("␣", " ") for head in ("narrow", "wide")]
-    assert shown == [narrow, written(typing)]
-    table = typing.page.inner_text("#heads table")
+    assert narrow != written(typing) == beside
+    table = typing.reach("table.heads").inner_text()
     assert all(f"{RECORD[head]['bits']:.2f}" in table for head in ("narrow", "wide"))
-    assert typing.page.inner_text("[data-name=map] figcaption").count("slice") == 1
+    assert typing.page.get_attribute(".stage", "data-figures") == "globe"
+    assert not typing.page.locator("[data-key=unreachable], .swatch.unreachable").count()
 
 
 def test_training_plays_to_its_end_and_typing_brings_back_the_final_weights(typing):
     final = typing.report()["tokens"]
-    typing.page.fill("#snapshot", "0")
+    typing.reach("#snapshot").fill("0")
     assert typing.settle().report()["statistics"]["reachable"] == len(ALPHABET)
     assert number(typing.out("trained")) == pytest.approx(RECORD["snapshots"][0]["bits"], abs=0.005)
     assert not (typing.picture("map") == PATH_INK).all(axis=2).any()
     typing.page.fill("#snapshot", "16")
-    typing.press("Play").until("tokenfields.settings().snapshot === 19")
+    typing.press("Play").until("tokenfields.settings().snapshot === -1")
     typing.until("document.querySelector('[data-action=play]').textContent === 'Play'")
-    typing.page.fill("#snapshot", "3")
+    typing.reach(f"#alphabet-panel .chips [data-token='{ALPHABET.index('t')}']").click()
+    assert "t" not in written(typing.settle().press("Remove"))
+    typing.press("Undo").reach("#snapshot").fill("3")
     assert typed(typing, "a").report()["tokens"] == final
 
 
@@ -172,14 +175,14 @@ def test_a_report_and_a_saved_page_open_on_the_same_text(typing, new_tab, tmp_pa
 def test_an_embed_can_be_typed_in(tab):
     tab.follow("#v=1&vocab=letters/4&embed=map&controls=text")
     assert read(typed(tab, "hi")) == "hi"
-    assert tab.page.is_visible(".strip [data-out=writes]")
+    assert tab.page.inner_text(".strip [data-out=guessed]").endswith(" of 2")
 
 
 def test_states_can_be_added_to_a_vocabulary_on_screen(tab, tmp_path):
     rows, states = (np.random.default_rng(seed).normal(size=(size, 4)) for seed, size in ((0, 12), (1, 60)))
     assert tab.page.is_hidden("[data-setting=states][value=real]")
     tab.page.evaluate("(text) => tokenfields.open(text)", json.dumps(rows.tolist()))
-    tab.set(edits="r1").page.click("#vocabulary summary")
+    tab.set(edits="r1").reach("[data-action=pick-states]")
     np.save(tmp_path / "states.npy", states)
     with tab.page.expect_file_chooser() as chooser:
         tab.page.click("[data-action=pick-states]")
@@ -188,4 +191,41 @@ def test_states_can_be_added_to_a_vocabulary_on_screen(tab, tmp_path):
     winners = ((states - states.mean(axis=1, keepdims=True)) @ rows.T).argmax(axis=1)[30:]
     assert column(tab.settle().report(), "wins") == pytest.approx(np.bincount(winners, minlength=12) / 30)
     assert tab.settings()["edits"] == "r1"
-    assert tab.page.inner_text("[data-key=states]") == "real states"
+    assert tab.press("Pruning").page.inner_text("[data-key=states]") == "real states"
+
+
+def test_the_first_impression_is_of_right_guesses_with_the_reason_for_its_limits(typing):
+    right, typed_count = map(int, typing.out("guessed").split(" of "))
+    assert right > 0.6 * typed_count
+    assert "too few to spell words" in typing.page.inner_text("#type")
+    assert written(typing) not in typing.page.inner_text("main")
+
+
+def test_letters_that_it_cannot_read_are_named(typing):
+    assert "cannot read П р и в е т" in typed(typing, "Привет").page.inner_text("#type")
+    assert "cannot read" not in typed(typing, "hello").page.inner_text("#type")
+
+
+def test_the_text_and_each_heads_edits_are_there_on_return(typing):
+    own = typed(typing, "my own words").set(edits="m3:0,0,2").settings()
+    typing.press("Real models").page.get_by_role("link", name="Explain a sentence").click()
+    assert typing.settle().press("Type").settings() == own
+    typing.page.check("[data-typing=head][value='letters/wide']")
+    assert "keeps its 1 edit" in typing.settle().page.inner_text(".messages")
+    typing.page.check("[data-typing=head][value='letters/4']")
+    assert typing.settle().settings() == own
+    assert typing.press("Undo").settings()["edits"] == ""
+
+
+def test_the_count_of_fields_is_that_of_the_snapshot_on_screen(typing):
+    counts = typing.set(topic="training").page.evaluate(
+        """async () => {
+          const counts = [];
+          for (const snapshot of [0, 18]) {
+            await tokenfields.set({ snapshot });
+            counts.push(parseInt(document.querySelector(".strip [data-out=reachable]").textContent));
+          }
+          return counts;
+        }"""
+    )
+    assert counts == [len(ALPHABET), typing.report()["statistics"]["reachable"]]

@@ -134,7 +134,7 @@ def test_the_embed_code_leaves_out_the_section_and_controls_that_do_not_apply(ta
 
 
 def test_a_refused_centre_is_named_by_its_label(tab):
-    box = tab.set(states="clusters").page.get_by_label("Centre 2 latitude")
+    box = tab.set(states="clusters").reach("[aria-label='Centre 2 latitude']")
     for value, message in [
         ("95", "Centre 2 latitude must be a number from −90 to 90, not “95”.×"),
         ("5", ""),

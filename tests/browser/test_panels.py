@@ -18,8 +18,8 @@ from tokenfields.page.story.demos import DEMOS
 # What each control must visibly change, and the settings under which it does.
 EFFECTS = {
     "beta": ("map", {"shade": "blend"}),
-    "shift": ("chart", {}),
-    "shiftdir": ("chart", {"shift": 1}),
+    "shift": ("lengths", {}),
+    "shiftdir": ("lengths", {"shift": 1}),
     "by": ("map", {"prune": 0.8, "shift": 1}),
     "kappa": ("map", {"states": "clusters"}),
     "calib": ("map", {"states": "clusters"}),
@@ -29,7 +29,8 @@ EFFECTS = {
 
 def changes_the_picture(tab, name, act):
     figure, needed = EFFECTS.get(name, ("map", {}))
-    before = tab.set(**needed).picture(figure)
+    tab.set(**needed).show("globe", figure).reach(f"[data-setting={name}]")
+    before = tab.show("globe", figure).picture(figure)
     act()
     return not np.array_equal(tab.settle().picture(figure), before)
 
@@ -47,16 +48,16 @@ def test_a_slider_drags_and_its_box_follows(tab, name):
     value = tab.settings()[name]
     assert SLIDERS[name].low < value < SLIDERS[name].high
     assert float(tab.page.locator(f"#controls [type=number][data-setting={name}]").input_value()) == value
-    for view in ("globe", "map"):
-        (_, y), radius = tab.disc(view)
-        assert radius < y < 900 - radius
+    for figure in tab.page.locator(".stage figure:visible").all():
+        box = figure.bounding_box()
+        assert 0 < box["y"] < 900 - box["height"]
 
 
 @pytest.mark.parametrize("name", SLIDERS)
 def test_a_slider_reaches_both_ends_by_keyboard(tab, name):
     tab.set(states="clusters", n=8)
     for key, end in (("End", SLIDERS[name].high), ("Home", SLIDERS[name].low)):
-        tab.page.locator(f"#{name}").press(key)
+        tab.reach(f"#{name}").press(key)
         assert tab.settle().settings()[name] == end
 
 
@@ -92,7 +93,7 @@ def test_each_flag_applies(tab, name):
     ("name", "value"), [("seed", 42), ("n", 42), ("probe", [12, 42]), ("shiftdir", [40, 42])]
 )
 def test_a_typed_number_applies_and_a_wrong_one_is_named(tab, name, value):
-    box = tab.page.locator(f".panel [type=number][data-setting={name}]").last
+    box = tab.page.locator(f"#controls [type=number][data-setting={name}]").last
 
     def enter(text):
         box.fill(text)
@@ -159,7 +160,7 @@ def test_the_token_table_sorts_and_pages(tab):
         chips = tab.settle().page.locator("[data-out=token-rows] [data-token]").all()
         return [int(chip.get_attribute("data-token")) for chip in chips]
 
-    tab.page.click("#token-table summary")
+    tab.reach("#token-table summary").click()
     tab.press("Scale")
     assert listed() == list(np.argsort(-scale)[:12])
     tab.press("Next")

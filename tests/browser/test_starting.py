@@ -27,7 +27,8 @@ def assert_demos_work(tab, reference):
         for each in (tab, reference):
             each.page.select_option("#demo", f"demo:{demo.name}")
         frame(tab)
-        assert np.array_equal(tab.picture("globe"), reference.settle().picture("globe")), demo.name
+        view = reference.settle().page.get_attribute(".stage", "data-figures").split()[0]
+        assert np.array_equal(tab.picture(view), reference.picture(view)), demo.name
     before, (centre, _) = tab.picture("globe"), tab.disc("globe")
     tab.page.mouse.move(*(centre + (-100, 100)))
     tab.page.mouse.down()
@@ -46,7 +47,7 @@ def test_demos_work_while_python_starts_and_changes_wait_for_it(tab, new_tab):
     early.page.locator("#n").press("Home")
     early.page.wait_for_selector("text=Your change applies as soon as")
     early.page.evaluate("letGo()")
-    assert early.out("reachable") == "1"
+    assert early.out("reachable") == "1 of 1"
     marks = early.page.evaluate("performance.getEntriesByType('mark').map((mark) => mark.name)")
     assert marks == ["first-view", "engine-ready"]
 
@@ -91,7 +92,7 @@ def test_a_python_that_hangs_is_given_up_on(new_tab):
     assert tab.page.get_attribute("html", "data-engine") == "failed"
     assert "did not answer" in tab.alert()
     tab.page.select_option("#demo", "demo:equal")
-    tab.until("document.querySelector('[data-out=reachable]').textContent === '64'")
+    tab.until("document.querySelector('[data-out=reachable]').textContent === '64 of 64'")
 
 
 def test_every_shading_draws_without_webgl_and_after_a_lost_context(new_tab):
@@ -131,7 +132,7 @@ def test_the_file_asks_for_nothing_and_says_so_at_its_top(tab, site):
     assert "default-src 'none'" in policy
     assert "http" not in policy
     assert [url for url in tab.requests if not url.startswith(("blob:", "data:"))] == [tab.address]
-    tab.page.click("#notices summary")
+    tab.reach("#notices summary").click()
     for name in ("Pyodide", "NumPy", "CPython", "d3-geo", "versor", "SmolLM2"):
         tab.page.wait_for_selector(f"[data-out=notices]:has-text('{name}')")
 

@@ -1,5 +1,7 @@
 """The tour, the prose's controls and the real model."""
 
+import re
+
 import numpy as np
 import pytest
 from scipy.special import softmax
@@ -9,7 +11,6 @@ from tokenfields.explorer.library import BUNDLED_MODEL
 from tokenfields.formats import steps
 from tokenfields.formats.analysis import ARRAYS_FILE, MANIFEST_FILE, read_analysis
 from tokenfields.formats.link import parse_link
-from tokenfields.formats.settings import SCHEMA
 from tokenfields.page.story import tour
 
 
@@ -24,8 +25,8 @@ def test_the_tour_runs_by_keyboard_beside_the_figure_and_ends_on_the_model(tab):
         tab.page.keyboard.press("Enter")
         tab.page.wait_for_selector(f"[data-step='{tour.numbers[name]}']")
         assert tab.settle().settings().items() >= steps.FIGURES[name].items()
-        (x, _), radius = tab.disc("map")
-        assert tab.page.locator("#tour").bounding_box()["x"] > x + radius
+        stage = tab.page.locator(".stage").bounding_box()
+        assert tab.page.locator("#tour").bounding_box()["x"] > stage["x"] + stage["width"]
     assert tab.settings()["vocab"].startswith("smollm2/")
     tab.page.go_back()
     tab.page.wait_for_selector(f"[data-step='{tour.numbers[tour.ROUTE[-2]]}']")
@@ -40,7 +41,7 @@ OWN = "#v=1&n=20&sigma=0.7&step=-1"
 def test_leaving_the_tour_returns_what_was_there(tab, way):
     own = tab.follow(OWN).set(token=3).press("Remove").settings()
     tab.press("Tour").page.get_by_role("link", name="Step 12").click()
-    assert tab.settle().page.locator("#inspector [data-action=undo]").is_disabled()
+    assert tab.settle().page.locator("#controls [data-action=undo]").is_disabled()
     if way == "reload":
         tab.page.reload()
     assert tab.settle().press("Finish" if way == "reload" else way).settings() == own
@@ -62,12 +63,12 @@ def test_a_steps_figure_can_be_kept_and_back_retraces_the_tour(tab):
 
 
 def test_the_tour_goes_on_from_where_it_was_left(tab):
-    assert tab.follow(tour.links["scale"]).press("Explanation").press("Tour").settings()["step"] == 3
-    assert tab.follow(tour.links["model"]).press("Finish").press("Tour").settings()["step"] == 1
+    assert tab.follow(tour.links["scale"]).press("Essay").press("Tour").settings()["step"] == 3
+    assert tab.follow(tour.links["recap"]).press("Finish").press("Tour").settings()["step"] == 1
 
 
 def test_back_takes_a_phrases_numbers_away_with_its_figure(tab):
-    tab.follow(OWN).press("Explanation").page.click("[data-claim=surface]")
+    tab.follow(OWN).press("Essay").page.click("[data-claim=surface]")
     assert tab.settle().page.is_visible(".strip [data-out=surfaced]")
     tab.page.go_back()
     tab.page.wait_for_selector(".strip [data-out=reachable]")
@@ -111,8 +112,8 @@ def test_the_view_for_lectures_is_large_and_still_answers_the_pointer(new_tab):
     tab.press("Full screen").until("document.fullscreenElement !== null")
     assert size() > 1.7 * small
     assert tab.disc("globe")[1] > radius
-    tab.page.mouse.click(*tab.pixel_of("map", vector(55, 30)))
-    assert degrees_between(vector(*tab.settings()["probe"]), vector(55, 30)) < 0.6
+    tab.page.mouse.click(*tab.pixel_of("globe", vector(25, 30)))
+    assert degrees_between(vector(*tab.settings()["probe"]), vector(25, 30)) < 0.6
     for _ in tour.links:
         assert tab.settle().page.evaluate("document.documentElement.scrollHeight <= innerHeight")
         tab.page.keyboard.press("PageDown")
@@ -125,18 +126,18 @@ def test_the_probe_on_a_slice_is_the_softmax_over_all_rows(tab, analysis, index)
     part = analysis.slices[index]
     tab.page.select_option("#demo", f"smollm2/{part.name}")
     for number, (prompt, state) in enumerate(part.states):
-        button = tab.settle().page.locator("#vocabulary .prompt").nth(number)
+        button = tab.settle().page.locator("#vocabulary-panel .prompt").nth(number)
         assert prompt in button.text_content()
         button.click()
         assert degrees_between(vector(*tab.settings()["probe"]), state) < 1e-5
         probabilities = softmax(analysis.beta * (part.points @ state))
-        line = tab.out("probe-line")
+        line = tab.out("winner")
         assert line.startswith(analysis.labels[probabilities.argmax()].replace(" ", "␣"))
         assert f"{probabilities.max():.1%}" in line
 
 
 def test_search_zoom_gauge_pruning_and_links_work_on_a_slice(tab, analysis):
-    tab.follow("#v=1&vocab=smollm2/prompts").page.fill("#search", "oatmeal")
+    tab.follow("#v=1&vocab=smollm2/prompts").reach("#search").fill("oatmeal")
     tab.page.keyboard.press("Enter")
     assert analysis.labels[tab.settle().settings()["token"]] == " oatmeal"
     assert "zoom=2000" in tab.set(zoom=2000, shift=1).link()
@@ -144,8 +145,8 @@ def test_search_zoom_gauge_pruning_and_links_work_on_a_slice(tab, analysis):
     report = tab.set(prune=0.75).report()
     kept = [token["id"] for token in report["tokens"] if not token["pruned"]]
     assert kept == sorted(analysis.rankings["mass"][-len(analysis.labels) // 4 :])
-    link, picture = tab.link(), tab.picture("map")
-    assert np.array_equal(tab.follow("#v=1").follow(link[link.index("#") :]).picture("map"), picture)
+    link, picture = tab.link(), tab.picture("globe")
+    assert np.array_equal(tab.follow("#v=1").follow(link[link.index("#") :]).picture("globe"), picture)
 
 
 def test_the_real_models_section_shows_the_analysis(tab, analysis):
@@ -160,23 +161,52 @@ def test_the_real_models_section_shows_the_analysis(tab, analysis):
     tab.page.select_option("#model-metric", "agreement")
 
 
-def test_a_row_of_the_figure_on_screen_is_lengthened_and_back_undoes_it(tab):
-    before = tab.press("Explanation").report()
-    tab.page.click("text=Lengthen one row")
-    after, token = tab.report(), before["probe"]["winner"]
-    assert {name for name in SCHEMA if after["settings"][name] != before["settings"][name]} == {
-        "edits",
-        "token",
-    }
-    assert after["tokens"][token]["area"] > 1.5 * before["tokens"][token]["area"]
-    place = tab.page.evaluate("scrollY")
+def test_the_essay_returns_the_readers_figure_and_its_undo(tab):
+    own = tab.follow(OWN).set(token=3).press("Remove").settings()
+    tab.press("Essay")
+    for phrase in ("large_shift", "inside"):
+        tab.page.click(f"#essay [data-claim={phrase}]")
+    place = tab.settle().page.evaluate("scrollY")
+    assert tab.settings()["edits"] == ""
+    assert tab.press("Controls").settings() == own
+    assert tab.press("Undo").settings() == own | {"edits": ""}
     tab.page.go_back()
-    tab.until("tokenfields.settings().edits === ''")
-    assert tab.report() == before
-    assert tab.page.evaluate("scrollY") == place > 1000
+    tab.until("tokenfields.settings().topic === 'inside'")
+    assert tab.settle().page.evaluate("scrollY") == place > 1000
+
+
+def test_the_essays_figure_can_be_kept_or_put_away(tab):
+    own = tab.follow(OWN).press("Essay").settings()
+    tab.page.click("[data-claim=large_shift]")
+    assert tab.settle().press("Show mine").settings() == own
+    tab.page.click("[data-claim=large_shift]")
+    assert tab.settle().press("Explore it").settings()["section"] == "controls"
+    assert tab.settings()["shift"] == 3
+
+
+@pytest.mark.parametrize("name", ["scale", "unreachable"])
+def test_a_click_leaves_the_ring_on_the_token_that_the_step_is_about(tab, name):
+    before = tab.follow(tour.links[name]).settings()
+    centre, radius = tab.disc("globe")
+    tab.page.mouse.click(*(centre + radius / 2))
+    tab.page.keyboard.press("Escape")
+    assert [tab.settle().settings()[key] for key in ("token", "edits")] == [before["token"], before["edits"]]
+
+
+def test_a_term_is_defined_before_it_is_used_and_each_step_concludes(tab):
+    cards = [tab.page.locator(f"#tour [data-claim={name}]") for name in tour.ROUTE]
+    words = [" ".join(card.locator("h2, p, li, label").all_text_contents()).lower() for card in cards]
+    terms = {
+        term.lower(): k for k, card in enumerate(cards) for term in card.locator("dfn").all_text_contents()
+    }
+    assert {"hull", "gauge", "sharpness", "field", "scale", "naive norm", "flip angle", "slice"} <= set(terms)
+    for term, place in terms.items():
+        assert not any(re.search(rf"\b{term}", text) for text in words[:place]), term
+    assert [card.locator("> :last-child.conclusion").count() for card in cards[:-1]] == [1] * (len(cards) - 1)
+    assert not re.search(r"\b(raw|cells?|catchment)\b", tab.page.text_content("main"), re.IGNORECASE)
 
 
 def test_each_section_keeps_the_readers_place(tab):
-    tab.press("Explanation").page.evaluate("scrollTo(0, 1500)")
+    tab.press("Essay").page.evaluate("scrollTo(0, 1500)")
     assert tab.press("Controls").page.evaluate("scrollY") == 0
-    assert tab.press("Explanation").page.evaluate("scrollY") == 1500
+    assert tab.press("Essay").page.evaluate("scrollY") == 1500

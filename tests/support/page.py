@@ -30,6 +30,20 @@ _DECODE = """async (text) => {
   return [image.height, image.width, reader.result.split(",")[1]];
 }"""
 
+# Presses whatever a reader must press to get at the first of these nodes that is in the present section.
+_OPEN = """async (nodes) => {
+  if (nodes.some((node) => node.checkVisibility())) return;
+  const tabOf = (node) => document.querySelector(`[aria-controls="${node.closest(".panel[id]")?.id}"]`);
+  const node = nodes.find((each) => each.closest("[popover]") || (tabOf(each) ?? each.closest("details"))
+    ?.closest(".column > *")?.checkVisibility());
+  if (!node) return;
+  if (node.closest("#sharing:not(:popover-open)")) document.querySelector("[popovertarget]").click();
+  if (tabOf(node)?.ariaExpanded === "false") tabOf(node).click();
+  for (let fold = node.closest("details"); fold; fold = fold.parentElement.closest("details"))
+    if (!fold.open && !fold.firstElementChild.contains(node)) fold.firstElementChild.click();
+  await tokenfields.settled().catch(() => {});
+}"""
+
 
 def number(text):
     return float(re.search(r"-?[\d.]+(e-?\d+)?", text.replace("−", "-").replace(",", ""))[0])
@@ -140,12 +154,24 @@ class Explorable:
         return self.page.locator("[role=alert]").text_content()
 
     def press(self, name):
-        self.page.get_by_role("button", name=name, exact=True).locator("visible=true").first.click()
+        self.reach(self.page.get_by_role("button", name=name, exact=True, include_hidden=True)).click()
         return self.settle()
+
+    def reach(self, target):
+        """Open the menu, panel or fold that holds an element, and return the element."""
+        nodes = self.page.locator(target) if isinstance(target, str) else target
+        nodes.evaluate_all(_OPEN)
+        return nodes.locator("visible=true").first
+
+    def show(self, *figures):
+        """Put these figures on the stage, unless they are there."""
+        if not all(self.page.is_visible(f".stage [data-name={name}]") for name in figures):
+            self.set(figures=",".join(figures))
+        return self
 
     def download(self, selector):
         with self.page.expect_download() as saved:
-            self.page.locator(selector).locator("visible=true").first.click()
+            self.reach(selector).click()
         return saved.value.path().read_bytes()
 
     def disc(self, view):
@@ -179,7 +205,15 @@ class Explorable:
         return np.frombuffer(base64.b64decode(text), np.uint8).reshape(rows, columns, 4).astype(int)
 
     def picture(self, name):
-        """What a view or figure looks like on the screen."""
+        """What a view or figure looks like on the screen. One that is put away is shown for the moment."""
+        if self.page.locator(f".stage [data-name={name}][hidden]").count():
+            before = self.settings()["figures"]
+            picture = self.set(figures=f"globe,{name}").picture_now(name)
+            self.set(figures=before)
+            return picture
+        return self.picture_now(name)
+
+    def picture_now(self, name):
         target = self.page.locator(f"[data-view={name}], [data-figure={name}]")
         target.scroll_into_view_if_needed()
         self.page.evaluate(_TWO_FRAMES)  # a figure is brought up to date as it comes into sight

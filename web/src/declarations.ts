@@ -31,7 +31,7 @@ export type AreaAxis = "linear" | "log";
 /** The CRC-32 of `slices.bin`, and the name and length of each of its sections. */
 export interface ArraysIndex {
   crc32: number;
-  sections: ([string, number])[];
+  sections: [string, number][];
 }
 
 export interface BrittlePart {
@@ -98,7 +98,7 @@ export interface Config {
   /** The figure of each step of the tour, in the order of their numbers. */
   tour: Partial<Settings>[];
   /** For each, the numbers of the steps that Back and Next lead to, or 0. */
-  turns: ([number, number])[];
+  turns: [number, number][];
   letters: LetterConfig;
   library: LibraryEntry[];
   models: string[];
@@ -191,6 +191,8 @@ export interface HeadWriting {
   bits: number | null;
   continuation: string;
 }
+
+export type HeadsPart = Partial<Record<HeadName, HeadWriting>>;
 
 /** For each edge, the tokens at its ends and the normals of its two faces. */
 export interface HullPart {
@@ -387,7 +389,7 @@ export interface Parts {
   loss: PruningLoss | null;
   typed: TypedPart | null;
   continuation: string | null;
-  heads: Partial<Record<HeadName, HeadWriting>> | null;
+  heads: HeadsPart | null;
   passage: PassagePart | null;
   position: PositionPart | null;
 }
@@ -543,7 +545,7 @@ export interface Saved {
 
 /** `points` are (scale, mass, label): the `heaviest` tokens, then a random sample of the others. */
 export interface ScaleMassChart {
-  points: ([number, number, string])[];
+  points: [number, number, string][];
   heaviest: number;
   spearman: number | null;
 }

@@ -17,6 +17,7 @@ import { Library } from "./scene/library";
 import { Scene } from "./scene/scene";
 import { bindLinks } from "./share/copy-link";
 import { bindFiles } from "./share/files";
+import { bindMenu } from "./share/menu";
 import { bindNotices } from "./share/notices";
 import { bindSavePage } from "./share/save-page";
 import { bindTableNotice } from "./share/table-notice";
@@ -57,7 +58,7 @@ const app: App = {
 };
 
 const spheres = assemble(app);
-for (const bind of [bindFiles, bindRecovery, bindLinks, bindSavePage, bindTableNotice, bindNotices])
+for (const bind of [bindFiles, bindRecovery, bindLinks, bindMenu, bindSavePage, bindTableNotice, bindNotices])
   bind(app);
 
 Object.assign(window, { tokenfields: pageInterface(app, spheres) });

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
         BrittlePart,
         CurvesPart,
         FieldsPart,
-        HeadWriting,
+        HeadsPart,
         HullPart,
         MassPart,
         NaivePart,
@@ -44,7 +44,6 @@ if TYPE_CHECKING:
         WinsPart,
     )
     from tokenfields.explorer.text_shapes import PassagePart, PositionPart
-    from tokenfields.letters.model import HeadName
 
 #: More real states than this would hide the fields, and take a frame to draw.
 _MOST_DRAWN_STATES = 2000
@@ -212,7 +211,7 @@ def continuation(scene: Scene) -> str | None:
     return scene.subject.continuation(scene)
 
 
-def heads(scene: Scene) -> dict[HeadName, HeadWriting] | None:
+def heads(scene: Scene) -> HeadsPart | None:
     return scene.subject.heads(scene)
 
 

@@ -12,6 +12,7 @@ from tokenfields.formats.report import Vector
 from tokenfields.formats.settings import SettingName, SomeSettings
 from tokenfields.geometry.arrays import Bools, Floats, Ints
 from tokenfields.geometry.criteria import Criterion
+from tokenfields.letters.model import HeadName
 
 Singles = np.ndarray[tuple[Any, ...], np.dtype[np.float32]]
 Bytes = np.ndarray[tuple[Any, ...], np.dtype[np.uint8]]
@@ -128,6 +129,9 @@ class HeadWriting(TypedDict):
     #: The mean loss in bits per letter, or None for an empty text.
     bits: float | None
     continuation: str
+
+
+HeadsPart = dict[HeadName, HeadWriting]
 
 
 class BrittlePart(TypedDict):

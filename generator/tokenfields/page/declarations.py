@@ -76,7 +76,7 @@ class Writer:
         match generic, arguments:
             case ("list", [item]) | ("tuple", [item, ast.Constant(EllipsisType())]):
                 text = self.type(item, module)
-                return f"({text})[]" if " " in text else f"{text}[]"
+                return f"({text})[]" if " | " in text or text.startswith("keyof") else f"{text}[]"
             case "Annotated", [ast.Subscript(ast.Name("list"), item), ast.Constant(int(length))]:
                 return self._generic("tuple", [item] * length, module)
         match generic, [self.type(argument, module) for argument in arguments]:

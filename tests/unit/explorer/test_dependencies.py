@@ -22,6 +22,8 @@ CHANGES = {
 LOOKS = {
     **{
         "view": (1, 2),
+        "topic": "gauge",
+        "figures": "hull",
         "roll": 30,
         "zoom": 3,
         "shade": "entropy",

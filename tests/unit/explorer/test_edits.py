@@ -1,8 +1,11 @@
+import random
+
 import numpy as np
 import pytest
-from unit.explorer.scenes import HEAD, from_file, toy
+from unit.explorer.scenes import HEAD, change, from_file, toy
 
 from tokenfields.errors import TokenfieldsError
+from tokenfields.explorer import parts, readings
 from tokenfields.explorer import quantities as q
 
 
@@ -57,3 +60,29 @@ def test_an_edit_out_of_range_is_named(edit, message):
     with pytest.raises(TokenfieldsError, match=f"^{message}") as caught:
         toy(edits=edit).get(q.vocabulary)
     assert caught.value.setting == "edits"
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_curves_and_readouts_agree_with_removing_tokens_one_by_one(seed):
+    draw = random.Random(seed)
+    marks = {
+        token: draw.choice("rrk"[: 2 + seed % 2]) for token in draw.sample(range(10), draw.randint(1, 4))
+    }
+    values = {"n": 10, "sigma": 0.4, "seed": seed, "by": "area", "cull": seed % 3 == 0}
+    scene = toy(**values, edits=";".join(f"{mark}{token}" for token, mark in marks.items()))
+    v = scene.get(q.vocabulary)
+    gone = {token for token in range(10) if values["cull"] and not v.cells.area[token]} - set(marks)
+    gone |= {token for token, mark in marks.items() if mark == "r"}
+    order = sorted(range(10), key=lambda token: (v.cells.area[token], v.scale[token]))
+    curve = scene.get(parts.curves)["losses"]["area"]
+    for count in range(11):
+        if 0 < count < 10 and order[count - 1] not in marks and len(gone | {order[count - 1]}) < 10:
+            gone.add(order[count - 1])
+        assert set(change(scene, prune=count / 10).get(q.pruned).nonzero()[0].tolist()) == gone
+        lost = v.cells.area[sorted(gone)].sum()
+        assert [curve[count], scene.get(readings.loss)["changed"]] == pytest.approx([lost, lost], abs=1e-12)
+
+
+def test_a_token_that_was_removed_by_hand_is_not_the_one_that_stays():
+    first, second = (-toy().get(q.vocabulary).cells.area).argsort()[:2]
+    assert (~toy(prune=1, by="area", edits=f"r{first}").get(q.pruned)).nonzero()[0].tolist() == [second]

@@ -8,7 +8,7 @@ import pytest
 from unit.explorer.scenes import HEAD, from_file, toy
 from unit.formats.stored import load
 
-from tokenfields.explorer import parts, shapes, wire
+from tokenfields.explorer import parts, shapes, text_shapes, wire
 from tokenfields.explorer.report import report
 from tokenfields.explorer.scene import Scene
 from tokenfields.formats import report as report_format
@@ -50,7 +50,7 @@ def fits(value, kind):
 @pytest.mark.parametrize("name", SCENES)
 def test_the_parts_and_the_report_have_their_declared_types(name):
     scene = SCENES[name]()
-    names = vars(shapes) | vars(report_format)
+    names = vars(shapes) | vars(text_shapes) | vars(report_format)
     for function in (*parts.PARTS.values(), report):
         kind = get_type_hints(function, localns=names, include_extras=True)["return"]
         assert fits(scene.get(function), kind), function.__name__

@@ -10,6 +10,8 @@ from tokenfields.formats.settings import SCHEMA, Settings, checked, expected
 
 RANGES = [name for name, rule in SCHEMA.items() if rule["kind"] in ("number", "integer")]
 UNUSUAL = {
+    "topic": "by_area",
+    "figures": "map,loss",
     "vocab": "my-model.2/prompts",
     "controls": "sigma,beta",
     "edits": "m3:-40.5,1e-3,1.2;a:0,0,2;r7;k1",

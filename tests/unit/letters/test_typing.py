@@ -190,3 +190,29 @@ def test_a_report_opens_as_the_letter_model_again(vocab):
     report = exported(letters(vocab, text="A & b", at=1, edits="r3"))
     opened = open_table(read_table(json.dumps(report).encode()), "report.json", SOURCES)
     assert exported(scene_of(opened, SOURCES)) == report
+
+
+@pytest.mark.parametrize("snapshot", [0, 19])
+def test_a_snapshot_is_drawn_as_it_was_and_the_writing_keeps_the_edits(snapshot):
+    t, w = ALPHABET.index("t"), ALPHABET.index("w")
+    edited = letters(snapshot=snapshot, edits=f"m{w}:0,0,9;r{t}")
+    assert np.array_equal(
+        edited.get(q.vocabulary).points, letters(snapshot=snapshot).get(q.vocabulary).points
+    )
+    assert not edited.get(q.pruned).any()
+    written = letters(snapshot=snapshot, text="so", edits=f"r{t}").get(writing.continuation)
+    assert written == greedy("narrow", "so", writing.WRITTEN, without=[t])
+
+
+@pytest.mark.parametrize(
+    ("text", "unknown"),
+    [("Привет, пр", "Приветп"), ("你好 ok", "你好"), ("Café, naïve!", ""), ("in 2024", "204")],
+)
+def test_the_letters_that_cannot_be_read_are_named(text, unknown):
+    assert letters(text=text).get(parts.typed)["unknown"] == unknown
+
+
+@pytest.mark.parametrize(("vocab", "head"), HEADS.items())
+def test_right_guesses_are_counted(vocab, head):
+    guesses = logits(head, normed(head, TEXT))[:-1].argmax(axis=1)
+    assert letters(vocab, text=TEXT).get(parts.typed)["guessed"] == (guesses == IDS).sum()

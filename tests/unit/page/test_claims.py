@@ -10,7 +10,9 @@ from tokenfields.explorer.scene import Scene
 from tokenfields.formats import steps
 from tokenfields.formats.settings import Settings
 from tokenfields.page.story.demos import DEMO
+from tokenfields.page.story.letter_facts import LetterFacts
 from tokenfields.page.story.phrases import FEATURED, PHRASES
+from tokenfields.page.story.tour import LETTERS_PRUNED
 
 
 def scene(values, **changes):
@@ -92,3 +94,17 @@ def test_the_token_that_takes_over_is_not_the_runner_up():
 
 def test_random_pruning_surfaces_tokens():
     assert scene({}, prune=0.4, by="random").get(readings.summary)["surfaced"]
+
+
+def test_the_small_but_busy_letter_is_one_that_pruning_by_area_removes():
+    facts = LetterFacts()
+    gone = {
+        by: facts.figure.but(by=by, prune=LETTERS_PRUNED).scene.get(q.pruned) for by in ("area", "counts")
+    }
+    assert (gone["area"][facts.busy.id], gone["counts"][facts.busy.id]) == (True, False)
+    assert facts.busy.wins > 2 * facts.busy.area
+
+
+def test_the_buried_token_is_a_corner_without_a_spread():
+    values = steps.FIGURES["unreachable"]
+    assert values["token"] in ConvexHull(scene(values, sigma=0).get(q.vocabulary).points).vertices

@@ -12,8 +12,9 @@ export function bindTopics(app: App): void {
       type,
       (event) => {
         const topic = closest(event, ".column [data-topic]")?.dataset.topic;
-        const isFirst = topic === app.staged().topics[0]?.name;
-        if (topic && !isFirst && store.settings.embed === "off") store.restore({ topic });
+        const { topics, figures } = app.staged();
+        if (topic && topic !== topics[0]?.name && topic !== store.settings.topic)
+          store.restore({ topic, figures: figures.join() });
       },
       true,
     );

@@ -23,19 +23,7 @@ const PAUSE_MS = 140;
 const PATIENCE_MS = 40;
 /** These choose a vocabulary. If it cannot be had, what was done to its tokens and how it was framed go too. */
 const VOCABULARY: Name[] = ["data", "vocab"];
-const BELONGING: Name[] = [
-  "prune",
-  "cull",
-  "token",
-  "edits",
-  "at",
-  "probe",
-  "eps",
-  "view",
-  "roll",
-  "zoom",
-  "section",
-];
+const BELONGING: Name[] = ["prune", "cull", "token", "edits", "at", "probe", "view", "roll", "zoom"];
 
 interface Waiter {
   names: PartName[];

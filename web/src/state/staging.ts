@@ -48,12 +48,15 @@ export function staging(config: Config, offer: Offer, settings: Settings, usual:
     claim ?? (isEmbedded ? embedded(config, offer, settings) : (open?.evidence ?? config.plain));
   const asked = (Object.keys(ASKED_FOR) as MarkName[]).filter((mark) => isChanged(ASKED_FOR[mark]));
   const marks = claim ? claim.marks : [...new Set([...evidence.marks, ...MADE, ...asked])];
+  // A panel that only a setting has opened leaves the globe and the map, which the link's author framed.
+  const isNamed = claim || !open || open.name === settings.topic;
+  const figures = isNamed ? evidence.figures : topics[0].evidence.figures;
   const hidden: MarkName[] = settings.bare ? ["probe", "flip", "cone", "plane", "centre"] : [];
   return {
     ...evidence,
     topics,
     topic: phrase ? settings.topic : (open?.name ?? ""),
-    figures: isEmbedded ? evidence.figures : figuresOf(offer, settings.figures.split(","), evidence.figures),
+    figures: isEmbedded ? evidence.figures : figuresOf(offer, settings.figures.split(","), figures),
     marks: marks.filter((mark) => offer.marks.includes(mark) && !hidden.includes(mark)),
     readouts: evidence.readouts.filter((name) => offer.readings.includes(name)).slice(0, MOST_READOUTS),
   };

@@ -264,6 +264,21 @@ describe("the slower parts", () => {
     expect(done).toHaveBeenCalled();
   });
 
+  test("are computed only while they are in sight or awaited", async () => {
+    const page = await settled();
+    page.scene.need(["hull"]);
+    await page.set({ sigma: 0.3 });
+    await page.drain();
+    await wait(300);
+    const following = () =>
+      page.worker.requests.flatMap(({ names }) => names.filter((name) => FOLLOWING.includes(name)));
+    expect(following()).toEqual(["hull"]);
+    page.scene.until(["mass"]);
+    await wait(1);
+    await page.drain();
+    expect(following()).toEqual(["hull", "mass"]);
+  });
+
   test("are asked for again, after a pause, when Python's time slice runs out", async () => {
     const page = await settled();
     await page.set({ eps: 1 });
@@ -282,8 +297,8 @@ describe("a refusal", () => {
   test.each([
     ["edit out of range", { edits: "" }],
     ["malformed edit", { edits: "r2", sigma: 0.3 }],
-    ["absent vocabulary", { vocab: "toy", edits: "" }],
-    ["data cut off", { data: "", vocab: "toy", edits: "" }],
+    ["absent vocabulary", { vocab: "toy", edits: "", zoom: 1 }],
+    ["data cut off", { data: "", vocab: "toy", edits: "", zoom: 1 }],
     ["data with a bad default", { data: "", vocab: "toy", sigma: 0.3 }],
     ["absent ranking", { by: "scale" }],
   ])("for %s puts back %j", async (name, restored) => {

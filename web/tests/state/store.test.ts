@@ -75,7 +75,9 @@ test("the other head keeps the text and its position, and the toy keeps nothing 
   store.set({ vocab: "letters/wide" });
   expect(store.settings).toEqual({ ...library.defaultsFor("letters/wide"), text: "abc", at: 1 });
   store.set({ vocab: "letters/4" });
+  expect(store.settings).toMatchObject(AWAY);
   expect(store.afresh({})).toEqual(schema.defaults);
+  store.set({ snapshot: -1, probe: schema.defaults.probe });
   store.set({ vocab: "toy" });
   expect(store.settings).toEqual(schema.defaults);
 });

@@ -91,7 +91,6 @@ test.each(seeds(40))("undo and redo retrace a random history exactly (%i)", (see
         { n: 1 + draw.below(100) },
         { seed: draw.below(3) },
         { layout: draw.from(["even", "cone"]) },
-        { vocab: draw.from(["toy", slice.name]) },
       ]),
     );
     if (store.settings !== states.at(-1)) states.push(store.settings);

@@ -17,7 +17,7 @@ from tokenfields.geometry.criteria import BASELINES, baseline_scores
 
 if TYPE_CHECKING:
     from tokenfields.explorer.scene import Scene
-    from tokenfields.explorer.shapes import HeadWriting, TypedPart
+    from tokenfields.explorer.shapes import HeadsPart, TypedPart
     from tokenfields.explorer.subjects.letter_sources import LetterSource
     from tokenfields.explorer.subjects.offer import Offer
     from tokenfields.formats.report import Report
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from tokenfields.geometry.vocabulary import Vocabulary
     from tokenfields.head.points import Points
     from tokenfields.letters.decoding import Decoder
-    from tokenfields.letters.model import HeadName
 
 
 def _typing(offer: Offer, controls: list[str], readings: list[str]) -> Offer:
@@ -87,7 +86,7 @@ class LetterHead(Subject):
     def continuation(self, scene: Scene) -> str:
         return writing.continuation(scene)
 
-    def heads(self, scene: Scene) -> dict[HeadName, HeadWriting]:
+    def heads(self, scene: Scene) -> HeadsPart:
         return writing.heads(scene)
 
     def add_to(self, scene: Scene, report: Report) -> None:

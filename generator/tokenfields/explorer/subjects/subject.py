@@ -14,13 +14,12 @@ from tokenfields.text import visible
 
 if TYPE_CHECKING:
     from tokenfields.explorer.scene import Scene
-    from tokenfields.explorer.shapes import HeadWriting, TypedPart
+    from tokenfields.explorer.shapes import HeadsPart, TypedPart
     from tokenfields.explorer.subjects.offer import Offer
     from tokenfields.explorer.text_shapes import PassagePart, PositionPart
     from tokenfields.formats.report import Report, StateReading
     from tokenfields.formats.source import Source
     from tokenfields.geometry.vocabulary import Vocabulary
-    from tokenfields.letters.model import HeadName
 
 #: Any subject can be probed.
 PROBE_CONTROLS = ["probe", "eps", "band"]
@@ -41,7 +40,9 @@ SPHERE: Offer = {
         "probe", "flip", "cone", "band", "dot", "tether", "unreachable", "enclosure", "naive", "pruned",
         "former", "surfaced", "states", "prompt", "centre", "path", "plane",
     ],
-    "controls": [*HEAD_CONTROLS, "dots", "cull", "states", "calib", "kappa", "centres", "move", "add", "table"],
+    "controls": [
+        *HEAD_CONTROLS, "dots", "cull", "states", "calib", "kappa", "centres", "move", "add", "table",
+    ],
     "readings": [
         *HEAD_READINGS, "hidden-state", "brittle", "reachable", "unreachable", "largest", "median",
         "effective", "border", "scale-area", "surfaced", "mean-entropy", "changed", "lost-mass", "kl",
@@ -153,7 +154,7 @@ class Subject:
     def continuation(self, scene: Scene) -> str | None:
         return None
 
-    def heads(self, scene: Scene) -> dict[HeadName, HeadWriting] | None:
+    def heads(self, scene: Scene) -> HeadsPart | None:
         return None
 
     def passage(self, scene: Scene) -> PassagePart | None:

@@ -15,11 +15,10 @@ from tokenfields.letters.alphabet import unknown_letters
 
 if TYPE_CHECKING:
     from tokenfields.explorer.scene import Scene
-    from tokenfields.explorer.shapes import HeadWriting, TypedPart
+    from tokenfields.explorer.shapes import HeadsPart, TypedPart
     from tokenfields.explorer.subjects.letters import LetterHead
     from tokenfields.formats.report import Position
     from tokenfields.letters.decoding import Decoder, Walk
-    from tokenfields.letters.model import HeadName
 
 #: How many letters the model writes.
 WRITTEN = 60
@@ -89,17 +88,17 @@ def _continuing(scene: Scene) -> Job[str]:
     return Job(scene.get(decoder).generate(walked, WRITTEN, _draws(scene, walked)))
 
 
-def heads(scene: Scene) -> dict[HeadName, HeadWriting]:
+def heads(scene: Scene) -> HeadsPart:
     """Compare both heads as they were trained, each at its own β."""
     return scene.run(_comparing)
 
 
-def _comparing(scene: Scene) -> Job[dict[HeadName, HeadWriting]]:
+def _comparing(scene: Scene) -> Job[HeadsPart]:
     given, text = _head(scene).given, scene.settings.text
     draws = _draws(scene, scene.get(walk))
 
-    def steps() -> Steps[dict[HeadName, HeadWriting]]:
-        result: dict[HeadName, HeadWriting] = {}
+    def steps() -> Steps[HeadsPart]:
+        result: HeadsPart = {}
         for head in ("narrow", "wide"):
             trained, walked = given.decoder(head), given.walk(text, head)
             bits = float(-np.log2(trained.predictions(walked)[1]).mean()) if walked.text else None

@@ -70,7 +70,8 @@ DEMOS = (
         "Concentrated hidden states",
         "Pruning by area is the best rule for uniform states, and one of the worst for these. "
         "Compare the curves.",
-        {"sigma": 0.05, "states": "clusters", "kappa": 60, "prune": 0.6, "by": "area", "view": [15, 0]},
+        {"sigma": 0.05, "states": "clusters", "kappa": 60, "prune": 0.6, "by": "area", "view": [15, 0]}
+        | {"topic": "pruning"},
     ),
     Demo(
         "bias",

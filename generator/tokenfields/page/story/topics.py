@@ -66,7 +66,6 @@ TOPICS: dict[Section, list[Topic]] = {
             "Statistics",
             "table",
             shows("map chart", "reachable unreachable largest", "dot unreachable"),
-            opens="axis",
         ),
         _topic(
             "inspector",
