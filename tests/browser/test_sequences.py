@@ -11,13 +11,14 @@ from tokenfields.page.story.phrases import PHRASES
 DEMOS = {"demo:mild": 0.15, "demo:equal": 0, "demo:wide": 1}
 VOCABULARIES = ["letters/4", "letters/wide", "smollm2/borders", "smollm2/text"]
 
-# All that is in sight, but for what only a history can give: Undo, Redo and the list's names for changed demos.
+# All that is in sight, but for what only a history can give: Undo, Redo and a changed demo's name.
 SEEN = """() => {
   const aside = [...document.querySelectorAll(".undoing, #demo")];
   for (const node of aside) node.style.visibility = "hidden";
   const text = document.querySelector("main").innerText.replace(/\\s+/g, " ");
   for (const node of aside) node.style.visibility = "";
-  const visible = (selector) => [...document.querySelectorAll(selector)].filter((node) => node.checkVisibility());
+  const visible = (selector) =>
+    [...document.querySelectorAll(selector)].filter((node) => node.checkVisibility());
   return {
     text,
     section: document.querySelector(".masthead [aria-current]").textContent,

@@ -87,9 +87,9 @@ export class Sphere implements Figure {
         paint: (painter) => {
           const layout = this.layout(painter.width);
           if (!layout) return;
-          paintMarks(painter, app, layout);
-          // Above a text's path the names stay legible, and can step aside at each keystroke.
+          // The names step aside for a text's path, which changes at each keystroke.
           if (shownPath(app)) this.#paintNames(painter, layout);
+          paintMarks(painter, app, layout);
         },
       },
     ];
