@@ -12,6 +12,7 @@ from tokenfields.page.palette import RAMPS
 
 SVG = "{http://www.w3.org/2000/svg}"
 NAIVE, PROBE = "#f26a00", "#c2104b"
+BLUE, ORANGE = "#1f63c4", "#e86400"
 
 
 def has(picture, colour, within=6):
@@ -35,9 +36,9 @@ def paths(root, **attributes):
     ]
 
 
-@pytest.mark.parametrize("figure", ["globe", "map", "chart"])
+@pytest.mark.parametrize("figure", ["globe", "map", "lengths"])
 def test_under_a_shift_the_orange_marks_move_and_nothing_else(tab, figure):
-    colour = "#e86400" if figure == "chart" else NAIVE
+    colour = ORANGE if figure == "lengths" else NAIVE
     orange, others = [], []
     for shift in (0.02, 0.5, 4):
         orange.append(has(tab.set(shift=shift).picture(figure), colour, 30))
@@ -56,42 +57,73 @@ def test_the_first_shift_leaves_fields_dots_and_labels_still_to_the_pixel(tab, v
     assert lowest.evaluate("(canvas) => canvas.toDataURL()") == before
 
 
-def test_no_invariant_mark_of_the_chart_moves_with_the_gauge_or_with_pruning(tab):
-    def marks(**values):
-        root = drawing(tab.set(**values), "chart")
-        return paths(root, fill="#2a74e0"), [
-            text for text in words(root) if text[0].isdigit() and " " not in text
-        ]
-
-    still = marks()
-    assert len(still[0]) == 65
-    assert marks(shift=100) == still
-    dots, ticks = marks(prune=0.8, by="naive")
-    assert (dots[1:], ticks) == (still[0][1:], still[1])  # the first is the legend's
+def on_axis(root, heights):
+    """Read heights off a chart's upright axis, as a reader would: by its first and last tick."""
+    ticks = [text for text in root.iter(f"{SVG}text") if text.get("text-anchor") == "end"]
+    grid = re.findall(r"M\S+ ([\d.]+)L", paths(root, stroke_width="0.7")[0])
+    (low, high), ends = [number(ticks[k].text) for k in (0, -1)], [float(grid[k]) for k in (0, -1)]
+    return low + (np.array(heights, dtype=float) - ends[0]) * (high - low) / (ends[1] - ends[0])
 
 
-def test_the_drift_shows_on_rows_whose_scales_are_small(tab):
-    def heights(shift):
-        diamonds = paths(drawing(tab.set(layout="cone", shift=shift), "chart"), fill="#e86400")[1:]
-        return np.array([float(re.match(r"M\S+ ([\d.]+)", d)[1]) for d in diamonds])
-
-    assert (heights(0) - heights(2)).min() > 25
-    assert (heights(2) - heights(4)).min() > 25
+def dots(root, colour):
+    """The values of a series of dots from left to right. The first dot is the key's."""
+    return on_axis(root, [re.match(r"M\S+ ([\d.]+)", d)[1] for d in paths(root, fill=colour)[1:]])
 
 
-def test_the_chart_says_what_its_bars_are_and_shows_each_area_after_pruning(tab):
+@pytest.mark.parametrize(
+    "values", [{"shift": 4}, {"shift": 30}, {"layout": "cone", "dots": "naive"}], ids=str
+)
+def test_the_lengths_read_true_on_one_axis(tab, values):
+    report, root = tab.set(**values).report(), drawing(tab, "lengths")
+    scales = np.linalg.norm(points_of(report)[0], axis=1)
+    order = np.argsort(-scales)
+    assert dots(root, BLUE) == pytest.approx(scales[order], abs=0.002)
+    assert dots(root, ORANGE) == pytest.approx(column(report, "naive_norm")[order], abs=0.002)
+    ticks = [number(text.text) for text in root.iter(f"{SVG}text") if text.get("text-anchor") == "end"]
+    assert dots(root, ORANGE).max() < max(ticks)
+
+
+def test_no_scale_moves_with_the_gauge_or_with_pruning(tab):
+    still = drawing(tab, "lengths")
+    assert len(paths(still, fill=BLUE)) == 65
+    assert not paths(still, fill=ORANGE)
+    assert "naive norm" not in words(still)
+    for values in ({"shift": 4}, {"prune": 0.8, "by": "naive"}):
+        assert paths(drawing(tab.set(**values), "lengths"), fill=BLUE) == paths(still, fill=BLUE)
+
+
+def test_a_column_of_the_lengths_selects_its_token(tab):
+    scales = column(tab.set(n=4).report(), "scale")
+    chart = tab.page.locator("[data-figure=lengths]")
+    chart.scroll_into_view_if_needed()
+    box = chart.bounding_box()
+    chart.click(position={"x": box["width"] - 12, "y": box["height"] / 2})
+    assert tab.settle().settings()["token"] == scales.argmin()
+
+
+def test_the_area_chart_knows_nothing_of_the_gauge(tab):
+    before = ElementTree.tostring(drawing(tab, "chart"))
+    assert ElementTree.tostring(drawing(tab.set(shift=2, dots="naive"), "chart")) == before
+
+
+@pytest.mark.parametrize("prune", [0.5, 1])
+def test_the_chart_says_what_its_bars_are_and_shows_each_area_after_pruning(tab, prune):
     plain = words(drawing(tab, "chart"))
     assert "pruned" not in plain
-    assert f"; {tab.report()['statistics']['unreachable']} unreachable, past the dashes" in "".join(plain)
-    root = drawing(tab.set(prune=0.5, by="random"), "chart")
-    assert {"area before pruning", "after", "pruned"} <= set(words(root))
-    caps = max(paths(root, stroke="#1b1f2a", stroke_width="2"), key=len)
-    heights = np.array([-float(y) for y in re.findall(r"M\S+ ([\d.]+)L", caps)])
-    kept = np.sort(column(tab.report(), "kept_area"))[::-1]
-    kept, heights = kept[kept > 0], np.sort(heights)[::-1]
-    assert len(heights) == len(kept)
-    linear = kept <= column(tab.report(), "area").max()
-    assert np.corrcoef(heights[linear], kept[linear])[0, 1] > 0.99999
+    assert f"{tab.report()['statistics']['unreachable']} with no field" in plain
+    root = drawing(tab.set(prune=prune, by="random"), "chart")
+    assert {"area", "after pruning", "pruned", "share of the sphere"} <= set(words(root))
+    caps = re.findall(r"M\S+ ([\d.]+)L", paths(root, stroke="#1b1f2a", stroke_width="2")[-1])
+    kept = column(tab.report(), "kept_area")
+    assert np.sort(on_axis(root, caps)) == pytest.approx(100 * np.sort(kept[kept > 0]), abs=0.005)
+
+
+def test_the_area_chart_of_a_slice_speaks_only_of_the_slice(tab):
+    statistics = tab.follow("#v=1&vocab=smollm2/prompts&embed=chart").report()["statistics"]
+    with tab.page.expect_download() as saved:
+        tab.page.locator("[data-which=chart][data-format=svg]").first.dispatch_event("click")
+    said = words(ElementTree.fromstring(saved.value.path().read_bytes()))
+    assert {"share of this slice", f"{statistics['unreachable']:,} with no field here"} <= set(said)
 
 
 def test_a_surfaced_token_has_the_same_words_on_the_map_and_in_the_chart(tab):
@@ -251,4 +283,4 @@ def test_rounding_noise_is_not_printed_as_data(tab):
     place = np.degrees([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))])
     assert vector(*place) @ [x, y, z] > 0
     tab.set(probe=place.tolist(), beta=5000, shift=1)
-    assert not re.search(r"\de−\d(?!\d*%)", tab.page.inner_text("#controls"))
+    assert not re.search(r"×10⁻\S+(?<!%)(\s|$)", tab.page.inner_text("#controls"))

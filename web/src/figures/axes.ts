@@ -3,7 +3,7 @@
 import { scaleLinear, scaleLog } from "d3-scale";
 import { line, type Painter, together } from "../draw/painter";
 import type { Theme } from "../draw/theme";
-import { count, significant } from "../format";
+import { clamp, count, scientific, significant } from "../format";
 
 export type Scale = (value: number) => number;
 
@@ -19,30 +19,17 @@ export interface Axis {
   ticks: number[];
   format(value: number): string;
   title: string;
-  colour?: string;
 }
-
-/**
- * The share of a broken axis that lies below its break. Above it the axis goes on at a coarser rate, so that
- * it need not change with a gauge shift or with pruning.
- */
-export const LINEAR_SHARE = 0.7;
-const SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹";
 
 /** In so little room, an upright axis goes without its title, and the legend says what is drawn. */
 export const isCramped = (painter: Painter): boolean => painter.width < 300;
-const textSize = (painter: Painter): number => (isCramped(painter) ? 10 : 11);
+export const textSize = (painter: Painter): number => (isCramped(painter) ? 10 : 11);
 /** Where a plot ends, above its bottom axis. */
 export const baseline = (painter: Painter): number => painter.height - (isCramped(painter) ? 26 : 34);
 
 export function tickNumber(value: number): string {
   if (value === 0 || (value >= 1e-3 && value < 1e6)) return count(significant(value, 6));
-  const [digits, power] = value.toExponential(1).replace(".0", "").split("e");
-  const raised = power
-    .replace("+", "")
-    .replace("-", "⁻")
-    .replace(/\d/g, (digit) => SUPERSCRIPTS[Number(digit)]);
-  return `${digits === "1" ? "" : `${digits}×`}10${raised}`;
+  return scientific(value, 2).replace(".0×", "×").replace(/^1×/, "");
 }
 
 export const tickPercent = (share: number): string => `${tickNumber(share * 100)}%`;
@@ -53,34 +40,9 @@ export function linearAxis(
   title: string,
   format = tickNumber,
 ): Axis {
-  const wanted = Math.max(2, Math.abs(range[1] - range[0]) / (range[1] > range[0] ? 70 : 36));
+  const wanted = clamp(Math.abs(range[1] - range[0]) / (range[1] > range[0] ? 70 : 36), 2, 6);
   const scale = scaleLinear(domain, range).nice(wanted);
   return { scale, ticks: scale.ticks(wanted), format, title };
-}
-
-/**
- * Linear from 0 to `top` in most of its length, and then at a coarser rate up to `end`. What lies beyond that
- * crowds against the edge, so no value is ever off the chart. The axis need not change when some values grow,
- * and so the others stand still.
- */
-export function brokenAxis(
-  [top, end]: [number, number],
-  [from, to]: [number, number],
-  title: string,
-  format = tickNumber,
-): Axis {
-  const bend = from + LINEAR_SHARE * (to - from);
-  const edge = to + 0.1 * (bend - to);
-  const [fine, coarse] = [
-    scaleLinear([0, top], [from, bend]),
-    scaleLinear([top, Math.max(end, 1.01 * top)], [bend, edge]),
-  ];
-  const scale = (value: number) =>
-    value <= top ? fine(value) : value <= end ? coarse(value) : to + ((edge - to) * end) / value;
-  const ticks = fine.ticks(Math.max(2, Math.abs(bend - from) / 36));
-  for (const tick of coarse.ticks(4))
-    if (tick <= end && Math.abs(scale(tick) - scale(ticks[ticks.length - 1])) >= 14) ticks.push(tick);
-  return { scale, ticks, format, title };
 }
 
 /** Ticks at powers of ten, thinned to fit, with 2 and 5 between them where the range is short. */
@@ -110,7 +72,7 @@ export function paintAxis(
   const { left, right, top, bottom } = frame;
   const size = textSize(painter);
   const tick = { fill: theme.muted, size };
-  const title = { fill: axis.colour ?? theme.ink, size, align: "center" } as const;
+  const title = { fill: theme.ink, size, align: "center" } as const;
   if (side === "bottom") {
     painter.draw(line([left, bottom], [right, bottom]), { stroke: theme.muted });
     for (const value of axis.ticks) {
