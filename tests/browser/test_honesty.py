@@ -141,7 +141,7 @@ def test_a_surfaced_token_has_the_same_words_on_the_map_and_in_the_chart(tab):
         }"""
     )
     tab.page.mouse.move(*tab.pixel_of("map", np.array(token["point"])))
-    tags = [text for text in tab.settle().page.evaluate("unwatch()") if " · " in text]
+    tags = [text for text in tab.settle().page.evaluate("unwatch()") if " · " in text and "scale" not in text]
     assert len(tags) >= 2
     for tag in tags:
         name, before, after = re.match(r"(\w+) · (\S+) before pruning, (\S+) after", tag).groups()

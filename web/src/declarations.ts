@@ -3,7 +3,7 @@
 /** What each operation of `explorer/bridge.py` answers. */
 export interface Answers {
   parts: PartsAnswer;
-  scene: TextAnswer;
+  scene: ExportAnswer;
   /** Open the files joined in `data`, given their names and sizes. If `ordered`, any labels come last. */
   open: OpenedFile;
   open_states: OpenedFile;
@@ -11,8 +11,10 @@ export interface Answers {
   add_vocabulary: null;
   add_model: null;
   add_letters: null;
-  report: Report;
-  table: TextAnswer;
+  report: ExportAnswer;
+  table: ExportAnswer;
+  continue_export: ExportAnswer;
+  cancel_export: null;
 }
 
 /** How wins at uniform states compare with wins at real ones. */
@@ -126,6 +128,15 @@ export interface Evidence {
   readouts: string[];
   /** The readouts that take their place for the letter model. */
   lettered: string[];
+}
+
+/** What an export has written since its last answer. */
+export interface ExportAnswer {
+  text: string;
+  /** The share of its tokens that are written. It has none while it is still computing. */
+  share: number | null;
+  /** `continue_export` and `cancel_export` take this. A finished export has none. */
+  ticket: number | null;
 }
 
 /** The cells after pruning. */
@@ -708,10 +719,6 @@ export interface StoredSource {
   states?: string;
   axes?: number[][];
   whole?: boolean;
-}
-
-export interface TextAnswer {
-  text: string;
 }
 
 export interface TextRule extends Described {

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import base64
+import itertools
 import json
 import math
 import time
@@ -16,12 +16,16 @@ from tokenfields.formats.settings import Settings, SomeSettings
 from tokenfields.formats.source import Source
 
 if TYPE_CHECKING:
-    from tokenfields.explorer.shapes import OpenedFile, OpenedVocabulary, PartsAnswer, Refusal, TextAnswer
-    from tokenfields.formats.report import Report
+    from tokenfields.explorer.exports import Export, ExportAnswer, Writer
+    from tokenfields.explorer.shapes import OpenedFile, OpenedVocabulary, PartsAnswer, Refusal
 
 _SLICE = 0.012  # seconds of slow work before the page may send something more urgent
 _TYPING_SLICE = 0.002  # a keystroke has less time to wait than a slider's next move
+_EXPORT_SLICE = 0.025  # a longer slice loses less time between two requests
 _scene = Scene()
+#: These exports are unfinished. The page asks for more of each by its ticket.
+_exports: dict[int, Export] = {}
+_tickets = itertools.count()
 #: These are the last settings that were sent, both as they came and after checking.
 _last: tuple[SomeSettings, Settings] = ({}, Settings())
 
@@ -74,10 +78,6 @@ def _parts(_: bytes, names: list[str]) -> PartsAnswer:
         return {"parts": None}
 
 
-def _scene_block(_: bytes, names: list[str]) -> TextAnswer:
-    return {"text": base64.b64encode(wire.pack(parts.compute(_scene, names))).decode()}
-
-
 # Reading files, models and writing reports import what they need when first used, to keep start-up short.
 
 
@@ -117,16 +117,42 @@ def _add_letters(data: bytes) -> None:
     _scene.library.update(letter_sources(data))
 
 
-def _report(_: bytes) -> Report:
-    from tokenfields.explorer.report import report
+def _report(_: bytes) -> ExportAnswer:
+    from tokenfields.explorer.exports import write_report
 
-    return report(_scene)
+    return _begin_export(write_report)
 
 
-def _table(_: bytes) -> TextAnswer:
-    from tokenfields.explorer.report import token_table
+def _table(_: bytes) -> ExportAnswer:
+    from tokenfields.explorer.exports import write_table
 
-    return {"text": token_table(_scene)}
+    return _begin_export(write_table)
+
+
+def _scene_block(_: bytes, names: list[str]) -> ExportAnswer:
+    from tokenfields.explorer.exports import write_parts
+
+    return _begin_export(lambda scene: write_parts(scene, names))
+
+
+def _begin_export(write: Writer) -> ExportAnswer:
+    from tokenfields.explorer.exports import Export
+
+    ticket = next(_tickets)
+    _exports[ticket] = Export(_scene, write)
+    return _continue_export(b"", ticket)
+
+
+def _continue_export(_: bytes, ticket: int) -> ExportAnswer:
+    export = _exports.pop(ticket)  # one that fails is not put back
+    text, share = export.advance(_EXPORT_SLICE)
+    if not export.is_done:
+        _exports[ticket] = export
+    return {"text": text, "share": share, "ticket": None if export.is_done else ticket}
+
+
+def _cancel_export(_: bytes, ticket: int) -> None:
+    del _exports[ticket]
 
 
 OPERATIONS: dict[str, Callable[..., object]] = {
@@ -140,4 +166,6 @@ OPERATIONS: dict[str, Callable[..., object]] = {
     "add_letters": _add_letters,
     "report": _report,
     "table": _table,
+    "continue_export": _continue_export,
+    "cancel_export": _cancel_export,
 }

@@ -10,14 +10,15 @@ from tokenfields.formats import report as stored
 from tokenfields.formats.report import Report, TokenRecord
 
 
-def report(scene: Scene) -> Report:
+def report(scene: Scene, tokens: list[TokenRecord] | None = None) -> Report:
+    """Report on the scene. A caller that writes the tokens by itself passes an empty list of them."""
     document: Report = {
         "format": versions.REPORT,
         "settings": scene.current.as_dict(),
         "statistics": scene.get(readings.summary),
         "brittle_share": scene.get(readings.brittle_share),
         "probe": scene.get(readings.probe),
-        "tokens": token_records(scene),
+        "tokens": list(token_records(scene)) if tokens is None else tokens,
     }
     if (gauge := scene.get(readings.gauge)) and (loss := scene.get(readings.loss)):
         document["gauge"], document["pruning"] = gauge, loss
@@ -30,22 +31,22 @@ def report(scene: Scene) -> Report:
     return document
 
 
-def token_records(scene: Scene) -> list[TokenRecord]:
-    records = list(_records(scene))
-    for record, first in zip(records, scene.get(q.vocabulary).duplicate_of.tolist(), strict=True):
+def token_records(scene: Scene) -> Iterator[TokenRecord]:
+    wins = q.scored_wins(scene).tolist() if scene.settings.states == "real" else None
+    firsts = scene.get(q.vocabulary).duplicate_of.tolist()
+    for record, first in zip(table_records(scene), firsts, strict=True):
         if first != record["id"]:
             record["duplicate_of"] = first
-    if scene.settings.states == "real":
-        for record, wins in zip(records, q.scored_wins(scene).tolist(), strict=True):
-            record["wins"] = wins
-    return records
+        if wins is not None:
+            record["wins"] = wins[record["id"]]
+        yield record
 
 
 def token_table(scene: Scene) -> str:
-    return stored.token_table(_records(scene))
+    return stored.token_table(table_records(scene))
 
 
-def _records(scene: Scene) -> Iterator[TokenRecord]:
+def table_records(scene: Scene) -> Iterator[TokenRecord]:
     v = scene.get(q.vocabulary)
     labels, has_bias = scene.get(q.labels), v.has_bias
     points, bias, scale = v.points.tolist(), v.bias.tolist(), v.scale.tolist()

@@ -20,7 +20,7 @@ export interface Figure {
   /** The size of exports, which does not depend on the reader's screen. */
   exportSize: [number, number];
   /** Gets ready whatever is too slow to make while painting an export. */
-  prepare?(density: number): Promise<void>;
+  prepare?(density: number, signal: AbortSignal): Promise<void>;
   /** Paints a key under an export from `top` down, if the figure has none within it. Returns where it ends. */
   key?(painter: Painter, top: number): number;
 }

@@ -4,11 +4,17 @@ import type { Answers, Refusal, Settings } from "../declarations";
 import { Refused, reason } from "../errors";
 import { type Python, PythonStopped } from "../runtime/python";
 import type { Host } from "./host";
-import { FOLLOWING, PICTURE } from "./parts";
+import { FOLLOWING, type PartName, PICTURE } from "./parts";
 import { unpack } from "./wire";
 
 const PATIENCE_SECONDS = 120;
 const REHEARSAL: Partial<Settings> = { prune: 0.5, shift: 1 };
+
+/** Whoever waits for long work can cancel it, and hears what share of it is done, if that is known. */
+export interface Progress {
+  signal: AbortSignal;
+  advance(share: number | null): void;
+}
 
 const isRefusal = (answer: object | null): answer is Refusal => answer !== null && "error" in answer;
 
@@ -82,6 +88,27 @@ export class Engine {
       clearInterval(watchdog);
       this.#silentSeconds = 0;
     }
+  }
+
+  /**
+   * Has Python write a file for `details.settings`, and returns its text in pieces. Each piece is a request
+   * of its own, so other questions are answered in between, and they do not change what is written.
+   */
+  async write(
+    op: "report" | "table" | "scene",
+    details: { settings: Settings; names?: PartName[] },
+    progress?: Progress,
+  ): Promise<string[]> {
+    let { text, share, ticket } = await this.ask(op, details);
+    const pieces = [text];
+    while (ticket !== null && !progress?.signal.aborted) {
+      progress?.advance(share);
+      ({ text, share, ticket } = await this.ask("continue_export", { ticket }));
+      pieces.push(text);
+    }
+    if (ticket !== null) await this.ask("cancel_export", { ticket });
+    progress?.signal.throwIfAborted();
+    return pieces;
   }
 
   #fail(cause: string): void {

@@ -60,13 +60,14 @@ async function complete<Result>(
   }
 }
 
-/** The exact image, for an export. */
+/** The exact image, for an export. There is none if the export is cancelled. */
 export async function exactImage(
   field: Field,
   projection: Projection,
   width: number,
+  signal?: AbortSignal,
 ): Promise<HTMLCanvasElement | undefined> {
-  const image = await complete(shaded(field, projection, width), () => true);
+  const image = await complete(shaded(field, projection, width), () => !signal?.aborted);
   return image && toCanvas(image);
 }
 

@@ -2,6 +2,7 @@
 
 import type { App } from "../app";
 import type { EmbeddedView, Settings } from "../declarations";
+import { readSaved } from "../dom/data-blocks";
 import { all, element, onAction, one } from "../dom/elements";
 import { advise, inform, warn, withdraw } from "../dom/messages";
 import { count } from "../format";
@@ -29,8 +30,12 @@ const staysHere = (what: string): string | false =>
     ? isLocal() && `This ${what} works only on this computer.`
     : `This page has no address, so the ${what} has only the part from # on.`;
 
+/** A saved page holds the vocabulary that it was saved with, for everyone who opens its address. */
+const isAtAddress = (vocab: string): boolean => hasAddress() && readSaved()?.entry?.name === vocab;
+
 const tooLarge = ({ store: { settings }, library }: App): string | false =>
   !library.isBuiltIn(settings.vocab) &&
+  !isAtAddress(settings.vocab) &&
   !settings.data &&
   "This vocabulary is too large for a link, which holds only the settings.";
 

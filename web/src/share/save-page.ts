@@ -1,12 +1,13 @@
 /** "Save page": a copy of this file that opens on the current vocabulary and settings. */
 
 import type { App } from "../app";
-import type { Saved, Settings } from "../declarations";
+import type { Saved } from "../declarations";
 import { blockText } from "../dom/data-blocks";
 import { all, element, onAction, one } from "../dom/elements";
-import { attempt } from "../dom/messages";
+import type { Progress } from "../scene/engine";
 import { CORE, FOLLOWING, PICTURE } from "../scene/parts";
 import { download } from "./download";
+import { type Moment, partsAt, writeAt } from "./moment";
 
 /** The page as far as this script, before anything has touched it. */
 const shell = document.documentElement.cloneNode(true) as HTMLElement;
@@ -14,27 +15,23 @@ const shell = document.documentElement.cloneNode(true) as HTMLElement;
 const block = (name: string, text: string): HTMLElement =>
   element("script", { type: "text/plain", "data-block": name, "data-saved": "" }, text);
 
-/** The settings to save, and the parts that the copy draws before its Python has started. */
-async function picture(app: App): Promise<{ settings: Settings; parts: string | undefined }> {
-  const { config, store, library, scene, engine } = app;
-  const isDrawn = CORE.every((name) => scene.isCurrent(name));
-  if (!isDrawn) await engine.ready().catch(() => {});
+/** The parts that the copy draws before its Python has started. */
+async function picture(moment: Moment, progress: Progress): Promise<string | undefined> {
+  const { config, engine } = moment.app;
+  if (!CORE.every((name) => name in moment.parts)) await engine.ready().catch(() => {});
   // Without Python, what is on screen came from this file: from a demo, or from what it was saved with.
-  if (engine.state !== "ready") return { settings: store.settings, parts: blockText("scene:saved") };
-  await scene.until(PICTURE);
-  const isSmall = (scene.get("tokens")?.scale.length ?? 0) <= config.mostPrecomputed;
+  if (engine.state !== "ready") return blockText("scene:saved");
+  const { tokens } = await partsAt(moment, ["tokens"], progress);
+  const isSmall = (tokens?.scale.length ?? 0) <= config.mostPrecomputed;
   const names = isSmall ? [...PICTURE, ...FOLLOWING] : PICTURE;
-  await scene.until(names);
-  const { settings } = store;
-  await library.supply(engine, settings.vocab);
-  return { settings, parts: (await engine.ask("scene", { settings, names })).text };
+  return (await writeAt(moment, "scene", progress, names)).join("");
 }
 
-async function savedPage(app: App): Promise<string[]> {
-  const { links, library } = app;
+async function savedPage(moment: Moment, progress: Progress): Promise<string[]> {
+  const [{ links, library }, { settings }] = [moment.app, moment];
   if (document.readyState === "loading")
     await new Promise((resolve) => document.addEventListener("DOMContentLoaded", resolve));
-  const { settings, parts } = await picture(app);
+  const parts = await picture(moment, progress);
   const entry = library.isBuiltIn(settings.vocab) ? undefined : library.find(settings.vocab);
   const added = entry ? [block(`vocabulary:${entry.name}`, await library.packed(entry.name))] : [];
 
@@ -59,7 +56,5 @@ async function savedPage(app: App): Promise<string[]> {
 }
 
 export function bindSavePage(app: App): void {
-  onAction("save-page", () =>
-    attempt("export", async () => download("tokenfields.html", "text/html", ...(await savedPage(app)))),
-  );
+  onAction("save-page", () => download(app, "tokenfields.html", "text/html", savedPage));
 }
