@@ -71,7 +71,7 @@ class Sight:
         text = self.see(f".strip [data-out={name}]").evaluate(
             "(node) => [...node.childNodes].map((child) => child.data ?? '').join(' ')"
         )
-        return [number(found) for found in re.findall(r"−?\d[\d,]*(?:\.\d+)?(?:e−?\d+)?", text)]
+        return [number(found) for found in re.findall(r"−?\d[\d,]*(?:\.\d+)?(?:×10[⁻⁰¹²³⁴-⁹]+)?", text)]
 
     def __getitem__(self, name):
         return self.numbers(name)[0]

@@ -99,7 +99,9 @@ def test_each_cells_share_of_the_map_is_its_area(tab, name):
     "values", [{}, {"beta": 80, "n": 12, "bias": 0.2}, {"beta": 0.5, "n": 8, "cull": True}], ids=str
 )
 def test_soft_shading_is_the_softmax(tab, values, shade, view):
-    bare = ndimage.binary_erosion(palette_numbers(tab.set(**values, eps=0).picture(view)) >= 0, iterations=2)
+    bare = ndimage.binary_erosion(
+        palette_numbers(tab.set(**values, eps=0, topic="vocabulary").picture(view)) >= 0, iterations=2
+    )
     report = tab.set(shade=shade).report()
     picture, disc, scores = look(tab, report, view)
     probabilities = softmax(report["settings"]["beta"] * scores, axis=-1)
@@ -123,7 +125,7 @@ def test_the_gauge_moves_naive_dots_and_no_field(tab):
 
 
 def test_the_band_covers_the_states_within_eps_of_a_border(tab):
-    plain = tab.set(n=12, eps=4).picture("map")
+    plain = tab.set(n=12, eps=4, topic="brittleness").picture("map")
     report = tab.set(band=True).report()
     picture, disc, scores = look(tab, report, "map")
     tinted = np.abs(picture - plain).max(axis=-1) > 12

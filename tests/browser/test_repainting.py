@@ -20,6 +20,8 @@ CHOICES = {
     "roll": [0, 50],
     "zoom": [1, 1.5],
     "bare": [False, True],
+    "topic": ["vocabulary", "inspector"],
+    "figures": ["globe,map", "hull,chart"],
 }
 TOY = {
     "sigma": [0.15, 0.3],

@@ -4,6 +4,7 @@ import base64
 import json
 import re
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -45,8 +46,11 @@ _OPEN = """async (nodes) => {
 }"""
 
 
+_PLAIN = str.maketrans("−⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "--0123456789", ",")
+
+
 def number(text):
-    return float(re.search(r"-?[\d.]+(e-?\d+)?", text.replace("−", "-").replace(",", ""))[0])
+    return float(re.search(r"-?[\d.]+(e-?\d+)?", text.replace("×10", "e").translate(_PLAIN))[0])
 
 
 def vector(longitude, latitude):
@@ -174,6 +178,21 @@ class Explorable:
             self.reach(selector).click()
         return saved.value.path().read_bytes()
 
+    @contextmanager
+    def showing(self, figure):
+        """Put a figure of the stage in sight for a moment, if it is put away."""
+        before = self.settings()["figures"]
+        is_away = self.page.locator(f".stage [data-name={figure}][hidden]").count()
+        if is_away:
+            self.set(figures=f"globe,{figure}")
+        yield
+        if is_away:
+            self.set(figures=before)
+
+    def export(self, figure, kind):
+        with self.showing(figure):
+            return self.download(f"[data-which={figure}][data-format={kind}]")
+
     def disc(self, view):
         """The centre and radius of a view on the screen."""
         box = self.page.locator(f"[data-view={view}]").bounding_box()
@@ -206,14 +225,10 @@ class Explorable:
 
     def picture(self, name):
         """What a view or figure looks like on the screen. One that is put away is shown for the moment."""
-        if self.page.locator(f".stage [data-name={name}][hidden]").count():
-            before = self.settings()["figures"]
-            picture = self.set(figures=f"globe,{name}").picture_now(name)
-            self.set(figures=before)
-            return picture
-        return self.picture_now(name)
+        with self.showing(name):
+            return self._photograph(name)
 
-    def picture_now(self, name):
+    def _photograph(self, name):
         target = self.page.locator(f"[data-view={name}], [data-figure={name}]")
         target.scroll_into_view_if_needed()
         self.page.evaluate(_TWO_FRAMES)  # a figure is brought up to date as it comes into sight

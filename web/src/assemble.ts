@@ -6,6 +6,7 @@ import { areaChart } from "./figures/area-chart";
 import { mount } from "./figures/figure";
 import { handleGestures } from "./figures/gestures";
 import { hullFigure } from "./figures/hull";
+import { lengthsChart } from "./figures/lengths-chart";
 import { lossChart } from "./figures/loss-chart";
 import { Sphere } from "./figures/sphere";
 import { trainingChart } from "./figures/training-chart";
@@ -49,6 +50,7 @@ export function assemble(app: App): Sphere[] {
     globe,
     map,
     chart: areaChart(app, one("[data-figure=chart]")),
+    lengths: lengthsChart(app, one("[data-figure=lengths]")),
     hull: hullFigure(app, one("[data-figure=hull]")),
     loss: lossChart(app, one("[data-figure=loss]")),
     training: trainingChart(app, one("[data-figure=training]")),

@@ -210,10 +210,6 @@ class PartsAnswer(TypedDict):
     parts: dict[str, Tracked] | None
 
 
-class TextAnswer(TypedDict):
-    text: str
-
-
 class OpenedVocabulary(TypedDict):
     """A reader's own vocabulary, as the page lists and keeps it."""
 

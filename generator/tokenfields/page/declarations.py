@@ -19,6 +19,7 @@ import numpy as np
 
 from tokenfields.explorer import bridge, parts, shapes, wire
 from tokenfields.formats.manifest import Manifest
+from tokenfields.formats.report import Report
 from tokenfields.formats.settings import Settings
 from tokenfields.page import checkout
 from tokenfields.page.config import Config, Saved
@@ -34,7 +35,7 @@ _DERIVED = {"SomeSettings": "Partial<Settings>", "SettingName": "keyof Settings"
 
 def declarations() -> str:
     writer = Writer()
-    for root in (Settings, Config, Saved, Manifest, shapes.Refusal):
+    for root in (Settings, Config, Saved, Manifest, Report, shapes.Refusal):
         writer.named(root.__name__, root.__module__)
     writer.results("Parts", "What each function in `explorer/parts.py` computes.", parts.PARTS)
     writer.results("Answers", "What each operation of `explorer/bridge.py` answers.", bridge.OPERATIONS)

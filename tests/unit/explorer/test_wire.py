@@ -23,6 +23,18 @@ def unpack(packed):
 
 
 def ask(op, payload=None, **arguments):
+    """Ask as the page does. An export is followed to its end, and a report is parsed."""
+    answer = ask_once(op, payload, **arguments)
+    if op not in ("report", "table") or "error" in answer:
+        return answer
+    text = answer["text"]
+    while answer["ticket"] is not None:
+        answer = ask_once("continue_export", ticket=answer["ticket"])
+        text += answer["text"]
+    return json.loads(text) if op == "report" else {"text": text}
+
+
+def ask_once(op, payload=None, **arguments):
     return unpack(bridge.handle(json.dumps({"op": op, **arguments}), payload))
 
 

@@ -107,9 +107,9 @@ export class Sphere implements Figure {
     return tokens && fields && this.#layout(this.projection(side), tokens, fields);
   }
 
-  async prepare(density: number): Promise<void> {
+  async prepare(density: number, signal: AbortSignal): Promise<void> {
     const [field, [side]] = [softField(this.app), this.exportSize];
-    this.#exportImage = field && (await exactImage(field, this.projection(side), side * density));
+    this.#exportImage = field && (await exactImage(field, this.projection(side), side * density, signal));
   }
 
   key(painter: Painter, top: number): number {

@@ -68,7 +68,7 @@ export function tokenTag(app: App, token: number): string {
   const [before, after] = [tokens.area[token], fields.area[token]];
   const slice = app.scene.offer.extent === "slice";
   if (!fields.pruned.includes(1))
-    return `${name} · ${before ? percent(before) + (slice ? " of this slice" : "") : slice ? "no field on this slice" : "unreachable"}`;
+    return `${name} · ${before ? percent(before) + (slice ? " of this slice" : "") : slice ? "no field on this slice" : "no field"}`;
   const now = fields.pruned[token] ? "now pruned" : `${percent(after)} after`;
   return `${name} · ${percent(before)}${slice ? " of this slice" : ""} before pruning, ${now}`;
 }
