@@ -221,9 +221,9 @@ def test_an_export_takes_its_key_along_and_can_leave_the_probe_out(tab):
     assert {
         "area that changed hands",
         "within ε of a border",
-        "token with no field",
+        "unreachable: no field",
         "probe",
-        "a turn of ε",
+        "cone of turns up to ε",
     } <= set(words(root))
     assert f"entropy, 0 to {np.log(64 - 19):.1f} nats" in words(root)
     below = tab.decode(tab.download("[data-which=map][data-format=png]"))[4 * 640 :]

@@ -116,7 +116,7 @@ class Settings:
         ((-35.0, 25.0), (40.0, -15.0), (130.0, 30.0)), "Cluster centres", 8
     )
     calib: int = _number(500, "Calibration states", 1, 20_000)
-    eps: float = _number(5.0, "Cone angle ε", 0, 45)
+    eps: float = _number(5.0, "Angle ε", 0, 45)
     band: bool = _flag("Show the band within ε of a border")
     probe: Place = _position((12.0, 8.0), "Probe position")
     token: int = _number(-1, "Selected token", -1, 400_000)

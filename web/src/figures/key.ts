@@ -58,9 +58,9 @@ function entries(palette: string[]): Record<Exclude<KeyName, "shading">, [string
     ],
     probe: ["probe", (painter, x, y) => symbols.paintProbeDot(painter, x, y, 4)],
     flip: ["to the nearest border", (painter, x, y) => painter.draw(line([x - 8, y], [x + 8, y]), FLIP)],
-    cone: ["a turn of ε", (painter, x, y) => symbols.paintCone(painter, circle(x, y, 5))],
+    cone: ["cone of turns up to ε", (painter, x, y) => symbols.paintCone(painter, circle(x, y, 5))],
     dot: [
-      "token, larger for a longer row",
+      "token, sized by its row",
       (painter, x, y) => {
         symbols.paintDot(painter, x - 5.5, y, 2.2, ink);
         symbols.paintDot(painter, x + 3.5, y, 4.6, ink);
@@ -71,7 +71,7 @@ function entries(palette: string[]): Record<Exclude<KeyName, "shading">, [string
       "the plane that faces the probe",
       (painter, x, y) => painter.draw(diamond(x, y, 6), { stroke: ON_FIELDS.probe }),
     ],
-    unreachable: ["token with no field", (painter, x, y) => symbols.paintHollow(painter, x, y, 3.2)],
+    unreachable: ["unreachable: no field", (painter, x, y) => symbols.paintHollow(painter, x, y, 3.2)],
     drift: [
       "the mean row",
       (painter, x, y) => symbols.paintArrow(painter, ON_FIELDS.naive, [x - 8, y], [x + 8, y], 2),

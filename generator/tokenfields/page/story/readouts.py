@@ -37,7 +37,7 @@ READOUTS = {
     "changed": Caption("loss", "States whose token changes", None),
     "lost-mass": Caption("loss", "Lost softmax mass", None),
     "kl": Caption("loss", "KL(pruned ‖ full)", None),
-    "gauge-change": Caption("gauge", "Largest change of any probability", "before", True),
+    "gauge-change": Caption("gauge", "Change of any probability", "before", True),
     "naive-scale": Caption("gauge", "Rank correlation of naive norm and scale", "before"),
     "regauged": Caption("ranking", "Pruned only under this shift", None, True),
     "winless": Caption("ranking", "Tokens that never win in the sample", "before"),
