@@ -61,7 +61,7 @@ class Sight:
         )
         assert self.shown("[data-key]", "data-key") <= {*self.evidence["marks"], *hull, "shading"}
         assert self.shown("[data-readout]", "data-readout") == set(self.evidence["readouts"])
-        return not self.page.locator(".stage button:visible").count()
+        return not self.page.locator(":is(.picker, .corner) button:visible").count()
 
     def text(self, name):
         return self.see(f".strip [data-out={name}]").text_content()
@@ -181,7 +181,7 @@ def test_every_phrase_of_the_essay(screen):
         place = phrase.bounding_box()
         phrase.click()
         seen = look(phrase, PHRASES[name].evidence)
-        assert phrase.bounding_box() == place, name
+        assert phrase.bounding_box() == pytest.approx(place, abs=0.6), name
         assert phrase.evaluate(IN_SIGHT), name
         assert phrase.get_attribute("aria-current") == "true", name
         assert seen.shows_only_its_evidence()

@@ -5,7 +5,7 @@ import { all, closest, onAction } from "../dom/elements";
 
 export function bindTopics(app: App): void {
   const { store, frames } = app;
-  onAction("topic", ({ dataset }) => store.set({ topic: dataset.which }));
+  onAction("topic", ({ dataset }) => store.set({ topic: dataset.which, figures: "" }));
   // A panel that a setting has opened must stay open while the reader takes that setting back.
   for (const type of ["input", "change", "click"])
     document.addEventListener(
