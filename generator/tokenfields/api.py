@@ -13,6 +13,7 @@ from tokenfields.geometry import pruning
 from tokenfields.geometry.arrays import Floats, Ints, norm
 from tokenfields.geometry.cells.diagram import Diagram
 from tokenfields.geometry.criteria import Criterion, Measures, scores
+from tokenfields.geometry.fold import DIMENSION, RADIUS
 from tokenfields.geometry.softmax import average, finish, softmax, sphere_average
 from tokenfields.geometry.sphere import from_degrees
 from tokenfields.geometry.toy.states import uniform_states
@@ -24,6 +25,10 @@ from tokenfields.tables.table import checked_vector
 
 HeadLike: TypeAlias = Vocabulary | Table | Head | ArrayLike
 """What `fold`, `read_file` or `load_head` returned, or rows as `fold` takes them."""
+
+
+class _FoldedRows(Vocabulary):
+    """A vocabulary from rows of 4 numbers, which give their own probabilities at β = √d."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -61,7 +66,8 @@ def fold(
     if isinstance(rows, Table):
         return fold(rows.rows, rows.gain if gain is None else gain, rows.bias if bias is None else bias)
     table = from_arrays(rows, gain=gain, bias=bias)
-    return Vocabulary.from_rows(table.rows, table.gain, table.bias)
+    plain = Vocabulary.from_rows(table.rows, table.gain, table.bias)
+    return _FoldedRows(plain.raw, plain.bias, plain.magnitude) if table.rows.shape[1] == DIMENSION else plain
 
 
 def _fold_head(head: Head) -> _FoldedHead:
@@ -79,7 +85,9 @@ def _fold_head(head: Head) -> _FoldedHead:
 
 def _sharpness(vocabulary: Vocabulary, beta: float | None) -> float:
     if beta is None:
-        return vocabulary.head.beta if isinstance(vocabulary, _FoldedHead) else Settings.beta
+        if isinstance(vocabulary, _FoldedHead):
+            return vocabulary.head.beta
+        return RADIUS if isinstance(vocabulary, _FoldedRows) else Settings.beta
     sharpness: float = checked("beta", beta)
     return sharpness
 
@@ -142,8 +150,8 @@ def probe(head: HeadLike, state: ArrayLike, beta: float | None = None) -> Probe:
     Args:
         state: (longitude, latitude) in degrees, a 3-vector, or a hidden state in ℝ⁴ from before the norm.
             For a loaded head behind an RMSNorm, a 3-vector is a hidden state.
-        beta: the sharpness. By default it is a loaded head's own, and otherwise that of the page's toy.
-            2, which is √d, gives the probabilities of d = 4 rows as they stand.
+        beta: the sharpness. By default it gives a head's own probabilities: for rows of 4 numbers it is 2,
+            which is √d. Points of 3 numbers have none of their own, and get that of the page's toy.
 
     Raises:
         TokenfieldsError: as `cells` does, for a state with no direction, or for `beta` out of range.

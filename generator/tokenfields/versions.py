@@ -5,7 +5,7 @@ from tokenfields.text import excerpt
 
 LINK = 1
 REPORT = 1
-PACKED_VOCABULARY = 1
+PACKED_VOCABULARY = 2
 ANALYSIS = 1
 PROOFS = 1
 CHECKSUMS = 2

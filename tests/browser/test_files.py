@@ -7,9 +7,11 @@ import json
 import numpy as np
 import pytest
 from support.page import column, points_of
+from unit.formats.stored import FIXTURES, load
 
 import tokenfields
 from browser.test_starting import HOLD, frame
+from tokenfields.formats.source import Source
 from tokenfields.page.build import build
 
 OCTAHEDRON = np.vstack((np.eye(3), -np.eye(3)))
@@ -294,3 +296,85 @@ def test_pastes_and_slices_are_told_apart_in_the_list(new_tab):
     assert listed == ["1. Pasted: cat, dog", "2. Pasted: cat, dog", "Pasted: owl, bee"]
     assert "SmolLM2" in tab.page.get_attribute("#model-options", "label")
     assert len({text[:5] for text in tab.page.locator("#model-options option").all_text_contents()}) == 2
+
+
+@pytest.mark.parametrize("place", ["section=models", "section=essay", "step=3", "step=2&section=models"])
+def test_a_dropped_file_is_shown_wherever_the_reader_was(tab, place):
+    drop(tab.follow(f"#v=1&{place}"), VECTORS)
+    assert tab.page.get_attribute("html", "data-section") == "controls"
+    assert tab.page.locator("[data-view=globe]").is_visible()
+    assert len(tab.report()["tokens"]) == 6
+
+
+def test_labels_that_are_dropped_on_another_section_are_shown(tab):
+    assert_octahedron(drop(drop(tab, VECTORS).set(section="models"), METADATA))
+    assert tab.page.get_attribute("html", "data-section") == "controls"
+
+
+NAMED = FIXTURES / "names-v1"
+#: The names in released links, by the files that were opened.
+RELEASED = {
+    " ".join(name for step in case["steps"] for name in step): case["vocab"]
+    for case in load("names-v1/names.json")
+}
+WORK = "&beta=2&prune=0.25&edits=r3"
+
+
+def choose(tab, *files, picker="#file"):
+    """Each file is a fixture's name, or a pair of that and the name to give it."""
+    pairs = [(file, file) if isinstance(file, str) else file for file in files]
+    tab.page.evaluate("document.querySelector('.messages [role=status]').replaceChildren()")
+    tab.page.set_input_files(
+        picker, [{"name": b, "mimeType": "text/plain", "buffer": (NAMED / a).read_bytes()} for a, b in pairs]
+    )
+    tab.page.wait_for_selector(".message:has-text('Read 12 tokens')")
+    return tab.settle()
+
+
+def asking(tab, vocab):
+    tab.load().page.evaluate("(hash) => { location.hash = hash }", f"#v=1&vocab={vocab}{WORK}")
+    tab.page.wait_for_selector(".message[data-topic=missing]")
+    return tab
+
+
+def assert_has_the_work(tab):
+    settings = tab.report()["settings"]
+    assert (settings["prune"], settings["edits"], tab.alert(), tab.problems) == (0.25, "r3", "", [])
+
+
+def test_a_recipient_may_rename_the_files_and_add_them_in_another_order(tab, new_tab):
+    sender = choose(tab, "labels.txt", ("after.npy", "states.npy"), "head.npz")
+    recipient = choose(asking(new_tab(), sender.settings()["vocab"]), ("head.npz", "head (1).npz"))
+    choose(choose(recipient, "after.npy", picker="#states-file"), ("labels.txt", "words.txt"))
+    assert_has_the_work(recipient)
+    assert list(column(recipient.report(), "wins")) == list(column(sender.report(), "wins"))
+
+
+def test_a_released_link_gets_its_settings_from_its_files_in_another_order(new_tab):
+    tab = asking(new_tab(), RELEASED["head.npz after.npy labels16.txt"])
+    assert_has_the_work(choose(choose(tab, "head.npz", "labels16.txt"), "after.npy", picker="#states-file"))
+
+
+def test_a_released_link_finds_its_file_in_storage_after_it_was_opened_again(new_tab):
+    record = load("shelf-v1.json")["vocabulary"]
+    stored = Source.unpack(record["packed"])
+    content = "".join("{!r},{!r},{!r}\n".format(*row) for row in stored.rows.tolist())
+    tab = pick(asking(new_tab(), record["name"]), stored.title, content.encode())
+    assert_has_the_work(tab)
+    assert_has_the_work(tab.load(f"#v=1&vocab={record['name']}{WORK}"))
+
+
+def test_a_released_link_opens_on_a_page_that_was_built_again(new_tab, tmp_path):
+    tab = new_tab(build(tmp_path, [NAMED / "all.npz"])[0]).load(f"#v=1&vocab={RELEASED['all.npz']}{WORK}")
+    assert_has_the_work(tab)
+    assert tab.page.locator("#demo option:checked").text_content() == "all.npz"
+    assert "too large" not in tab.press("Copy link").alert()
+
+
+def test_a_released_link_with_its_data_can_be_saved(tab, new_tab, tmp_path):
+    tab.follow((NAMED / "head.link").read_text().strip() + WORK)
+    tab.page.wait_for_selector("#own-options option:has-text('head.npz')", state="attached")
+    (tmp_path / "saved.html").write_bytes(tab.download("[data-action=save-page]"))
+    again = new_tab(tmp_path / "saved.html").load()
+    assert_has_the_work(again)
+    assert again.report() == tab.report()

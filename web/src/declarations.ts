@@ -216,6 +216,8 @@ export interface LetterConfig {
 /** A vocabulary that the page carries: a user's table, a slice of the named model, or a letter head. */
 export interface LibraryEntry {
   name: string;
+  /** The other names that links may know a user's table by. */
+  aliases?: string[];
   title: string;
   defaults: Partial<Settings>;
   model?: string;
@@ -297,6 +299,8 @@ export interface OpenedFile {
 /** A reader's own vocabulary, as the page lists and keeps it. */
 export interface OpenedVocabulary {
   name: string;
+  /** The other names that links may know it by. An earlier release stored none. */
+  aliases?: string[];
   title: string;
   defaults: Partial<Settings>;
   /** The settings that choosing it applies. Unlike `defaults`, links spell these out. */
@@ -690,7 +694,10 @@ export interface StoredPosition {
   reach?: number;
 }
 
-/** Format 1 of a stored vocabulary, which links, saved pages and reports hold. It omits what is empty. */
+/**
+ * A stored vocabulary, which links, saved pages and reports hold. It omits what is empty. Format 2 adds
+ * `norm_bias`. A vocabulary without one is written in format 1, which older pages can open.
+ */
 export interface StoredSource {
   format: number;
   title?: string;
@@ -699,6 +706,8 @@ export interface StoredSource {
   labels?: string[];
   gain?: number[];
   bias?: number[];
+  /** The final norm's own bias, which `bias` already includes. */
+  norm_bias?: number[];
   cap?: number;
   rankings?: Record<string, number[]>;
   /** Each mark is a prompt, then its state. */

@@ -70,7 +70,7 @@ def analyze(
         _check_spared(out, files.labels, "the file of labels")
     if path is None:
         refuse(given(files), ["gain"], "goes with a file of rows.")
-    table = None if path is None else _with_gain(read_file(path, wide=True, labels=files.labels), files.gain)
+    table = None if path is None else _read_table(path, files)
 
     if linked or (table is not None and table.rows.shape[1] <= DIMENSION):
         foreign = given(for_models, loading, by_hand)
@@ -144,6 +144,12 @@ def _table_file(source: str) -> Path | None:
     return path if exists and not is_model_file(path) else None
 
 
+def _read_table(path: Path, files: OtherFiles) -> Table:
+    # A gain or states must be as long as a row, so they show whether the matrix is transposed.
+    upright = files.gain is not None or files.hidden is not None
+    return _with_gain(read_file(path, wide=True, labels=files.labels, upright=upright), files.gain)
+
+
 def _with_gain(table: Table, gain: str | None) -> Table:
     if gain is None:
         return table
@@ -153,4 +159,5 @@ def _with_gain(table: Table, gain: str | None) -> Table:
         raise TokenfieldsError(f"--gain takes numbers joined by commas, not {gain!r}.") from None
     checked = assemble(Intake(wide=True), table.rows, gain=numbers).gain
     remark = "gain from --gain" + ("" if table.gain is None else " in place of the file's")
-    return replace(table, gain=checked, summary=f"{table.summary}; {remark}")
+    now, formerly = (f"{summary}; {remark}" for summary in (table.summary, table.former_summary))
+    return replace(table, gain=checked, summary=now, former_summary=formerly)

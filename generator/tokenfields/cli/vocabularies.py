@@ -14,12 +14,11 @@ from tokenfields.cli.vocabulary_summary import print_summary
 from tokenfields.errors import TokenfieldsError
 from tokenfields.explorer import letter_heads, quantities
 from tokenfields.explorer.library import bundled_letters, library
-from tokenfields.explorer.opening import open_table, scene_of
+from tokenfields.explorer.opening import open_to_show, scene_of, state_width
 from tokenfields.explorer.report import report, token_table
 from tokenfields.explorer.scene import Scene
 from tokenfields.formats.geojson import cells_geojson
 from tokenfields.formats.link import parse_link
-from tokenfields.formats.report import read_recipe
 from tokenfields.formats.settings import Settings
 from tokenfields.formats.steps import with_figure
 from tokenfields.geometry.fold import DIMENSION
@@ -41,7 +40,7 @@ def table_scene(table: Table, title: str, files: OtherFiles, options: dict[str, 
     refuse(options, ["vocab", "data"], f"chooses a vocabulary, and {title} already is one.")
     if files.hidden is not None:
         table = _with_hidden(table, files.hidden)
-    scene = scene_of(open_table(table, title, bundled_letters()), bundled_letters())
+    scene = scene_of(open_to_show(table, title, bundled_letters()), bundled_letters())
     if files.link is not None:
         own = ("vocab", "data", *((*_TOY_ONLY, "seed") if quantities.is_toy(scene) else ()))
         kept = {name: getattr(scene.current, name) for name in own}
@@ -66,8 +65,10 @@ def link_scene(link: str, files: OtherFiles, options: dict[str, object]) -> Scen
     if not quantities.is_toy(scene) and not scene.current.data:
         scene.library = library(additions)
         if scene.current.vocab not in scene.library:
+            # A vocabulary's aliases come before its own name, which alone is listed.
+            known = {id(source): name for name, source in scene.library.items()}.values()
             raise TokenfieldsError(
-                f"There is no vocabulary called {scene.current.vocab}, only toy, {', '.join(scene.library)}. "
+                f"There is no vocabulary called {scene.current.vocab}, only toy, {', '.join(known)}. "
                 "If it came from a file or a model's folder, name that with --add."
             )
     _check_options(scene, options)
@@ -76,9 +77,7 @@ def link_scene(link: str, files: OtherFiles, options: dict[str, object]) -> Scen
 
 
 def _with_hidden(table: Table, path: Path) -> Table:
-    # A report lists points, whatever the rows that they came from.
-    recipe = None if table.document is None else read_recipe(table.document).source
-    width = (recipe or table).rows.shape[1]
+    width = state_width(table)
     if path.suffix == ".safetensors":
         from tokenfields.models.states.hidden import read_array  # slow to import
 

@@ -16,7 +16,8 @@ from tokenfields.formats.settings import Settings, SomeSettings
 from tokenfields.formats.source import Source
 
 if TYPE_CHECKING:
-    from tokenfields.explorer.shapes import OpenedFile, OpenedVocabulary, PartsAnswer, Refusal, TextAnswer
+    from tokenfields.explorer.file_shapes import OpenedFile, OpenedVocabulary
+    from tokenfields.explorer.shapes import PartsAnswer, Refusal, TextAnswer
     from tokenfields.formats.report import Report
 
 _SLICE = 0.012  # seconds of slow work before the page may send something more urgent

@@ -11,7 +11,8 @@ from typing import Any
 from tokenfields.errors import TokenfieldsError
 from tokenfields.explorer import quantities
 from tokenfields.explorer.letter_sources import LetterSource, letter_sources
-from tokenfields.explorer.opening import Opened, first_settings, open_to_show, own_name, scene_of
+from tokenfields.explorer.naming import names_of, own_name
+from tokenfields.explorer.opening import Opened, first_settings, open_to_show, scene_of
 from tokenfields.explorer.scene import Scene
 from tokenfields.explorer.slices import slice_sources
 from tokenfields.formats.analysis import ARRAYS_FILE, MANIFEST_FILE, StoredAnalysis, read_analysis
@@ -114,7 +115,8 @@ def library(paths: list[Path]) -> dict[str, Source]:
     found = read_additions(paths)
     tables = {name: source for name, (source, _) in found.tables.items()}
     slices = {name: source for model in found.models for name, source in model.sources.items()}
-    return {**tables, **slices, **bundled_letters()}
+    aliases = {alias: source for source in tables.values() for alias in names_of(source)}
+    return {**aliases, **tables, **slices, **bundled_letters()}
 
 
 def _read_folder(folder: Path) -> tuple[StoredAnalysis, bytes]:

@@ -10,6 +10,7 @@ from tokenfields.errors import TokenfieldsError
 from tokenfields.explorer import quantities as q
 from tokenfields.explorer.edits import removals_only
 from tokenfields.explorer.letter_heads import HEADS
+from tokenfields.explorer.naming import LABELS_CLAUSE, STATES_CLAUSE, former_names, own_name
 from tokenfields.explorer.scene import Scene
 from tokenfields.formats.position_link import framing
 from tokenfields.formats.report import read_recipe
@@ -21,6 +22,7 @@ from tokenfields.tables.labels import LabelsFile
 from tokenfields.tables.states import directions
 
 _LONGEST_INLINE = 8_000  # characters of packed vocabulary that a link may carry
+_MOST_FORMER = 8  # each replacement of the states could double them
 
 
 class Opened(NamedTuple):
@@ -36,9 +38,12 @@ class Opened(NamedTuple):
 
 def open_table(table: Table, title: str, library: Mapping[str, Source] | None = None) -> Opened:
     """Open a table as a vocabulary. A report of the letter model needs that model in `library`."""
+    labels = table.labels or numbered(len(table.rows))
     source = Source(
-        title, table.summary, table.rows, table.labels or numbered(len(table.rows)), table.gain, table.bias
+        title, table.summary, table.rows, labels, table.gain, table.bias, norm_bias=table.norm_bias
     )
+    if table.former_summary:
+        source = replace(source, former=((table.former_summary, None),))
     if table.document is not None:
         opened = _from_report(table.document, source, library)
     else:
@@ -47,16 +52,43 @@ def open_table(table: Table, title: str, library: Mapping[str, Source] | None = 
         return opened
     if opened.source is None:
         raise TokenfieldsError("This is a report of a vocabulary that the page makes, which takes no states.")
-    given = replace(table, rows=opened.source.rows, gain=opened.source.gain)
-    stated = with_states(opened.source, given, table.states)
+    stated = with_states(opened.source, head_of(opened.source), table.states)
     return stated._replace(settings=opened.settings | stated.settings)
 
 
 def with_states(source: Source, table: Table, states: Stored) -> Opened:
     """Replace a vocabulary's real states with these. `table` has its rows and norm."""
     points, words = directions(table, states)
-    stated = replace(source, understood=f"{source.understood}; {words}", states=as_stored(points))
+    # Earlier releases did not always notice that states were from after the norm.
+    plain = directions(table, states, undo=False)
+    readings = {words: points, plain.words: plain.points}
+    stated = replace(
+        source,
+        understood=f"{STATES_CLAUSE.sub('', source.understood)}; {words}",
+        states=as_stored(points),
+        former=tuple(
+            (f"{summary}; {said}", found)
+            for summary in dict(source.former) or [source.understood]
+            for said, found in readings.items()
+        )[:_MOST_FORMER],
+    )
     return _own(stated, _on_real_states(stated))
+
+
+def head_of(source: Source) -> Table:
+    """Return the rows and the norm that a vocabulary's hidden states must fit."""
+    if source.axes is not None:
+        raise TokenfieldsError(
+            "This vocabulary was stored without its final norm, so hidden states cannot be read for it. "
+            "Give them to the command or function that made it."
+        )
+    return Table(source.rows, bias=source.bias, gain=source.gain, norm_bias=source.norm_bias)
+
+
+def state_width(table: Table) -> int:
+    """Return the length of a hidden state. A report lists points, whatever the rows that they came from."""
+    recipe = None if table.document is None else read_recipe(table.document).source
+    return int((recipe or table).rows.shape[1])
 
 
 def _from_report(document: dict[str, Any], source: Source, library: Mapping[str, Source] | None) -> Opened:
@@ -71,6 +103,8 @@ def _from_report(document: dict[str, Any], source: Source, library: Mapping[str,
     opened = Opened(None, "", settings) if recipe.source is None else _own(recipe.source, settings)
     # The tokens are what the report shows. If someone has changed them, they win over the recipe.
     if _gives(opened, source):
+        if recipe.source is not None and settings["vocab"] in former_names(recipe.source):
+            opened.settings["vocab"] = settings["vocab"]  # a report opens as it was written
         return opened
     states = None if recipe.source is None else recipe.source.states
     return _own(replace(source, states=states), settings | {"edits": removals_only(settings["edits"])})
@@ -99,12 +133,13 @@ def relabelled(source: Source, file: LabelsFile) -> Opened:
     """Give a vocabulary these labels, just as if they had been read together with its rows."""
     count = len(source.rows)
     found = file.read(count)
-    understood = found.added_to(source.understood, list(source.labels) != numbered(count))
-    return _own(replace(source, understood=understood, labels=found.labels), {})
-
-
-def own_name(source: Source) -> str:
-    return f"own-{source.checksum():08x}"
+    replacing = list(source.labels) != numbered(count)
+    understood = found.added_to(LABELS_CLAUSE.sub("", source.understood), replacing)
+    former = tuple(
+        (found.added_to(summary, replacing, formerly=True), states)
+        for summary, states in source.former or [(source.understood, source.states)]
+    )
+    return _own(replace(source, understood=understood, labels=found.labels, former=former), {})
 
 
 def scene_of(opened: Opened, library: Mapping[str, Source] | None = None) -> Scene:

@@ -1,23 +1,27 @@
 """What the page learns about the files that a reader opens, and about a vocabulary that came by link."""
 
+from dataclasses import replace
+
 from tokenfields.errors import TokenfieldsError
 from tokenfields.explorer import letter_heads
 from tokenfields.explorer import quantities as q
+from tokenfields.explorer.file_shapes import OpenedFile, OpenedVocabulary
+from tokenfields.explorer.naming import names_of, own_name
 from tokenfields.explorer.opening import (
     Opened,
     first_settings,
+    head_of,
     open_to_show,
-    own_name,
     relabelled,
     scene_of,
+    state_width,
     with_states,
 )
 from tokenfields.explorer.scene import Scene
-from tokenfields.explorer.shapes import OpenedFile, OpenedVocabulary
 from tokenfields.formats.source import Source, numbered
 from tokenfields.tables import Table, read_table
 from tokenfields.tables.labels import LabelsFile
-from tokenfields.tables.pairing import read_pair
+from tokenfields.tables.pairing import File, holds_only_states, read_together
 from tokenfields.tables.reader import read_states
 from tokenfields.text import excerpt, visible
 
@@ -25,34 +29,50 @@ _PASTED = "Pasted text"
 
 
 def open_files(scene: Scene, data: bytes, sizes: list[tuple[str, int]], ordered: bool) -> OpenedFile:
-    """Open a vocabulary, a vocabulary and its labels, or labels for the vocabulary that `scene` shows."""
+    """Open a vocabulary with any labels and states, or one file of those for the vocabulary on screen."""
     files = []
     for name, size in sizes:
         files.append((data[:size], name))
         data = data[size:]
-    if len(files) == 2 and not ordered:
-        return _open(scene, *read_pair(files))
+    if len(files) == 1:
+        return _open_alone(scene, files[0], ordered)
+    if ordered:
+        return _open(scene, read_table(*files[0], labels=LabelsFile(*files[1])), files[0][1])
+    (table, name), states = read_together(files)
+    if states is not None:
+        table = replace(table, states=read_states(*states, state_width(table)))
+    return _open(scene, table, name)
+
+
+def _open_alone(scene: Scene, file: File, is_vocabulary: bool) -> OpenedFile:
+    if not is_vocabulary and holds_only_states(file):
+        if not _shows_a_table(scene):
+            raise TokenfieldsError(
+                f"{excerpt(file[1], 200) or 'The text'} seems to hold hidden states, so open it together "
+                "with its vocabulary. If it does hold a vocabulary, call it rows."
+            )
+        return open_states(scene, *file)
     try:
-        table = read_table(*files[0], labels=LabelsFile(*files[1]) if len(files) == 2 else None)
+        table = read_table(*file)
     except TokenfieldsError as error:
-        if len(files) == 2 or not LabelsFile(*files[0]).lacks_coordinates():
+        labels = LabelsFile(*file, explicit=False)
+        if not labels.lacks_coordinates():
             raise
         if not _shows_a_table(scene):
             raise TokenfieldsError(
                 f"{error} If these are labels, open them together with their rows."
             ) from None
-        return _label(scene, LabelsFile(*files[0]))
-    return _open(scene, table, files[0][1])
+        return _label(scene, labels)
+    return _open(scene, table, file[1])
 
 
 def open_states(scene: Scene, data: bytes, name: str) -> OpenedFile:
     """Open real hidden states for the vocabulary that `scene` shows. Every other setting and edit stays."""
     if not _shows_a_table(scene):
         raise TokenfieldsError("Hidden states go with a vocabulary of your own. Open its file first.")
-    source = scene.get(q.source)
-    states = read_states(data, name, source.rows.shape[1])
-    opened = with_states(source, Table(source.rows, gain=source.gain), states)
-    return _keeping_settings(scene, opened)
+    source = _shown(scene)
+    head = head_of(source)
+    return _keeping_settings(scene, with_states(source, head, read_states(data, name, head.rows.shape[1])))
 
 
 def describe(packed: str) -> OpenedVocabulary:
@@ -73,6 +93,12 @@ def _shows_a_table(scene: Scene) -> bool:
         return False
 
 
+def _shown(scene: Scene) -> Source:
+    """Return the vocabulary on screen as it was last read, since its packed form lacks some former names."""
+    shown, read = scene.get(q.source), scene.library.get(scene.current.vocab)
+    return read if read is not None and own_name(read) == own_name(shown) else shown
+
+
 def _open(scene: Scene, table: Table, name: str) -> OpenedFile:
     opened = open_to_show(table, name or _PASTED, scene.library)
     scene_of(opened, scene.library).get(q.kept_cells)  # refuse it now, while the page still has the old one
@@ -81,7 +107,7 @@ def _open(scene: Scene, table: Table, name: str) -> OpenedFile:
 
 def _label(scene: Scene, file: LabelsFile) -> OpenedFile:
     """Relabel the vocabulary on screen. The tokens are the same, so every setting and edit stays."""
-    return _keeping_settings(scene, relabelled(scene.get(q.source), file))
+    return _keeping_settings(scene, relabelled(_shown(scene), file))
 
 
 def _keeping_settings(scene: Scene, opened: Opened) -> OpenedFile:
@@ -101,6 +127,7 @@ def _answer(scene: Scene, opened: Opened, summary: str, caution: str) -> OpenedF
 def _entry(source: Source, opened: Opened) -> OpenedVocabulary:
     return {
         "name": opened.settings["vocab"],
+        "aliases": [name for name in names_of(source) if name != opened.settings["vocab"]],
         "title": _pasted_title(source) if source.title == _PASTED else source.title or "Untitled",
         "defaults": source.defaults,
         "opening": first_settings(source),

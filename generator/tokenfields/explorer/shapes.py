@@ -208,28 +208,3 @@ class PartsAnswer(TypedDict):
 
 class TextAnswer(TypedDict):
     text: str
-
-
-class OpenedVocabulary(TypedDict):
-    """A reader's own vocabulary, as the page lists and keeps it."""
-
-    name: str
-    title: str
-    defaults: SomeSettings
-    #: The settings that choosing it applies. Unlike `defaults`, links spell these out.
-    opening: SomeSettings
-    #: Whether it is an explained text.
-    explained: bool
-    packed: str
-    #: Whether links carry `packed`.
-    inLink: bool
-
-
-class OpenedFile(TypedDict):
-    #: The settings that the file decides.
-    settings: SomeSettings
-    summary: str
-    #: What the file says that the vocabulary does not keep, if anything.
-    caution: str
-    #: The vocabulary for the page to list. A report of the toy has none.
-    entry: OpenedVocabulary | None

@@ -24,7 +24,10 @@ _MAX_UNPACKED = 256 * 2**20
 
 
 class StoredSource(TypedDict):
-    """Format 1 of a stored vocabulary, which links, saved pages and reports hold. It omits what is empty."""
+    """A stored vocabulary, which links, saved pages and reports hold. It omits what is empty.
+
+    Format 2 adds `norm_bias`. A vocabulary without one is written in format 1, which older pages can open.
+    """
 
     format: int
     title: NotRequired[str]
@@ -33,6 +36,8 @@ class StoredSource(TypedDict):
     labels: NotRequired[list[str]]
     gain: NotRequired[list[float]]
     bias: NotRequired[list[float]]
+    #: The final norm's own bias, which `bias` already includes.
+    norm_bias: NotRequired[list[float]]
     cap: NotRequired[float]
     rankings: NotRequired[dict[str, list[int]]]
     #: Each mark is a prompt, then its state.
@@ -49,7 +54,7 @@ class Source:
     """Rows as they were given, with what the page says about them.
 
     Attributes:
-        understood: a summary of how the file was read. It is stored, and the checksum covers it.
+        understood: a summary of how the file was read.
         rows: (n, 3) points, or the (n, 4) rows of a head.
         rankings: for a slice, the order of removal in the model's full dimension, by criterion.
         marks: for a slice, the real hidden states on it, as (prompt, unit vector).
@@ -61,6 +66,9 @@ class Source:
         whole: whether a slice is the whole of its model's sphere.
         explanation: if the rows are only those that matter at one position of an explained text, that text.
         at: that position.
+        norm_bias: (4,), the final norm's own bias. `bias` includes it, but states added later need it.
+        former: each summary and states that an earlier release may have made of the same files.
+            They give the vocabulary's former names, and are not stored.
     """
 
     title: str
@@ -78,6 +86,8 @@ class Source:
     whole: bool = False
     explanation: "StoredExplanation | None" = None
     at: int = 0
+    norm_bias: Floats | None = None
+    former: tuple[tuple[str, Floats | None], ...] = ()
 
     @staticmethod
     def explaining(explanation: "StoredExplanation", at: int = -1) -> "Source":
@@ -124,13 +134,14 @@ class Source:
         if self.explanation is not None:
             return self.explanation
         document: StoredSource = {
-            "format": versions.PACKED_VOCABULARY,
+            "format": 1 if self.norm_bias is None else versions.PACKED_VOCABULARY,
             "title": self.title,
             "summary": self.understood,
             "rows": self.rows.tolist(),
             "labels": [] if list(self.labels) == numbered(len(self.rows)) else list(self.labels),
             "gain": [] if self.gain is None else self.gain.tolist(),
             "bias": [] if self.bias is None else self.bias.tolist(),
+            "norm_bias": [] if self.norm_bias is None else self.norm_bias.tolist(),
             "cap": self.cap or 0.0,
             "rankings": {name: order.tolist() for name, order in self.rankings.items()},
             "marks": [[prompt, list(state)] for prompt, state in self.marks],
@@ -147,10 +158,11 @@ class Source:
             from tokenfields.formats.explanation import checked_explanation
 
             return Source.explaining(checked_explanation(document))
-        from tokenfields.tables import from_arrays
+        from tokenfields.tables.table import checked_vector, from_arrays
 
         try:
-            versions.check_version("The stored vocabulary", document["format"], versions.PACKED_VOCABULARY)
+            known = 1 if document["format"] == 1 else versions.PACKED_VOCABULARY
+            versions.check_version("The stored vocabulary", document["format"], known)
             extras = {key: document.get(key) for key in ("labels", "bias", "gain")}
             table = from_arrays(document["rows"], **extras)
             count = len(table.rows)
@@ -169,6 +181,9 @@ class Source:
             axes = np.array(document["axes"], dtype=np.float64) if "axes" in document else None
             if axes is not None and not (axes.ndim == 2 and len(axes) == 3 and np.isfinite(axes).all()):
                 raise ValueError
+            shift = document.get("norm_bias")
+            if shift is not None:
+                shift = checked_vector(shift, "norm's bias", table.rows.shape[1], "dimension")
             return Source(
                 str(document.get("title", "")),
                 str(document.get("summary", table.summary)),
@@ -183,22 +198,13 @@ class Source:
                 _read_states(document["states"]) if "states" in document else None,
                 axes,
                 bool(document.get("whole")),
+                norm_bias=shift,
             )
         except TokenfieldsError as error:
             error.setting = None  # a bad default is the vocabulary's fault, and not that setting's
             raise
         except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
             raise TokenfieldsError("The stored vocabulary is damaged.") from None
-
-    def checksum(self) -> int:
-        """Hash the content. Unlike the output of `pack`, this is the same on every platform."""
-        if self.explanation is not None:
-            return zlib.crc32(json.dumps(self.explanation).encode())
-        words = [self.title, self.understood, list(self.labels), self.cap, self.marks, self.defaults]
-        total = zlib.crc32(json.dumps(words).encode())
-        for array in (self.rows, self.gain, self.bias, *self.rankings.values()):
-            total = zlib.crc32(b"-" if array is None else array.astype("<f8").tobytes(), total)
-        return total if self.states is None else zlib.crc32(_singles(self.states), total)
 
     def pack(self) -> str:
         """Return the stored form as URL-safe text."""

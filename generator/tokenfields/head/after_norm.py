@@ -16,6 +16,8 @@ _ROUNDINGS = (0.0, 2.0**-23, 2.0**-10, 2.0**-7)
 #: How far the norm's epsilon and rounding may leave a state from the unit sphere.
 _SLACK = 0.02
 _ENOUGH = 8
+#: How far bfloat16 may leave states from a plane, as a share of their spread.
+_FLAT = 0.03
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +64,9 @@ class AfterNorm:
             if not (abs(sample - self.shift) <= reach)[:, lost].all():
                 return False
             # A coordinate that never leaves its shift is the evidence. The radii only have to allow it.
-            return bool(0.25 <= radii.max() <= 1 + _SLACK if self._is_free(lost) else gap <= _SLACK)
+            return bool(0.25 <= radii.max() <= 1 + _SLACK)
+        if radii.max() <= 1 + _SLACK and self._is_shortened_output(sample, lost, rounding):
+            return True
         given = norm(sample) / math.sqrt(len(lost))
         # The fewer the states, the nearer they must lie to the sphere to rule out chance.
         near = 1e-3 if len(sample) >= _ENOUGH else 1e-4 if len(sample) > 1 else 1e-5
@@ -72,6 +76,24 @@ class AfterNorm:
         return bool(
             len(sample) >= _ENOUGH and gap <= _SLACK and 4 * np.ptp(radii) < np.ptp(given) / given.mean()
         )
+
+    def _is_shortened_output(self, sample: Floats, lost: Stored, rounding: float) -> bool:
+        """Recognise outputs that the norm's epsilon left well inside the sphere, as it does small inputs."""
+        points = self._undone(sample, lost)
+        if self.centres:
+            # Epsilon cannot move an output off the plane of mean 0.
+            off = off_centre(points)
+            if off <= flatness(points):
+                return off_centre(sample) > 8 * off + 1e-6
+            # Rounding blurs that plane the more, the closer together the states are.
+            blur = rounding * abs(sample / self.gain).sum(axis=1) / math.sqrt(len(lost))
+            is_blurred = off <= 8 * flatness(points) and (abs(points.sum(axis=1)) <= blur).all()
+            return bool(is_blurred and off_centre(sample) > 8 * off)
+        # An RMSNorm has no such plane, but its outputs crowd up to the sphere, and undoing tightens them.
+        radii, given = np.sort(norm(points)), np.sort(norm(sample))
+        if len(sample) < 4 * _ENOUGH or radii[len(radii) // 2] < 0.85:
+            return False
+        return bool(2 * (1 - radii[len(radii) // 2] / radii[-1]) < 1 - given[len(given) // 2] / given[-1])
 
     def _on_sphere(self, points: Floats, lost: Stored) -> Floats:
         """Put the missing length into the lost coordinates, which no logit sees."""
@@ -84,3 +106,14 @@ class AfterNorm:
         lengths = norm(points)
         points /= np.where(lengths > 0, lengths, 1.0)[:, None]
         return points
+
+
+def off_centre(states: Floats) -> float:
+    """Measure how far states lie from the plane of mean 0, as a share of their spread."""
+    extent = float(norm(states - states.mean(axis=0)).max())
+    return float(abs(states.sum(axis=1)).max()) / extent if extent else math.inf
+
+
+def flatness(states: Floats) -> float:
+    """Return the `off_centre` below which so many different states do not lie on one plane by chance."""
+    return _FLAT if len(set(states[:, 0].tolist())) >= _ENOUGH else 1e-6

@@ -4,6 +4,7 @@ from typing import NotRequired, TypedDict
 
 from tokenfields import versions
 from tokenfields.explorer.library import Additions, bundled_letters, bundled_record
+from tokenfields.explorer.naming import names_of
 from tokenfields.explorer.opening import first_settings
 from tokenfields.formats.position_link import LINKED_TEXT
 from tokenfields.formats.rules import Rule
@@ -31,6 +32,8 @@ class LibraryEntry(TypedDict):
     """A vocabulary that the page carries: a user's table, a slice of the named model, or a letter head."""
 
     name: str
+    #: The other names that links may know a user's table by.
+    aliases: NotRequired[list[str]]
     title: str
     defaults: SomeSettings
     model: NotRequired[str]
@@ -110,6 +113,7 @@ def page_config(additions: Additions) -> Config:
     tables: list[LibraryEntry] = [
         {
             "name": name,
+            "aliases": [alias for alias in names_of(source) if alias != name],
             "title": source.title,
             "defaults": source.defaults,
             "opening": first_settings(source),

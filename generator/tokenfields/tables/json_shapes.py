@@ -18,7 +18,7 @@ from tokenfields.tables.key_roles import (
 )
 from tokenfields.tables.limits import check_shape, too_many_tokens
 from tokenfields.tables.numerals import is_number, parse_columns
-from tokenfields.tables.states import states_key
+from tokenfields.tables.states import states_key, wanted_key
 from tokenfields.tables.table import DraftTable, Intake, row_name
 from tokenfields.text import excerpt
 
@@ -28,10 +28,15 @@ _MAX_FIELDS = 64
 
 def read_document(document: Any, intake: Intake) -> DraftTable:
     if isinstance(document, list):
+        if intake.wants_states and document and isinstance(document[0], list) and _is_text(document[0]):
+            return DraftTable(_states(document), are_states=True)
         return _from_list(document, intake)
     if isinstance(document.get("format"), int | float) or {"format", "settings"} <= document.keys():
         return _from_report(document, intake)
-    key = states_key({name: _innermost_length(value) for name, value in document.items()})
+    widths = {name: _innermost_length(value) for name, value in document.items()}
+    if intake.wants_states and (key := wanted_key(widths)):
+        return DraftTable(_states(document[key]), are_states=names.key(key) in names.STATES)
+    key = states_key(widths)
     draft = _from_object({name: value for name, value in document.items() if name != key}, intake)
     return draft if key is None else replace(draft, states=(key, _states(document[key])))
 
@@ -44,6 +49,11 @@ def _states(value: Any) -> Floats:
     _check_rows(states, noun="State")
     columns = list(zip(*states, strict=True))
     return parse_columns(columns, lambda row, index: f"{row_name(row, 'State')}, column {index + 1}", "")
+
+
+def _is_text(items: list[Any]) -> bool:
+    """Tell whether this is one text's list of states, and not a single state or a label beside its row."""
+    return bool(items) and all(isinstance(item, list) for item in items)
 
 
 def _innermost_length(value: Any) -> int | None:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -21,17 +22,26 @@ from tokenfields.text import decode, excerpt, from_spreadsheet_safe
 
 _SAMPLE = 200
 # A bracket alone on its line may be a token, so JSON must also go on or end as JSON does.
-_JSON = re.compile(r'\s*+(?:\[\s*+["\[{]|\{\s*+"[^\n]*:|\[\s*+[-0-9]++\s*+,)')
+_JSON = re.compile(r'\s*+(?:\[\s*+["\[{]|\{\s*+"[^\n]*:|\[\s*+[-0-9][-+.0-9eE]*+\s*+,)')
 _HEADINGS = (*names.LABEL, *filter(None, names.INDEX), *names.STATISTIC)
+_PARTS = (*names.BIAS, *names.BIAS_KEYS, *names.GAIN, *names.NORM_BIAS)
+_WHERE_A_BIAS_GOES = "A bias or a gain goes in the rows' own file, as a column or a key of that name."
+_ONLY_NUMBERS = (
+    f"It holds only numbers, so it may be a bias or a gain. {_WHERE_A_BIAS_GOES} "
+    "If the numbers are labels, put them under the heading label, or save them with dtype=str."
+)
 
 
 class Labels(NamedTuple):
     labels: tuple[str, ...]
     #: Where they came from, and what was left out, in words that go on from a summary.
     remark: str
+    #: The same, as earlier releases wrote it.
+    former_remark: str
 
-    def added_to(self, summary: str, replacing: bool) -> str:
-        return f"{summary}; {self.remark}{', in place of the earlier ones' if replacing else ''}"
+    def added_to(self, summary: str, replacing: bool, formerly: bool = False) -> str:
+        remark = self.former_remark if formerly else self.remark
+        return f"{summary}; {remark}{', in place of the earlier ones' if replacing else ''}"
 
 
 class _Reading(NamedTuple):
@@ -39,11 +49,17 @@ class _Reading(NamedTuple):
 
     labels: Sequence[object]
     remarks: tuple[str, ...] = ()
+    #: The file itself says that these are labels, by a column's name, a key, or their type.
+    declared: bool = False
+    #: The name of a column beside them that would change the logits, and is not read.
+    unread: str = ""
 
 
 class LabelsFile(NamedTuple):
     data: bytes
     name: str
+    #: The user gave it as labels, and did not just choose it among other files.
+    explicit: bool = True
 
     def read(self, count: int) -> Labels:
         """Return the labels of `count` tokens, by id. That count tells whether there is a header."""
@@ -51,9 +67,13 @@ class LabelsFile(NamedTuple):
         sizes = []
         try:
             for reading in self._readings():
+                self._refuse_numbers(reading)
                 if len(reading.labels) == count:
-                    remarks = f" ({', '.join(reading.remarks)})" if reading.remarks else ""
-                    return Labels(checked_labels(reading.labels, count), f"labels from {name}{remarks}")
+                    now, formerly = (
+                        f"labels from {name} ({', '.join(remarks)})" if remarks else f"labels from {name}"
+                        for remarks in (reading.remarks, reading.remarks + former_remarks(self.data))
+                    )
+                    return Labels(checked_labels(reading.labels, count), now, formerly)
                 sizes.append(len(reading.labels))
         except TokenfieldsError as error:
             raise TokenfieldsError(f"The labels in {name} cannot be read. {error}") from None
@@ -61,6 +81,24 @@ class LabelsFile(NamedTuple):
             f"There {'is 1 row' if count == 1 else f'are {count:,} rows'}, and {name} has {sizes[0]:,} "
             f"label{'s' * (sizes[0] != 1)}. Give one per token. A header must name its column label."
         )
+
+    def _refuse_numbers(self, reading: _Reading) -> None:
+        """Refuse what may as well be a bias or a gain, which would be lost if it were taken for labels."""
+        if reading.unread and not self.explicit:
+            raise TokenfieldsError(f"Its column {reading.unread} would not be read. {_WHERE_A_BIAS_GOES}")
+        cells = [text for cell in reading.labels if (text := str(cell).strip())]
+        if reading.declared or not cells:
+            return
+        # Comments or a heading may stand above the numbers.
+        start = next((row for row, cell in enumerate(cells) if not cell.startswith(("#", "%"))), 0)
+        has_fractions = "decimal" in map(kind, cells[start + 1 : start + _SAMPLE])
+        if names.key(cells[start]) in _PARTS or (has_fractions and len(cells) > start + 2):
+            start += kind(cells[start]) == "word"
+        if any(kind(cell) == "word" for cell in islice(cells, start, None)):
+            return
+        kinds = set(map(kind, cells[start:]))
+        if "decimal" in kinds or ("whole" in kinds and not self.explicit and not counts_up(cells)):
+            raise TokenfieldsError(_ONLY_NUMBERS)
 
     def lacks_coordinates(self) -> bool:
         """Tell whether this can only be labels, and so is not a vocabulary with a mistake in it."""
@@ -86,9 +124,10 @@ class LabelsFile(NamedTuple):
         if self.data.startswith(MAGIC_PREFIX):
             stream = io.BytesIO(self.data)
             header = npy.read_header(stream, len(self.data), "The .npy file")
-            if header.dtype.kind in "fV":
+            if header.dtype.kind in "fV" and (header.dtype.names or len(header.shape) != 1):
                 raise TokenfieldsError("The array holds fractions or records. Save labels with dtype=str.")
-            yield _Reading(npy.to_list(npy.load(stream, header, MAX_TEXT_BYTES), header.what))
+            values = npy.to_list(npy.load(stream, header, MAX_TEXT_BYTES), header.what)
+            yield _Reading(values, declared=header.dtype.kind in "US")
             return
         if self.data.startswith(npz.MAGIC):
             raise TokenfieldsError("This is an archive or a workbook. Save labels as text, JSON or .npy.")
@@ -99,6 +138,12 @@ class LabelsFile(NamedTuple):
         yield from [_from_json(text)] if _is_json(text) else _from_text(text)
 
 
+def former_remarks(data: bytes) -> tuple[str, ...]:
+    """Return what earlier releases said of a file's encoding. Their links' names depend on these words."""
+    encoding = json.detect_encoding(data[:4])[:6].upper()
+    return (f"read as {encoding}",) if encoding in ("UTF-16", "UTF-32") else ()
+
+
 def _is_json(text: str) -> bool:
     return bool(_JSON.match(text)) and (text.rstrip().endswith(("]", "}")) or text.count('",') > 1)
 
@@ -106,17 +151,20 @@ def _is_json(text: str) -> bool:
 def _from_json(text: str) -> _Reading:
     """Read a list, a list under a key such as `labels`, or a tokenizer's mapping between tokens and ids."""
     document = parse_json(text, wide=True)
+    declared = isinstance(document, dict)
     if isinstance(document, dict):
         keys = [key for key, value in document.items() if isinstance(value, list)]
         if len(keys) == len(document) == 1 and names.normal(keys[0]) in names.LABEL:
             document = document[keys[0]]
+        elif any(names.key(key) in _PARTS for key in keys):
+            raise TokenfieldsError(_WHERE_A_BIAS_GOES)
         elif all(type(value) is int for value in document.values()):
             document = _by_id(list(document), list(map(str, document.values())))
         elif all(type(value) is str for value in document.values()):
             document = _by_id(list(document.values()), list(document))
     if not isinstance(document, list) or any(isinstance(item, list | dict) for item in document):
         raise TokenfieldsError("In JSON, give a list of strings, or map the tokens to the ids 0, 1, 2, …")
-    return _Reading(document)
+    return _Reading(document, declared=declared or all(isinstance(item, str) for item in document))
 
 
 def _by_id(labels: Sequence[str], ids: Sequence[str]) -> list[str] | None:
@@ -132,7 +180,9 @@ def _from_text(text: str) -> Iterator[_Reading]:
     lines = [line.rstrip("\r\n") for line in lines_of(text.rstrip("\r\n"))]
     if not any(lines):
         raise TokenfieldsError("The file is empty.")
-    for delimiter in declared[1] if declared else "\t;,":
+    # In a single column of numbers, a comma marks decimals.
+    delimiters = "\t;" if all(kind(line) != "word" for line in lines[:_SAMPLE]) else "\t;,"
+    for delimiter in declared[1] if declared else delimiters:
         splits = _unquoted(text, delimiter) or [], [line.split(delimiter) for line in lines]
         filled = ([cells for cells in rows if "".join(cells).strip()] for rows in splits)
         tables = [rows for rows in filled if _is_table(rows, delimiter)]
@@ -150,8 +200,8 @@ def _from_text(text: str) -> Iterator[_Reading]:
         lines = ["".join(cells) for cells in single]
     yield from _from_lines(lines)
     for kept in (list(filter(None, lines)), list(filter(str.strip, lines))):
-        for labels, remarks in _from_lines(kept) if 0 < len(kept) < len(lines) else ():
-            yield _Reading(labels, (*remarks, "ignored empty rows"))
+        for reading in _from_lines(kept) if 0 < len(kept) < len(lines) else ():
+            yield reading._replace(remarks=(*reading.remarks, "ignored empty rows"))
 
 
 def _unquoted(text: str, delimiter: str) -> list[list[str]] | None:
@@ -192,7 +242,7 @@ def _from_lines(lines: list[str]) -> Iterator[_Reading]:
     if names.normal(lines[0]) not in (*names.LABEL, "0") or counts_up(lines):
         yield _Reading(lines)
         return
-    yield _Reading(lines[1:], (f"column {excerpt(lines[0])}",))
+    yield _Reading(lines[1:], (f"column {excerpt(lines[0])}",), names.normal(lines[0]) in names.LABEL)
     yield _Reading(lines, (f"the first row, “{excerpt(lines[0])}”, taken as a label and not a header",))
 
 
@@ -234,4 +284,5 @@ def _chosen(header: list[str] | None, columns: list[tuple[str, ...]]) -> _Readin
             break
     if others := [titles[k] for k in filled if k != chosen]:
         remarks.append(f"ignored column {', '.join(others[:6])}" + ", …" * (len(others) > 6))
-    return _Reading(labels, tuple(remarks))
+    unread = [titles[k] for k, key in enumerate(keys) if key in (*names.BIAS, "gain") and k != chosen]
+    return _Reading(labels, tuple(remarks), chosen in named, unread[0] if unread else "")

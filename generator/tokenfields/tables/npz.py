@@ -21,7 +21,7 @@ from tokenfields.tables.key_roles import (
 from tokenfields.tables.limits import MAX_HEAD_TOKENS, MAX_TOKENS, check_shape, too_many_tokens
 from tokenfields.tables.npy import Header, check_rows, load, read_header, to_list
 from tokenfields.tables.other_formats import other_archive
-from tokenfields.tables.states import states_key
+from tokenfields.tables.states import states_key, wanted_key
 from tokenfields.tables.table import DraftTable, Intake
 from tokenfields.text import excerpt
 
@@ -110,7 +110,11 @@ class _Archive:
 
 def _read(archive: _Archive, intake: Intake) -> DraftTable:
     headers = archive.headers
-    key = states_key({name: h.shape[-1] if len(h.shape) > 1 else None for name, h in headers.items()})
+    widths = {name: h.shape[-1] if len(h.shape) > 1 else None for name, h in headers.items()}
+    if intake.wants_states and (key := wanted_key(widths)):
+        archive.reserve([key])
+        return DraftTable(archive.array(key), are_states=names.key(key) in names.STATES)
+    key = states_key(widths)
     draft = _read_head(archive, {name: header for name, header in headers.items() if name != key}, intake)
     if key is None:
         return draft

@@ -18,11 +18,11 @@ from tokenfields.tables import npy, npz
 from tokenfields.tables.delimited import read_delimited
 from tokenfields.tables.json_shapes import read_document
 from tokenfields.tables.json_text import looks_like_json, parse_json
-from tokenfields.tables.labels import LabelsFile
+from tokenfields.tables.labels import LabelsFile, former_remarks
 from tokenfields.tables.limits import MAX_HEAD_BYTES, MAX_PAGE_BYTES, MAX_TEXT_BYTES, check_shape
 from tokenfields.tables.other_formats import refuse_binary_word2vec, refuse_other_formats
 from tokenfields.tables.pasted import unwrap
-from tokenfields.tables.states import checked_states
+from tokenfields.tables.states import checked_states, no_states
 from tokenfields.tables.table import DraftTable, Intake, Table, assemble
 from tokenfields.text import decode, excerpt
 
@@ -43,31 +43,47 @@ def read_table(data: bytes, name: str = "", *, wide: bool = False, labels: Label
     '2 tokens, points in 3-D, labels from column token'
     """
     with _reported(name):
-        return _read(io.BytesIO(data), len(data), wide, labels)
+        return _read(io.BytesIO(data), len(data), Intake(wide), labels)
 
 
 def read_file(
-    path: str | os.PathLike[str], *, wide: bool = False, labels: str | os.PathLike[str] | None = None
+    path: str | os.PathLike[str],
+    *,
+    wide: bool = False,
+    labels: str | os.PathLike[str] | None = None,
+    upright: bool = False,
 ) -> Table:
-    """Read a file as `read_table` does, but check its size first, and memory-map a wide .npy."""
+    """Read a file as `read_table` does, but check its size first, and memory-map a wide .npy.
+
+    With `upright`, the caller knows that a wide matrix has a row for each token, however few they are.
+    """
+    intake = Intake(wide, upright)
     name, beside = os.fspath(path), None if labels is None else labels_file(labels)
     with _reported(name), _open(name) as stream:
         status = os.fstat(stream.fileno())
         if stat.S_ISREG(status.st_mode):
-            return _read(stream, status.st_size, wide, beside, path=name)
+            return _read(stream, status.st_size, intake, beside, path=name)
         # A pipe has no size, and cannot be read twice.
         data = _content(stream)
-        return _read(io.BytesIO(data), len(data), wide, beside)
+        return _read(io.BytesIO(data), len(data), intake, beside)
 
 
 def read_states(data: bytes, name: str, width: int) -> NDArray[Any]:
-    """Read a file of hidden states alone, (m, width): an .npy array, or anything that holds rows."""
+    """Read a file's hidden states as (m, width). It holds them alone, or under a key such as `states`."""
     with _reported(name):
-        stream = io.BytesIO(data)
-        if not data.startswith(MAGIC_PREFIX):
-            return checked_states(_read_draft(stream, len(data), Intake(), None).rows, width)
+        return checked_states(draft_states(data).rows, width)
+
+
+def draft_states(data: bytes) -> DraftTable:
+    """Find a file's hidden states, unchecked, as the draft's rows. A vocabulary without any is refused."""
+    stream = io.BytesIO(data)
+    if data.startswith(MAGIC_PREFIX):
         header = npy.read_header(stream, len(data), "The .npy file")
-        return checked_states(npy.load(stream, header, MAX_TEXT_BYTES), width)
+        return DraftTable(npy.load(stream, header, MAX_TEXT_BYTES))
+    draft = _read_draft(stream, len(data), Intake(wants_states=True), None)
+    if any(part is not None for part in (draft.bias, draft.gain, draft.norm_bias, draft.document)):
+        raise no_states()
+    return draft
 
 
 def states_file(path: str | os.PathLike[str], width: int) -> NDArray[Any]:
@@ -110,12 +126,11 @@ def _reported(name: str) -> Iterator[None]:
 
 
 def _read(
-    stream: IO[bytes], size: int, wide: bool, beside: LabelsFile | None, path: str | None = None
+    stream: IO[bytes], size: int, intake: Intake, beside: LabelsFile | None, path: str | None = None
 ) -> Table:
-    intake = Intake(wide)
     draft = _read_draft(stream, size, intake, path)
     others = draft.bias, draft.gain, draft.document, draft.norm_bias
-    check_shape(draft.rows.shape, wide)
+    check_shape(draft.rows.shape, intake.wide)
     states = _own_states(draft, intake)
     if beside is None:
         return replace(assemble(intake, draft.rows, draft.labels, *others), states=states)
@@ -125,6 +140,7 @@ def _read(
         table,
         states=states,
         summary=found.added_to(table.summary, draft.labels is not None),
+        former_summary=found.added_to(table.former_summary, draft.labels is not None, formerly=True),
         notes=(*table.notes, Message("It has {remark}.", remark=found.remark)),
     )
 
@@ -152,6 +168,7 @@ def _read_draft(stream: IO[bytes], size: int, intake: Intake, path: str | None) 
     refuse_other_formats(start)
     try:
         _check_text_size(size)
+        intake.former_remarks = former_remarks(start)
         return _read_text(decode(stream.read(), "The file"), intake)
     except TokenfieldsError:
         # It has no signature that text could not have too.

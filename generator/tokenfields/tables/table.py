@@ -33,6 +33,7 @@ class Table:
         caution: what the file says that its vocabulary does not keep, if anything.
         norm_bias: (d,) the final norm's own bias, which `bias` already includes.
         states: (m, d) real hidden states, as they were given.
+        former_summary: the summary as earlier releases wrote it, which their links' names depend on.
     """
 
     rows: Floats
@@ -45,6 +46,7 @@ class Table:
     caution: str = ""
     norm_bias: Floats | None = None
     states: NDArray[Any] | None = None
+    former_summary: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,18 +64,26 @@ class DraftTable:
     norm_bias: NDArray[Any] | None = None
     #: Real hidden states, with the key that they stood under.
     states: tuple[str, object] | None = None
+    #: Hidden states were asked for, and the key or the nesting of `rows` shows that they are states.
+    are_states: bool = False
 
 
 @dataclass
 class Intake:
-    """This says whether a file may hold a wide head, and collects the notes for its summary."""
+    """This says what a file may hold, and collects the notes for its summary."""
 
     wide: bool = False
+    #: The caller has an array that must be as long as one side of the matrix, and so shows which is which.
+    upright: bool = False
+    #: Only the file's hidden states are asked for, so they take the place of the draft's rows.
+    wants_states: bool = False
     understood: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
     noteworthy: bool = False
     caution: str = ""
+    #: What earlier releases said before the other remarks.
+    former_remarks: tuple[str, ...] = ()
 
     def note(self, remark: str) -> None:
         """Add a remark that must reach the user even where no summary is shown."""
@@ -84,9 +94,10 @@ class Intake:
     def max_tokens(self) -> int:
         return MAX_HEAD_TOKENS if self.wide else MAX_TOKENS
 
-    def summary(self, count: int, width: int) -> str:
+    def summary(self, count: int, width: int, formerly: bool = False) -> str:
         kind = "points in 3-D" if width == 3 else f"d = {width}"
-        line = ", ".join([f"{count:,} token{'s' * (count != 1)}", kind, *self.understood, *self.remarks])
+        remarks = [*self.former_remarks, *self.remarks] if formerly else self.remarks
+        line = ", ".join([f"{count:,} token{'s' * (count != 1)}", kind, *self.understood, *remarks])
         if self.ignored:
             more = f" and {len(self.ignored) - 10:,} more" if len(self.ignored) > 10 else ""
             line += f"; ignored {', '.join(self.ignored[:10])}{more}"
@@ -149,6 +160,7 @@ def assemble(
         notes=(Message("The file was read as {summary}.", summary=summary),) if noted else (),
         caution=intake.caution,
         norm_bias=offset,
+        former_summary=intake.summary(count, width, formerly=True),
     )
 
 
@@ -162,12 +174,12 @@ def _check_not_transposed(
         for part in parts
         if isinstance(part, Sized)
     ]
-    if any(agree):
+    if any(agree) or intake.upright:
         return
-    if agree and width >= _PLAINLY_TRANSPOSED * count:
+    if width >= _PLAINLY_TRANSPOSED * count:
         raise TokenfieldsError(
             f"The matrix is {count:,} × {width:,}, so it looks transposed. Save it with one row per token, "
-            f"as {width:,} × {count:,}."
+            f"as {width:,} × {count:,}. If it does have only {count:,} tokens, give their labels or biases."
         )
     intake.note("fewer tokens than dimensions (is the matrix transposed?)")
 

@@ -96,7 +96,7 @@ def test_options_override_a_link(command):
 
 def test_a_link_that_holds_its_vocabulary_needs_no_file(command):
     report = command.report("head.json", "--edits", "m0:10,10,3")
-    link = write_link({name: report["settings"][name] for name in ("vocab", "edits", "data")})
+    link = write_link({name: report["settings"][name] for name in ("vocab", "beta", "edits", "data")})
     assert command.report(link, "--add", "head.json") == report
     Path("head.json").unlink()
     assert len(link) > 255, "longer than a file's name can be"

@@ -29,7 +29,7 @@ pytestmark = pytest.mark.usefixtures("files")
 def test_a_file_and_its_link_take_labels(command):
     report = command.report("vectors.tsv", "--labels", Path("metadata.tsv").absolute())
     assert [token["label"] for token in report["tokens"]] == WORDS
-    link = f"#v=1&vocab={report['settings']['vocab']}"
+    link = f"#v=1&vocab={report['settings']['vocab']}&beta={report['settings']['beta']}"
     assert (
         command.report(link, "--add", "vectors.tsv", "--labels", "metadata.tsv")["tokens"] == report["tokens"]
     )
@@ -71,8 +71,8 @@ def test_a_mistake_is_named(command, line, cause):
 
 
 def test_the_summary_names_a_heads_own_beta(command):
-    assert "β = 5.66; --beta 2 gives the head's own probabilities" in command("analyze", "head.json").out
-    assert "β = 2, the head's own" in command("analyze", "head.json", "--beta", "2").out
+    assert "β = 2, the head's own" in command("analyze", "head.json").out
+    assert "β = 3; --beta 2 gives the head's own" in command("analyze", "head.json", "--beta", "3").out
     assert "own" not in command("analyze", "octahedron.csv").out.replace("down", "")
 
 

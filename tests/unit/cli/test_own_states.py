@@ -9,7 +9,9 @@ from safetensors.numpy import save_file
 from scipy.special import softmax
 from support.checkpoints import GAIN, HEAD, logits, normal, save
 from support.page import column
+from unit.formats.stored import FIXTURES, load
 
+import tokenfields
 from tokenfields.explorer import parts
 from tokenfields.explorer.library import library
 from tokenfields.explorer.scene import Scene
@@ -93,6 +95,7 @@ NORMED = (HIDDEN - HIDDEN.mean(axis=1, keepdims=True)) / HIDDEN.std(axis=1, keep
 STATES = {
     "before": HIDDEN,
     "after": NORMED * GAINS + SHIFT,
+    "small, after": NORMED / np.sqrt(1 + 0.1 / HIDDEN.var(axis=1, keepdims=True)) * GAINS + SHIFT,
     "batched": HIDDEN.reshape(8, 50, 4),
     "padded": np.insert(HIDDEN, [5, 5, 300], 0, axis=0),
 }
@@ -106,7 +109,7 @@ def test_a_vocabulary_file_brings_states(command, kind, form):
         wins(logits(HIDDEN, ROWS, GAINS, centre=True, shift=SHIFT))
     )
     assert report["pruning"]["held_out_states"] == 200
-    assert ("after the norm" in report["source"]["summary"]) == (form == "after")
+    assert ("after the norm" in report["source"]["summary"]) == ("after" in form)
 
 
 def test_states_travel_in_the_link_and_the_folder_and_can_join_a_report(command):
@@ -169,3 +172,37 @@ def test_the_letter_model_from_the_command(command):
     assert command.report("#v=1&vocab=letters/wide&text=A%20%26%20b&at=1")["positions"][2]["token"] == "b"
     assert "--typed" in command("analyze", "toy", "--vocab", "letters/4", "--text", "head.json").err
     assert "goes with the letter model" in command("analyze", "toy", "--typed", "a").err
+
+
+def test_a_folder_keeps_the_norm_for_states_that_come_later(command):
+    command.report(*saved("npz", HIDDEN), "-o", "out")
+    np.savez("later.npz", rows=ROWS, states=STATES["after"][::-1].reshape(8, 50, 4))
+    report = command.report("out", "--hidden", "later.npz")
+    expected = wins(logits(HIDDEN[::-1], ROWS, GAINS, centre=True, shift=SHIFT))
+    assert column(report, "wins") == pytest.approx(expected)
+    assert report["source"]["summary"].count("hidden states") == 1
+
+
+def test_four_columns_give_their_own_probabilities_in_the_command_and_in_python(command):
+    np.savetxt("head.csv", ROWS, delimiter=",")
+    reading = command.report("head.csv")["probe"]
+    state = reading["hidden_state"]
+    expected = softmax(logits(np.array([state]), ROWS, centre=True, epsilon=0)[0])
+    assert reading["probability"] == pytest.approx(expected.max(), abs=1e-12)
+    for head in (ROWS, tokenfields.fold(ROWS), tokenfields.read_file("head.csv")):
+        assert tokenfields.probe(head, state).probabilities == pytest.approx(expected, abs=1e-12)
+
+
+def test_a_released_link_finds_its_files(command):
+    folder, names = FIXTURES / "names-v1", {str(case["steps"]): case for case in load("names-v1/names.json")}
+    vocab = names["[['all.npz'], ['labels.txt']]"]["vocab"]
+    files = "--add", folder / "all.npz", "--labels", folder / "labels.txt"
+    report = command.report(f"#v=1&vocab={vocab}&prune=0.5", *files)
+    assert (report["tokens"][1]["label"], report["statistics"]["pruned"]) == ("t1é", 6)
+
+
+def test_a_transposed_matrix_is_refused_unless_an_option_tells_its_sides(command):
+    np.save("wide.npy", normal(6, 6, 40))
+    np.save("states.npy", normal(7, 10, 40))
+    assert "6 × 40, so it looks transposed" in command("analyze", "wide.npy").err
+    assert command("analyze", "wide.npy", "--hidden", "states.npy", "--area-samples", "99").status == 0

@@ -85,6 +85,6 @@ def test_a_token_table_with_pruned_rows_brings_a_caution(share, caution):
 
 
 @pytest.mark.parametrize(("name", "vocab"), [("h.csv", "own-b4641326"), ("", "own-47c2d3de")])
-def test_a_file_keeps_the_name_that_released_links_know_it_by(name, vocab):
+def test_a_file_answers_to_the_name_that_released_links_know_it_by(name, vocab):
     text = b"token,w0,w1,w2,w3,bias\na,1,0,0,0,0.5\nb,0,1,0,0,-0.25\n"
-    assert open_files((name, text))["settings"]["vocab"] == vocab
+    assert vocab in open_files((name, text))["entry"]["aliases"]

@@ -9,6 +9,7 @@ from unit.explorer.scenes import HEAD, LABELS, change, exported, from_file, open
 
 from tokenfields.errors import TokenfieldsError
 from tokenfields.explorer import quantities as q
+from tokenfields.explorer.naming import own_name
 from tokenfields.explorer.opening import open_table, scene_of
 from tokenfields.explorer.report import token_table
 from tokenfields.formats.link import parse_link, write_link
@@ -97,7 +98,7 @@ def test_tokens_that_were_changed_by_hand_win_over_the_recipe(name, what):
         ({"settings": []}, "settings are damaged"),
         ({"settings": {"beta": -1}}, "beta must be"),
         ({"source": None}, "damaged"),
-        ({"source": {"format": 2}}, "newer"),
+        ({"source": {"format": 3}}, "newer"),
     ],
 )
 def test_a_damaged_report_is_refused(damage, message):
@@ -139,16 +140,16 @@ def test_packing_keeps_every_field():
 
 def test_vocabularies_that_differ_get_different_names():
     others = {
-        "title": "b",
+        "states": np.eye(3),
         "rows": -SLICE.rows,
         "labels": LABELS[::-1],
         "bias": None,
         "cap": 6.0,
         "rankings": {},
     }
-    sums = {replace(SLICE, **{name: value}).checksum() for name, value in others.items()}
-    assert len(sums | {SLICE.checksum()}) == len(others) + 1
-    assert Source.unpack(SLICE.pack()).checksum() == SLICE.checksum()
+    sums = {own_name(replace(SLICE, **{name: value})) for name, value in others.items()}
+    assert len(sums | {own_name(SLICE)}) == len(others) + 1
+    assert own_name(Source.unpack(SLICE.pack())) == own_name(SLICE)
 
 
 def test_a_link_that_was_cut_off_or_mistyped_is_never_misread():

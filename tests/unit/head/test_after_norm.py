@@ -80,3 +80,14 @@ def test_no_alarm_for_states_from_before_the_norm(norm, gains, width, spread):
         for states in (unit, 0.02 * unit, 0.6 * unit, 50 * unit, on_the_sphere, 0 * unit):
             for count in (1, 2, 8, 40):
                 assert head.log_probs(states[:count]).shape == (count, 30)
+
+
+@pytest.mark.parametrize(("norm", "size"), [("layernorm", 1e-2), ("layernorm", 1e-3), ("rmsnorm", 1e-2)])
+@pytest.mark.parametrize("width", [4, 64])
+def test_outputs_that_epsilon_has_shortened(norm, size, width):
+    head, before, _ = model(norm, count=200, width=width)
+    small = size * (before - before.mean(axis=1, keepdims=True) * (norm == "layernorm")) / 3
+    after = small / np.sqrt((small**2).mean(axis=1, keepdims=True) + 1e-5) * head.gain
+    undone = head.before_the_norm((after + (head.norm_bias if norm == "layernorm" else 0)).astype(np.float32))
+    assert abs(undone / 1e6 - small / np.sqrt((small**2).sum(axis=1, keepdims=True))).max() < 1e-5
+    assert head.before_the_norm(small) is None

@@ -78,10 +78,11 @@ def test_a_wide_matrix_under_another_name_that_looks_transposed(save):
     rows = values(8, 70)
     assert "8 × 70, so it looks transposed" in refusal(save({"lm_head": rows, "bias": values(70)}), wide=True)
     assert read(save({"rows": rows, "bias": values(8)}), wide=True).rows.shape == (8, 70)
-    for content in (npy(rows), save({"rows": rows}), save({"rows": values(8, 12)})):
-        table = read(content, wide=True)  # a few rows of a large head are a head too
-        assert len(table.rows) == 8
-        assert "transposed?" in str(table.notes[0])
+    for content in (npy(rows), save({"rows": rows})):
+        assert "8 × 70, so it looks transposed" in refusal(content, wide=True)
+    table = read(save({"rows": values(8, 12)}), wide=True)  # a few rows of a large head are a head too
+    assert len(table.rows) == 8
+    assert "transposed?" in str(table.notes[0])
 
 
 @pytest.mark.parametrize("width", [4, 9])

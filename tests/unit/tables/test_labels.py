@@ -173,7 +173,8 @@ def test_rows_in_any_format_take_labels(form):
 
 def test_labels_show_that_a_wide_matrix_is_not_transposed():
     matrix = as_npy(np.ones((6, 40)))
-    assert "transposed" in read_table(matrix, wide=True).summary
+    with pytest.raises(TokenfieldsError, match=r"transposed.* give their labels"):
+        read_table(matrix, wide=True)
     table = read_table(matrix, wide=True, labels=LabelsFile(lines(WORDS).encode(), "m"))
     assert table.labels == WORDS
     assert "transposed" not in table.summary

@@ -53,7 +53,7 @@ export function bindRecovery({ store, links, address, library, engine, scene }: 
       element("button", { type: "button", "data-action": action }, text);
     warn(
       "missing",
-      `This figure needs ${address.title ? `“${address.title}”` : "the file that it was made from"}, which is too large for a link and is not stored in this browser. Open the file again under the same name, and the settings, pruning and edits will apply to it.`,
+      `This figure needs ${address.title ? `“${address.title}”` : "the file that it was made from"}, which is too large for a link and is not stored in this browser. Open it again, with any labels or hidden states that it had, and the settings, pruning and edits will apply to it.`,
       element(
         "div",
         { class: "buttons" },

@@ -1,6 +1,7 @@
 /** The vocabularies that are too large for a link, kept in the browser so that a reload finds them. */
 
 import type { OpenedVocabulary } from "../declarations";
+import { answersTo } from "../scene/library";
 
 const DATABASE = "tokenfields";
 const STORE = "vocabularies";
@@ -71,8 +72,12 @@ export async function keep(vocabulary: OpenedVocabulary): Promise<boolean> {
   return key !== undefined;
 }
 
+/** Finds a vocabulary by its name, or else by an alias. */
 export async function recall(name: string): Promise<OpenedVocabulary | undefined> {
-  const record = await transact<Kept | undefined>("readonly", (store) => store.get(name));
+  const everything = async () => (await transact<Kept[]>("readonly", (store) => store.getAll())) ?? [];
+  const record =
+    (await transact<Kept | undefined>("readonly", (store) => store.get(name))) ??
+    (await everything()).find(({ format, vocabulary }) => format === FORMAT && answersTo(vocabulary, name));
   if (record?.format !== FORMAT) return undefined;
   keep(record.vocabulary);
   return record.vocabulary;

@@ -12,6 +12,9 @@ const OWN = "own-";
 /** Both heads of the letter model go to Python at once. No model's name has a slash. */
 const LETTERS = "letters/";
 
+export const answersTo = ({ name, aliases = [] }: Pick<Entry, "name" | "aliases">, vocab: string): boolean =>
+  name === vocab || aliases.includes(vocab);
+
 export class Library {
   entries: Entry[];
   /** The vocabularies whose files the reader has been asked for, each with the link that waits for it. */
@@ -37,8 +40,12 @@ export class Library {
     vocab,
   });
 
+  /** A link from an earlier release knows a reader's own vocabulary by one of its aliases. */
   find(vocab: string): Entry | undefined {
-    return this.entries.find((entry) => entry.name === vocab);
+    return (
+      this.entries.find(({ name }) => name === vocab) ??
+      this.entries.find(({ aliases }) => aliases?.includes(vocab))
+    );
   }
 
   /** The entry that these settings show. A vocabulary in the link wins over the name beside it. */
@@ -59,9 +66,11 @@ export class Library {
   /** `sent` says that Python has just read it, and so already holds it. */
   add({ packed, ...entry }: OpenedVocabulary, sent = false): void {
     const place = this.entries.findIndex(({ name }) => name === entry.name);
+    // The same content from a file of another name goes on answering to the links that it did.
+    entry.aliases = [...new Set([this.entries[place]?.aliases ?? [], entry.aliases ?? []].flat())];
     this.entries = place < 0 ? [...this.entries, entry] : this.entries.with(place, entry);
     this.#packed.set(entry.name, packed);
-    this.awaited.delete(entry.name);
+    for (const name of [entry.name, ...entry.aliases]) this.awaited.delete(name);
     if (sent) this.#sent.add(entry.name);
   }
 
@@ -73,11 +82,12 @@ export class Library {
 
   /** Whether everyone who has the original page has this vocabulary too. */
   isBuiltIn(vocab: string): boolean {
-    return vocab === this.#defaults.vocab || this.#builtIn.some(({ name }) => name === vocab);
+    return vocab === this.#defaults.vocab || this.#builtIn.some((entry) => answersTo(entry, vocab));
   }
 
   async packed(vocab: string): Promise<string> {
-    return this.#packed.get(vocab) ?? this.#host.awaitBlock(`vocabulary:${vocab}`);
+    const name = this.find(vocab)?.name ?? vocab;
+    return this.#packed.get(name) ?? this.#host.awaitBlock(`vocabulary:${name}`);
   }
 
   /** Hands Python a vocabulary the first time that it is needed. */

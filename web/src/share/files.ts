@@ -1,21 +1,24 @@
 /** A reader's own vocabulary, by drop, pick or paste. Python reads it, and a bad one changes nothing. */
 
 import type { App } from "../app";
-import type { OpenedFile } from "../declarations";
+import type { OpenedFile, Settings } from "../declarations";
 import { closest, onAction, one } from "../dom/elements";
 import { attempt, inform, warn, withdraw } from "../dom/messages";
 import { keep } from "../dom/shelf";
 import { Refused } from "../errors";
+import { answersTo } from "../scene/library";
 import { brief } from "../state/schema";
 
 const MEGABYTE = 2 ** 20;
 const MOST_NAMED = 6;
+/** Rows, labels and hidden states. */
+const MOST_FILES = 3;
 
 function check({ config: { maxFileBytes } }: App, files: File[]): void {
-  if (files.length > 2) {
+  if (files.length > MOST_FILES) {
     const names = files.slice(0, MOST_NAMED).map(({ name }) => brief(name));
     throw new Error(
-      `These are ${files.length} files: ${names.join(", ")}${files.length > MOST_NAMED ? " and more" : ""}. None was read. Open one vocabulary, with at most one file of labels.`,
+      `These are ${files.length} files: ${names.join(", ")}${files.length > MOST_NAMED ? " and more" : ""}. None was read. Open one vocabulary, with at most one file of labels and one of hidden states.`,
     );
   }
   for (const { name, size } of files) {
@@ -27,7 +30,7 @@ function check({ config: { maxFileBytes } }: App, files: File[]): void {
 
 async function read({ engine, library, store }: App, files: File[], ordered: boolean): Promise<OpenedFile> {
   await engine.ready();
-  // Labels that come alone are for the vocabulary on screen.
+  // Labels or states that come alone are for the vocabulary on screen.
   const { settings } = store;
   if (!library.find(settings.vocab)?.model) await library.supply(engine, settings.vocab);
   const details = { settings, files: files.map(({ name, size }) => [name, size]), ordered };
@@ -40,28 +43,36 @@ async function read({ engine, library, store }: App, files: File[], ordered: boo
   });
 }
 
+/** The sections that are about something else give way, so that what was opened is seen. */
+function inSight(settings: Settings): Settings {
+  const { section, step } = settings;
+  const isElsewhere = section === "models" || section === "essay";
+  return { ...settings, section: isElsewhere ? "controls" : section, step: step > 0 ? -1 : step };
+}
+
 /** A file that the page had asked for gets the settings that were waiting for it. */
 function show({ library, store, address, links, scene }: App, { settings, entry }: OpenedFile): void {
-  const waiting = entry && library.awaited.get(entry.name);
+  const waiting = entry && [...library.awaited].findLast(([vocab]) => answersTo(entry, vocab));
   const wasAsking = library.lacks(store.settings);
   if (entry) library.add(entry, true);
   withdraw("missing");
   if (waiting) {
-    const resumed = { ...links.read(waiting).settings, data: settings.data ?? "" };
-    if (store.settings.vocab === entry.name) store.replace(resumed);
+    const [asked, link] = waiting;
+    const resumed = inSight({ ...links.read(link).settings, vocab: entry.name, data: settings.data ?? "" });
+    if (store.settings.vocab === asked) store.replace(resumed);
     else address.visit(resumed);
   } else {
-    address.present({ ...settings, embed: store.settings.embed });
+    address.present(inSight(store.afresh({ ...settings, embed: store.settings.embed })));
     if (wasAsking)
       warn(
         "file",
-        "This file’s name or content differs from the one that was asked for, so it opens without that figure’s pruning and edits. If its labels were in another file, open that too. Back returns to the request.",
+        "This vocabulary differs from the one that was asked for, so it opens without that figure’s pruning and edits. If its labels or hidden states were in other files, add them too. A link from an earlier release also needs the files’ original names. Back returns to the request.",
       );
   }
   scene.update();
 }
 
-/** A vocabulary, its labels, or both. Python tells which is which, unless they are `ordered` so. */
+/** A vocabulary, its labels, its states, or several of them. Python tells which is which, unless `ordered`. */
 export function openFiles(app: App, files: File[], ordered = false): Promise<void> {
   return take(app, files, () => read(app, files, ordered));
 }
