@@ -347,6 +347,7 @@ def test_a_recipient_may_rename_the_files_and_add_them_in_another_order(tab, new
     recipient = choose(asking(new_tab(), sender.settings()["vocab"]), ("head.npz", "head (1).npz"))
     choose(choose(recipient, "after.npy", picker="#states-file"), ("labels.txt", "words.txt"))
     assert_has_the_work(recipient)
+    recipient.set(states="real", calib=20)
     assert list(column(recipient.report(), "wins")) == list(column(sender.report(), "wins"))
 
 

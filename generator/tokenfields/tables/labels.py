@@ -4,8 +4,9 @@ import csv
 import io
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import dropwhile, islice
 from typing import NamedTuple
 
 from numpy.lib.format import MAGIC_PREFIX
@@ -26,8 +27,8 @@ _JSON = re.compile(r'\s*+(?:\[\s*+["\[{]|\{\s*+"[^\n]*:|\[\s*+[-0-9][-+.0-9eE]*+
 _HEADINGS = (*names.LABEL, *filter(None, names.INDEX), *names.STATISTIC)
 _PARTS = (*names.BIAS, *names.BIAS_KEYS, *names.GAIN, *names.NORM_BIAS)
 _WHERE_A_BIAS_GOES = "A bias or a gain goes in the rows' own file, as a column or a key of that name."
-_ONLY_NUMBERS = (
-    f"It holds only numbers, so it may be a bias or a gain. {_WHERE_A_BIAS_GOES} "
+_NUMBERS = (
+    f"It holds numbers, so it may be a bias or a gain. {_WHERE_A_BIAS_GOES} "
     "If the numbers are labels, put them under the heading label, or save them with dtype=str."
 )
 
@@ -89,16 +90,14 @@ class LabelsFile(NamedTuple):
         cells = [text for cell in reading.labels if (text := str(cell).strip())]
         if reading.declared or not cells:
             return
-        # Comments or a heading may stand above the numbers.
-        start = next((row for row, cell in enumerate(cells) if not cell.startswith(("#", "%"))), 0)
-        has_fractions = "decimal" in map(kind, cells[start + 1 : start + _SAMPLE])
-        if names.key(cells[start]) in _PARTS or (has_fractions and len(cells) > start + 2):
-            start += kind(cells[start]) == "word"
-        if any(kind(cell) == "word" for cell in islice(cells, start, None)):
-            return
-        kinds = set(map(kind, cells[start:]))
-        if "decimal" in kinds or ("whole" in kinds and not self.explicit and not counts_up(cells)):
-            raise TokenfieldsError(_ONLY_NUMBERS)
+        # Comments or a heading may stand above the numbers, and a mistake among them.
+        cells = list(dropwhile(lambda cell: cell.startswith(("#", "%")) or names.key(cell) in _PARTS, cells))
+        kinds = Counter(map(kind, cells[:: max(1, len(cells) // _SAMPLE)]))
+        if 2 * kinds["decimal"] > kinds.total():
+            raise TokenfieldsError(_NUMBERS)
+        may_be_bias = kinds["decimal"] or (kinds["whole"] and not self.explicit and not counts_up(cells))
+        if may_be_bias and all(kind(cell) != "word" for cell in cells):
+            raise TokenfieldsError(_NUMBERS)
 
     def lacks_coordinates(self) -> bool:
         """Tell whether this can only be labels, and so is not a vocabulary with a mistake in it."""

@@ -16,7 +16,10 @@ File = tuple[bytes, str]
 
 _NAMES_STATES = {"state", "states", "hidden", "hiddens", "activations", "acts", "resid"}
 _NAMES_ROWS = {"rows", "head", "weight", "weights", "unembed", "unembedding", "vocab", "vocabulary"}
-_SAY_STATES = "If a file holds hidden states, put “states” in its name, or add it with “Add hidden states…”."
+_SAY_STATES = (
+    "If a file holds hidden states, use “Add hidden states…”, or save the numbers alone and put “states” in "
+    "its name."
+)
 #: How .npy, .npz and JSON files start.
 _STRUCTURED = (b"\x93NUMPY", b"PK\x03", b"{", b"[")
 
@@ -51,20 +54,26 @@ def holds_only_states(file: File) -> bool:
     data, name = file
     words = set(names.normal(name).split("_"))
     is_named = bool(words & _NAMES_STATES and not words & _NAMES_ROWS)
-    # Parsing a large table twice would be slow, and delimited text has neither keys nor three dimensions.
-    if not is_named and not data.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(_STRUCTURED):
+    if not is_named and not _may_declare_states(data):
         return False
     try:
         draft = draft_states(data)
     except TokenfieldsError:
-        return False
+        # States with a mistake in them are still states, and reading them as such will name it.
+        return is_named and not LabelsFile(*file).lacks_coordinates() and _table_in(data) is None
     if not draft.are_states:
         return draft.rows.ndim == 3 or (is_named and draft.rows.ndim == 2 and draft.labels is None)
-    try:
-        table = read_table(data)
-    except TokenfieldsError:
+    table = _table_in(data)
+    return table is None or all(part is None for part in (table.states, table.labels, table.bias, table.gain))
+
+
+def _may_declare_states(data: bytes) -> bool:
+    """Glance at a file, since parsing a large text twice is slow. NumPy's files are quick to read."""
+    if data.startswith(_STRUCTURED[:2]):
         return True
-    return all(part is None for part in (table.states, table.labels, table.bias, table.gain))
+    start = b"".join(data[:200].removeprefix(b"\xef\xbb\xbf").split())
+    has_the_key = b"states" in data or b"hidden" in data
+    return start.startswith(b"[[[") or (start.startswith(b"{") and has_the_key and b'"format"' not in start)
 
 
 def read_pair(files: Sequence[File]) -> Pair:
@@ -79,7 +88,7 @@ def read_pair(files: Sequence[File]) -> Pair:
             if holders
             else "both hold labels. One of them must have 3 or 4 numbers in each row."
         )
-        tables = [(file, table) for file in (first, second) if (table := _table_in(file))]
+        tables = [(file, table) for file in (first, second) if (table := _table_in(file.data))]
         holders = [file for file, table in tables if table.labels is None]
         if len(holders) != 1 or (len(tables) == 2 and not any(_is_metadata(file) for file, _ in tables)):
             raise TokenfieldsError(f"{both} {problem}")
@@ -87,9 +96,9 @@ def read_pair(files: Sequence[File]) -> Pair:
     return Pair(read_table(rows.data, rows.name, labels=second if rows is first else first), rows.name)
 
 
-def _table_in(file: LabelsFile) -> Table | None:
+def _table_in(data: bytes) -> Table | None:
     try:
-        return read_table(file.data, file.name)
+        return read_table(data)
     except TokenfieldsError:
         return None
 

@@ -164,6 +164,11 @@ def test_a_second_matrix_that_nothing_calls_states_is_not_guessed_at(rows, count
     assert "put “states” in its name" in open_files(("a", rows), ("b", npy(HIDDEN[:count])))["error"]
 
 
+def test_a_mistake_in_states_that_come_with_their_head_is_named():
+    states = "states.csv", b"1,2,3,4\n1,nan,0,2\n"
+    assert open_files(("head.npz", npz(**HEAD)), states)["error"].startswith("states.csv: Row 2")
+
+
 def test_two_sets_of_states_are_refused():
     files = ("all.npz", KEYED["rows and states"]), ("states.npy", npy(HIDDEN))
     assert "both hold hidden states" in open_files(*files)["error"]
@@ -176,6 +181,7 @@ NUMBERS = {
     "under a heading": text(BIAS, header="offset", comments=""),
     "from pandas": text(BIAS, header="0", comments=""),
     "decimal commas": text(BIAS, fmt="%.3f").replace(b".", b","),
+    "with a mistake": b"0.3x\n" + text(BIAS[1:]),
     "masked": text(np.where(BIAS > 0, 0, -np.inf), fmt="%g"),
     "whole": text(BIAS, fmt="%d"),
     "a gain": text(GAIN),
