@@ -176,7 +176,8 @@ def _check_not_transposed(
     ]
     if any(agree) or intake.upright:
         return
-    if width >= _PLAINLY_TRANSPOSED * count:
+    # The transpose of one or two rows would be no head either.
+    if width >= _PLAINLY_TRANSPOSED * count and (agree or count > 2):
         raise TokenfieldsError(
             f"The matrix is {count:,} × {width:,}, so it looks transposed. Save it with one row per token, "
             f"as {width:,} × {count:,}. If it does have only {count:,} tokens, give their labels or biases."
