@@ -18,7 +18,8 @@ from tokenfields.formats.source import Source
 
 if TYPE_CHECKING:
     from tokenfields.explorer.exports import Export, ExportAnswer, Writer
-    from tokenfields.explorer.shapes import OpenedFile, OpenedVocabulary, PartsAnswer, Refusal
+    from tokenfields.explorer.file_shapes import OpenedFile, OpenedVocabulary
+    from tokenfields.explorer.shapes import PartsAnswer, Refusal
 
 _EXPORT_SLICE = 0.025  # a longer slice loses less time between two requests
 _scene = Scene()

@@ -81,7 +81,8 @@ def open_model(
         allow_only("device", "dtype", "labels", *layout.given(), what="a bare matrix")
         if path.suffix == ".safetensors":
             return _open_tensors(path, layout, placement, labels)
-        return open_table(path, read_file(path, wide=True), layout, placement, labels)
+        table = read_file(path, wide=True, upright=labels is not None)
+        return open_table(path, table, layout, placement, labels)
     if labels is not None:
         refusal = "{labels} goes with a file of rows, and {path} is not one. A model has its tokenizer."
         raise TokenfieldsError(Message(refusal, path=source))

@@ -4,6 +4,7 @@ from typing import NotRequired, TypedDict
 
 from tokenfields import versions
 from tokenfields.explorer.library import Additions, bundled_letters, bundled_record
+from tokenfields.explorer.naming import names_of
 from tokenfields.explorer.opening import first_settings
 from tokenfields.explorer.subjects.choosing import every_kind, subject_of
 from tokenfields.explorer.subjects.offer import Offer
@@ -36,6 +37,8 @@ class LibraryEntry(TypedDict):
     """A vocabulary that the page carries: a user's table, a slice of the named model, or a letter head."""
 
     name: str
+    #: The other names that links may know a user's table by.
+    aliases: NotRequired[list[str]]
     title: str
     #: The key of its offer.
     kind: str
@@ -106,7 +109,9 @@ def _entry(name: str, source: Source, opening: SomeSettings, model: str = "") ->
         "defaults": source.defaults,
         "opening": opening,
     }
-    return {**entry, "model": model} if model else entry
+    if model:
+        return {**entry, "model": model}
+    return {**entry, "aliases": [alias for alias in names_of(source) if alias != name]}
 
 
 def page_config(additions: Additions) -> Config:

@@ -24,11 +24,13 @@ export function bindRecovery({ store, links, address, library, engine, scene }: 
   const sought = new Set<string>();
   let lastData = "";
 
+  const describe = (packed: string) => engine.ask("describe", {}, new TextEncoder().encode(packed));
+
   /** A vocabulary in the link joins the library, so that the reader can come back to it. */
   async function adopt(data: string): Promise<void> {
     // The picture comes first, and the scene tells the reader if the vocabulary is damaged.
     await scene.until(CORE).catch(() => {});
-    const entry = await engine.ask("describe", {}, new TextEncoder().encode(data)).catch(() => undefined);
+    const entry = await describe(data).catch(() => undefined);
     if (!entry) return;
     library.add(entry);
     scene.update();
@@ -36,7 +38,7 @@ export function bindRecovery({ store, links, address, library, engine, scene }: 
 
   async function seek(vocab: string): Promise<void> {
     sought.add(vocab);
-    const entry = await recall(vocab);
+    const entry = await recall(vocab, async (packed) => (await describe(packed)).kind).catch(() => undefined);
     const link = store.settings.vocab === vocab && library.lacks(store.settings) && address.spelling;
     sought.delete(vocab);
     if (entry && !library.find(vocab)) library.add(entry);
@@ -53,7 +55,7 @@ export function bindRecovery({ store, links, address, library, engine, scene }: 
       element("button", { type: "button", "data-action": action }, text);
     warn(
       "missing",
-      `This figure needs ${address.title ? `“${address.title}”` : "the file that it was made from"}, which is too large for a link and is not stored in this browser. Open the file again under the same name, and the settings, pruning and edits will apply to it.`,
+      `This figure needs ${address.title ? `“${address.title}”` : "the file that it was made from"}, which is too large for a link and is not stored in this browser. Open it again, with any labels or hidden states that it had, and the settings, pruning and edits will apply to it.`,
       element(
         "div",
         { class: "buttons" },

@@ -1,10 +1,12 @@
 /** The vocabularies that are too large for a link, kept in the browser so that a reload finds them. */
 
 import type { OpenedVocabulary } from "../declarations";
+import { answersTo } from "../scene/library";
 
 const DATABASE = "tokenfields";
 const STORE = "vocabularies";
-const FORMAT = 1;
+/** Format 1 did not say which kind of subject a vocabulary is. */
+const FORMAT = 2;
 const MOST_KEPT = 8;
 const MOST_CHARACTERS = 100 * 2 ** 20;
 /** Some browsers neither open the database nor refuse to. */
@@ -71,9 +73,18 @@ export async function keep(vocabulary: OpenedVocabulary): Promise<boolean> {
   return key !== undefined;
 }
 
-export async function recall(name: string): Promise<OpenedVocabulary | undefined> {
-  const record = await transact<Kept | undefined>("readonly", (store) => store.get(name));
-  if (record?.format !== FORMAT) return undefined;
-  keep(record.vocabulary);
-  return record.vocabulary;
+/** Finds a vocabulary by its name, or else by an alias. `kindOf` reads the kind of one in format 1. */
+export async function recall(
+  name: string,
+  kindOf: (packed: string) => Promise<string>,
+): Promise<OpenedVocabulary | undefined> {
+  const everything = async () => (await transact<Kept[]>("readonly", (store) => store.getAll())) ?? [];
+  const record =
+    (await transact<Kept | undefined>("readonly", (store) => store.get(name))) ??
+    (await everything()).find(({ format, vocabulary }) => format <= FORMAT && answersTo(vocabulary, name));
+  if (!record || record.format > FORMAT) return undefined;
+  const { vocabulary } = record;
+  if (record.format === 1) vocabulary.kind = await kindOf(vocabulary.packed);
+  keep(vocabulary);
+  return vocabulary;
 }

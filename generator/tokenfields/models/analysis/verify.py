@@ -176,5 +176,6 @@ def _read_again(origin: Origin, moved: object) -> Head:
     if not (origin.is_matrix and isinstance(source, str | Path)):
         revision = origin.revision if moved is None else None
         return open_model(source, revision=revision, **origin.by_hand.given()).head
-    head = open_table(source, read_file(source, wide=True), origin.by_hand, Placement()).head
+    table = read_file(source, wide=True, upright=True)  # as it was analysed
+    head = open_table(source, table, origin.by_hand, Placement()).head
     return head if origin.gain is None else replace(head, gain=np.array(origin.gain, np.float64))
