@@ -194,7 +194,9 @@ def test_a_head_opens_on_its_own_probabilities_however_it_comes(tab, new_tab, tm
     for each in (tab, linked, built):
         check(each)
         each.page.select_option("#demo", "demo:wide")
-        each.page.select_option("#demo", each.page.get_attribute("#own-options option:last-child", "value"))
+        each.page.select_option(
+            "#demo", each.page.get_attribute("[label='Your vocabularies'] option:last-child", "value")
+        )
         check(each)
     assert "&beta=2&" in link
     assert tab.follow(link[link.index("#") :].replace("&beta=2", "")).settings()["beta"] == 5.66
@@ -292,10 +294,10 @@ def test_pastes_and_slices_are_told_apart_in_the_list(new_tab):
     tab = new_tab().load()
     for text in ("cat,1,0,0\ndog,0,1,0", "cat,1,0,0\ndog,0,2,0", "owl,1,0,0\nbee,0,1,0"):
         tab.page.evaluate("(text) => tokenfields.open(text)", text)
-    listed = tab.page.locator("#own-options option").all_text_contents()
+    listed = tab.page.locator("[label='Your vocabularies'] option").all_text_contents()
     assert listed == ["1. Pasted: cat, dog", "2. Pasted: cat, dog", "Pasted: owl, bee"]
     assert "SmolLM2" in tab.page.get_attribute("#model-options", "label")
-    assert len({text[:5] for text in tab.page.locator("#model-options option").all_text_contents()}) == 2
+    assert len({text[:5] for text in tab.page.locator("[label^=Slices] option").all_text_contents()}) == 2
 
 
 @pytest.mark.parametrize("place", ["section=models", "section=essay", "step=3", "step=2&section=models"])
@@ -374,7 +376,7 @@ def test_a_released_link_opens_on_a_page_that_was_built_again(new_tab, tmp_path)
 
 def test_a_released_link_with_its_data_can_be_saved(tab, new_tab, tmp_path):
     tab.follow((NAMED / "head.link").read_text().strip() + WORK)
-    tab.page.wait_for_selector("#own-options option:has-text('head.npz')", state="attached")
+    tab.page.wait_for_selector("[label='Your vocabularies'] option:has-text('head.npz')", state="attached")
     (tmp_path / "saved.html").write_bytes(tab.download("[data-action=save-page]"))
     again = new_tab(tmp_path / "saved.html").load()
     assert_has_the_work(again)

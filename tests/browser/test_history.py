@@ -74,8 +74,9 @@ def test_large_vocabularies_survive_a_reload_with_their_pruning_and_edits(new_ta
     assert (tab.alert(), tab.problems) == ("", [])
 
 
-def test_a_vocabulary_stored_in_format_1_still_opens(new_tab):
-    record = json.loads((Path(__file__).parents[1] / "fixtures" / "shelf-v1.json").read_bytes())
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_vocabulary_of_each_format_opens(new_tab, version):
+    record = json.loads((Path(__file__).parents[1] / "fixtures" / f"shelf-v{version}.json").read_bytes())
     tab = new_tab().load()
     tab.page.evaluate(
         """(record) => new Promise((resolve) => {
@@ -93,6 +94,7 @@ def test_a_vocabulary_stored_in_format_1_still_opens(new_tab):
     points = column(tab.load(f"#v=1&vocab={record['vocabulary']['name']}").report(), "point")
     rows = np.random.default_rng(7).normal(size=(260, 3))
     assert np.allclose(points, rows - rows.mean(axis=0), rtol=0, atol=1e-12)
+    assert tab.page.locator("#demo [label='Your vocabularies'] option:checked").text_content() == "rows.csv"
 
 
 def test_only_the_last_eight_vocabularies_are_stored(new_tab):
