@@ -1,13 +1,16 @@
 """An explained text in the page: the bundled one, a link on the stock page, and a page of its own."""
 
 import json
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 from support.page import number
-from support.passages import explained, passage_of, random_head
+from support.passages import affine, explained, passage_of, random_head, spelling
 
 from tokenfields.explorer.library import BUNDLED_TEXT
+from tokenfields.formats.link import parse_link
+from tokenfields.formats.source import deflated
 from tokenfields.models.explaining.explain import explain_sequence
 from tokenfields.notebook.explanation import Explanation
 
@@ -17,7 +20,7 @@ CELLS = "#passage-strip [role=option]"
 
 
 def assert_shows(tab, position):
-    """In the panel, on the stage and in the report."""
+    """In the panel and in the report."""
     document = tab.report()
     ids = [token["model_id"] for token in document["tokens"]]
     assert (ids[document["probe"]["winner"]], ids[document["probe"]["flip_to"]]) == (
@@ -26,9 +29,9 @@ def assert_shows(tab, position):
     )
     assert document["probe"]["probability"] == pytest.approx(position["probability"], rel=1e-5)
     assert document["probe"]["flip_angle_deg"] == pytest.approx(position["flip_angle_deg"], rel=1e-5)
-    assert number(tab.out("passage-flip")) == pytest.approx(position["flip_angle_deg"], rel=0.06)
-    assert tab.out("passage-winner").endswith(f"{position['probability']:.1%}")
-    assert f"probability {position['probability']:.1%}. In full dimension, a turn" in tab.out("probe-line")
+    angle = number(tab.out("passage-flip").split("is a turn of")[-1])
+    assert angle == pytest.approx(position["flip_angle_deg"], rel=0.06)
+    assert tab.out("passage-winner").endswith(f"({position['probability']:.1%})")
 
 
 def settings_on_offer(tab):
@@ -42,13 +45,16 @@ def test_a_visitor_reaches_the_bundled_text_and_walks_along_it(tab):
     tab.page.locator(CELLS).nth(3).click()
     assert tab.out("passage-place") == "Position 3"
     tab.page.keyboard.press("ArrowRight")
-    assert (tab.settle().settings()["at"], tab.page.locator("#passage [aria-selected] b").inner_text()) == (
+    assert (tab.settle().settings()["at"], tab.page.locator("#passage [aria-selected]").text_content()) == (
         4,
-        "␣Canberra",
+        "Canberra",
     )
     assert_shows(tab, tab.report()["positions"][4])
     closest = np.argsort([position["flip"][1] for position in BUNDLED])
     assert [tab.press("Next close call").settings()["at"] for _ in range(3)] == closest[:3].tolist()
+    tab.page.locator(CELLS).nth(int(closest[5])).click()
+    assert tab.press("Next close call").settings()["at"] == closest[0]
+    assert tab.press("Previous token").settings()["at"] == closest[0] - 1
     tab.page.go_back()
     assert tab.settle().page.locator("#models").is_visible()
 
@@ -64,6 +70,7 @@ def test_the_strip_is_strongest_where_the_key_says(tab, tint):
     else:
         expected = -np.log2([position["chances"][1] for position in BUNDLED[:-1]] + [1]) / 12
     np.testing.assert_allclose(shares, expected.clip(0, 1), atol=1e-9)
+    tab.page.click("#passage summary")
     assert tab.page.locator(".ramp").locator("visible=true").inner_text().split() == (
         ["2°", "0.02°"] if tint == "flip" else ["0", "12", "bits"]
     )
@@ -77,8 +84,86 @@ def test_on_a_phone_the_strip_the_answer_and_the_globe_are_in_sight_together(pho
         assert 0 <= box["y"] < box["y"] + box["height"] <= 720, selector
     assert phone.page.evaluate("document.documentElement.scrollWidth") == 390
     for at in range(len(BUNDLED)):
-        line = phone.set(at=at).page.locator(".probe-line")
-        assert line.evaluate("(line) => line.scrollWidth - line.clientWidth") == 0, at
+        lines = phone.set(at=at).page.locator("#passage .choice :is(p, bdi)")
+        assert lines.evaluate_all("(all) => all.every((each) => each.scrollWidth <= each.clientWidth)"), at
+
+
+def test_choosing_a_position_makes_its_flip_angle_large_enough_to_see(tab):
+    tab.follow("#v=1&vocab=smollm2/text")
+    assert (tab.settings()["zoom"], tab.out("passage-place")) == (18, "Position 27")  # as it was released
+    for at, position in enumerate(BUNDLED):
+        tab.page.locator(CELLS).nth(at).click()
+        zoom = parse_link(tab.settle().link())["zoom"]
+        assert 0.28 < zoom * np.sin(np.radians(position["flip"][1])) < 0.53, at
+
+
+def test_the_bundled_text_opens_on_a_close_call_between_words_which_its_link_spells_out(tab):
+    tab.page.select_option("#demo", "smollm2/text")
+    assert (tab.out("passage-winner"), tab.out("passage-flip")) == (
+        "␣former (17.4%)",
+        "␣original is a turn of 0.16° away.",
+    )
+    assert parse_link(tab.link()).items() >= {"at": 24, "zoom": 110}.items()
+
+
+def test_the_border_of_a_very_close_call_is_drawn_where_its_angle_says(tab):
+    head, angle = random_head(), 3e-4
+    passage = passage_of(head, 1)
+    first, state = explain_sequence(passage).positions[0], passage.hidden[0]
+    gap = np.subtract(*affine(head)[0][[first["winner"], first["rival"]]])
+    gap /= np.linalg.norm(gap)
+    on_border = state - (state @ gap) * gap
+    passage.hidden[0] = on_border + np.tan(np.radians(angle)) * np.linalg.norm(on_border) * gap
+    tab.follow(explain_sequence(passage).positions[0]["link"])
+    picture, (_, radius) = tab.picture("globe"), tab.disc("globe")
+    length = radius * tab.settings()["zoom"] * np.radians(angle)
+    assert length > 0.28 * radius
+    row, border = picture[int(1.7 * radius)], round(radius + 1 + length)
+    assert (row[border - 3] == row[border - 30]).all()
+    assert (row[border + 3] == row[border + 30]).all()
+    assert (row[border - 3] != row[border + 3]).any()
+
+
+def test_a_tap_on_the_globe_leaves_the_states_line_and_numbers(phone):
+    phone.follow("#v=1&vocab=smollm2/text&eps=0").page.locator(CELLS).nth(4).tap()
+    words, before = phone.settle().page.inner_text("#passage .choice"), phone.picture("globe")
+    centre, radius = phone.disc("globe")
+    phone.page.touchscreen.tap(*(centre + radius * np.array([-0.3, 0.6])))
+    assert phone.out("passage-probe").startswith("␣Canberra (≈")
+    assert phone.page.inner_text("#passage .choice") == words
+    # The line runs rightwards from the middle, under its label.
+    middle = len(before) // 2
+    line = np.s_[middle - 44 : middle + 6, middle + 20 : int(1.25 * middle)]
+    assert (abs(before[line] - [0xC2, 0x10, 0x4B]).max(axis=2) < 30).sum() > 20
+    assert (phone.picture("globe")[line] == before[line]).all()
+
+
+@pytest.mark.parametrize("link", ["#v=1", "#v=1&vocab=smollm2/text&at=4"])
+def test_the_line_is_labelled_with_its_angle(tab, link):
+    angle = tab.follow(link).report()["probe"]["flip_angle_deg"]
+    svg = ElementTree.fromstring(tab.download("[data-name=globe] [data-format=svg]"))
+    written = [number(each.text) for each in svg.iterfind(".//{*}text[@fill='#c2104b']")]
+    assert written == [pytest.approx(angle, rel=0.02)]
+
+
+def test_a_chat_reads_as_text_and_each_token_of_a_split_character_can_be_chosen(tab):
+    labels = ["<|im_start|>", "user", "\n", "Hi", " <0xF0><0x9F>", "<0x98>", "<0x80>", "\n", "you"]
+    labels += ["<|im_end|>", "\n", "<|im_start|>", "assistant", "\n", "Yes"]
+    found = explain_sequence(spelling(labels))
+    page = tab.follow(f"#v=1&vocab=text&data={deflated(found.stored)}").page
+    assert page.locator("#passage-strip .role").all_text_contents() == ["user", "assistant"]
+    assert page.locator("#passage-strip .words").all_text_contents() == [
+        "<|im_start|>user\nHi 😀\nyou<|im_end|>\n",
+        "<|im_start|>assistant\nYes…",
+    ]
+    boxes = [page.locator(CELLS).nth(at).bounding_box() for at in range(8)]
+    assert boxes[7]["y"] >= boxes[2]["y"] + boxes[2]["height"]
+    for at in (3, 4, 5):
+        page.mouse.click(boxes[at]["x"] + boxes[at]["width"] / 2, boxes[at]["y"] + boxes[at]["height"] / 2)
+        assert tab.settle().settings()["at"] == at
+        assert_shows(tab, found.positions[at])
+    for at in (3, 4, 5):
+        assert tab.follow(found.positions[at]["link"]).page.text_content("#passage-strip").endswith("Hi 😀")
 
 
 @pytest.mark.parametrize("route", ["models", "demo"])
@@ -93,19 +178,18 @@ def test_on_a_phone_the_text_opens_in_sight(phone, route):
 
 
 def test_a_link_opens_on_the_stock_page_with_only_the_controls_that_are_right(tab):
-    position = explained("capped and biased", count=9, name=HOSTILE).positions[6]
+    position, following = explained("capped and biased", count=9, name=HOSTILE).positions[6:8]
     tab.follow(position["link"])
     assert_shows(tab, position)
     assert tab.out("passage-place") == "Position 6"
-    assert tab.out("passage-lead").endswith(position["token"] + "…")
+    assert tab.page.text_content("#passage-strip").endswith(position["token"] + following["token"])
     assert tab.page.get_attribute("#passage-title", "title") == HOSTILE
     assert settings_on_offer(tab) == {"axis", "band", "bare", "eps", "probe"}
     assert tab.page.locator(".approximate-only").is_hidden()
 
     centre, radius = tab.disc("globe")
     tab.page.mouse.click(*(centre + 0.5 * radius))
-    assert "≈" in tab.out("probe-line")
-    assert "Within this slice" in tab.out("probe-line")
+    assert "≈" in tab.out("passage-probe")
     assert tab.page.locator(".approximate-only").is_visible()
     assert_shows(tab.press("Back to the state"), position)
 
@@ -147,7 +231,7 @@ def test_a_page_of_its_own_opens_on_the_text_before_python_and_gives_the_same_li
     assert own.page.locator("#passage-strip .own").count() == 10
 
     own = new_tab(page, permissions=["clipboard-read", "clipboard-write"]).load()
-    assert_shows(own, result.positions[-1])
+    assert_shows(own, result.positions[own.settings()["at"]])
     assert_shows(own.set(at=77), result.positions[77])
     own.press("Copy this position’s link")
     fragment = "#" + own.page.evaluate("navigator.clipboard.readText()").split("#")[1]

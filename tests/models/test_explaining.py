@@ -18,6 +18,7 @@ from support.tiny_models import build
 import tokenfields
 from regenerate_bundled import explained_text
 from tokenfields.explorer.library import BUNDLED_TEXT
+from tokenfields.explorer.running_text import turns
 
 __all__ = ["command"]
 
@@ -115,9 +116,15 @@ def test_the_table_has_a_row_for_each_position_and_marks_the_most_brittle(explai
     monkeypatch.setenv("COLUMNS", "100")
     arguments = TEXT, "--continue", 3, "--url", "https://example.org/fields"
     positions, lines = json.loads(explain(*arguments, "--json").out)["positions"], explain(*arguments).out
-    rows = lines.splitlines()[3 : 3 + len(positions)]
+    quoted, table = lines.split("\n\n", 1)[1].split(" token ", 1)
+    assert quoted.startswith("<s>" + TEXT)
+    rows = table.splitlines()[1 : 1 + len(positions)]
+    tokens = [position["token"].replace(" ", "␣").replace("\n", "↵") for position in positions[1:]]
+    assert [line.lstrip("* ").split()[1] for line in rows[:-4]] == [
+        "part" if "<0x" in token else token for token in tokens[:-3]
+    ]
     for at, (line, position) in enumerate(zip(rows, positions, strict=True)):
-        assert line.lstrip("* ").split()[0] == f"{at}{'+' * (at >= len(positions) - 3)}"
+        assert line.lstrip("* ").split()[0] == f"{at}{'+' * (len(positions) - 4 <= at < len(positions) - 1)}"
         assert f"{position['flip_angle_deg']:.3f}°" in line
         assert f"{position['probability']:.1%}" in line
     marked = [at for at, line in enumerate(rows) if line.startswith("*")]
@@ -132,6 +139,20 @@ def test_the_table_has_a_row_for_each_position_and_marks_the_most_brittle(explai
 def test_a_file_gives_the_same_as_its_text(explain, tmp_path, encoding, ending):
     (tmp_path / "text.txt").write_bytes((TEXT + "\n").replace("\n", ending).encode(encoding))
     assert explain("--file", "text.txt", "--json").out == explain(TEXT, "--json").out != ""
+
+
+def test_a_chat_has_its_turns_even_if_its_template_has_no_markers(explain):
+    assert "User: <s>Q: a bad\n\nAssistant:  A:…" in explain("a bad", "--chat").out
+
+
+def test_a_real_chat_is_laid_out_as_its_tokenizer_decodes_it():
+    name, message = "HuggingFaceTB/SmolLM2-135M-Instruct", "“Hi” 😀 👨‍👩‍👧\n\n澳大利亚的首都"
+    result = tokenfields.explain(name, message, chat=True, continue_by=2)
+    laid_out, ids = turns(result.stored), [position.id for position in result.positions]
+    assert [turn["role"] for turn in laid_out] == ["system", "user", "assistant"]
+    assert "".join(run["text"] for run in laid_out[1]["runs"] if run["kind"] == "text") == message
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    assert tokenizer.decode(ids[slice(*result.stored["message"])]) == message
 
 
 def test_standard_input_and_the_chat_template(explain):

@@ -1,6 +1,7 @@
 """Notebooks in JupyterLab, from the installed wheel, then saved, reopened and exported."""
 
 import json
+import re
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -13,7 +14,10 @@ from support.jupyter import install_kernel, serving
 
 from tokenfields.page import checkout
 
-TEXTS = [r"It costs $5 or $x^2$, \(y\) and <b>bold</b> & <img src=x>", "The Eiffel Tower is in the city of"]
+TEXTS = [
+    r"It costs $5 or $x^2$, \(y\) and <b>bold</b> & <img src=x>" + "\n😀",
+    "The Eiffel Tower is in the city of",
+]
 CELLS = [
     f"""
 import json, pathlib, torch, transformers, tokenfields
@@ -40,7 +44,7 @@ pathlib.Path("expected.json").write_text(json.dumps(expected));
     "letters = list('abcdefghijklmnopqrstuvwxyz')\n"
     "tokenfields.show(tokenfields.load_head(small), inputs[0], labels=letters)",
 ]
-STRIPS = "code:has(> span[title])"
+STRIPS = "code:has(span[title])"
 _LOOK = """(strip) => [...strip.parentElement.querySelectorAll("*")].map((each) => {
   const { display, color, backgroundColor, backgroundImage, fontFamily, whiteSpace } = getComputedStyle(each);
   const { width, height } = each.getBoundingClientRect();
@@ -107,9 +111,11 @@ def report(frame):
 def assert_summaries_are_whole(page, expected):
     expect(page.locator(STRIPS)).to_have_count(2, timeout=60_000)
     for strip, text, winners in zip(page.locator(STRIPS).all(), TEXTS, expected["winners"], strict=True):
-        assert "".join(strip.locator("b").all_text_contents()) == text.replace(" ", "␣") + "…"
-        picks = strip.locator("b + small").all_text_contents()
-        assert [pick.replace("␣", " ").replace("↵", "\n") for pick in picks] == winners
+        assert strip.text_content() == text.replace("\n", "↵\n") + "…"
+        titles = strip.locator("[title]").evaluate_all("(runs) => runs.map((run) => run.title).join()")
+        picks = dict(re.findall(r"Position (\d+) picks “(.*?)”, [<>\d]", titles)).values()
+        for pick, winner in zip(picks, winners, strict=True):
+            assert pick.replace("␣", " ").replace("↵", "\n") == winner or "\ufffd" in winner
         output = strip.locator("..")
         assert output.locator("mjx-container, script, style").count() == 0
         widths = output.locator("img").evaluate_all(

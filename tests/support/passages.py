@@ -1,5 +1,7 @@
 """Explained texts of random heads, made without a model, and what brute force says of them."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from tokenfields import open_model
@@ -30,6 +32,12 @@ def passage_of(head, count=5, seed=0, label=lambda token: f" t{token}", given=No
     model = open_model(head)
     model.name = name
     return TokenSequence(model, ids, hidden, given or count, label)
+
+
+def spelling(labels, **changes):
+    """A passage of exactly these tokens."""
+    passage = passage_of(random_head(), len(labels), label=lambda id: labels[id] if id < len(labels) else "t")
+    return replace(passage, ids=np.arange(len(labels)), **changes)
 
 
 def explained(kind="plain", **options):

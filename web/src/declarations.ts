@@ -154,6 +154,13 @@ export interface FlipHistogram {
   p95: number;
 }
 
+/** The way from a state to its nearest border. */
+export interface FlipLine {
+  point: Vector;
+  flip_point: Vector;
+  flip_angle_deg: number;
+}
+
 /** What adding the same shift to every row changes. */
 export interface GaugeEffect {
   largest_probability_change: number;
@@ -356,16 +363,13 @@ export interface PartsAnswer {
   parts: Record<string, Tracked> | null;
 }
 
-/** An explained text. Each list has an entry for the state after each token. */
+/** An explained text. From `winners` to `zooms`, each list has an entry for each position. */
 export interface PassagePart {
   model: string;
-  /** A link holds one position. These are its number, and the text before its token. */
+  /** A link holds one position. This is its number in the whole text. */
   start: number;
-  before: string;
-  /** The tokens as running text, and as labels. A link also has the token that follows. */
-  pieces: string[];
-  tokens: string[];
-  /** The index of the first token that the model generated itself. */
+  turns: Turn[];
+  /** The first position whose token the model wrote itself, or else the number of positions. */
   written: number;
   winners: string[];
   rivals: (string | null)[];
@@ -374,6 +378,10 @@ export interface PassagePart {
   probabilities: number[];
   next_probabilities: (number | null)[];
   flip_angles: (number | null)[];
+  /** The zoom at which the flip angle is easy to see. */
+  zooms: number[];
+  /** The positions that can flip, from the smallest flip angle up. */
+  close_calls: number[];
 }
 
 /** Longitude and latitude, in degrees. */
@@ -414,9 +422,15 @@ export interface Position {
 /** The position of an explained text that is on screen. */
 export interface PositionPart {
   at: number;
+  /** The name of the token that the text has in this place, unless the text ends. */
+  token: string | null;
   /** The winner's lead at the state, and the row across its nearest border. */
   margin: number | null;
   rival: number | null;
+  /** For a token that is not whole here, the character that it is a part of. */
+  winner_part_of: string | null;
+  rival_part_of: string | null;
+  flip: FlipLine | null;
   /** If some fields are not stored, the angle from the state within which all are. */
   reach: number | null;
   /** A link to this position alone, which opens on any copy of the page. */
@@ -493,6 +507,17 @@ export interface Report {
 }
 
 export type Rule = RangeRule | ChoiceRule | PlainRule | PlacesRule | TextRule;
+
+/** Some whole characters of one token, or a character that several tokens share. */
+export interface Run {
+  text: string;
+  /**
+   * The positions that choose its tokens. No position chooses a text's first token, or a link's quotation.
+   */
+  positions: number[];
+  /** Markup is what a chat template adds. The end stands for the token after the last. */
+  kind: "text" | "markup" | "end";
+}
 
 /** The settings to open on when the address has none, and any vocabulary that "Save page" added. */
 export interface Saved {
@@ -642,7 +667,10 @@ export interface Statistics {
   scale_area_correlation: number | null;
 }
 
-/** Format 1. It takes a stored vocabulary's place in links, saved pages and reports. */
+/**
+ * It takes a stored vocabulary's place in links, saved pages and reports. Format 2 adds `message` and
+ * `after`. A text without them is written as format 1, which older pages open.
+ */
 export interface StoredExplanation {
   explanation: number;
   model: string;
@@ -654,10 +682,14 @@ export interface StoredExplanation {
   positions: StoredPosition[];
   /** The position from which on the model wrote the text itself, if it did. */
   written?: number;
+  /** In a chat: the first token of the user's message, and the one after its last. */
+  message?: number[];
   /** In a link: its position's number, the text just before its token, and the token that follows. */
   start?: number;
   before?: string;
   following?: string;
+  /** In a link: the rest of a character that the following token leaves unfinished. */
+  after?: string;
   /** The address of a hosted page, for the positions' links. */
   address?: string;
 }
@@ -771,6 +803,12 @@ export type ToyLayout = "uniform" | "even" | "clustered" | "cone";
 export interface Tracked {
   value: unknown;
   depends: Partial<Settings>;
+}
+
+/** One turn of a chat, or the whole of another text, whose role is empty. */
+export interface Turn {
+  role: string;
+  runs: Run[];
 }
 
 /** The letter model's text, as it reads it. */

@@ -1,66 +1,84 @@
-"""An explanation as a table for the terminal."""
+"""An explanation for the terminal: its text, and a table of its positions."""
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from tokenfields.explorer.close_calls import close_calls
+from tokenfields.explorer.running_text import choice_name, marked_token, turns
+from tokenfields.formats.explanation import StoredExplanation
 from tokenfields.models.running.placement import ran_on
 from tokenfields.notebook.explanation import Explanation
-from tokenfields.text import terminal_safe, visible
+from tokenfields.text import terminal_safe
 
 _MOST_MARKED = 10
-_COLUMNS = ("", "", "token", "greedy next", "chance", "real next", "margin", "flip", "rival")
+_MARKED = "bold yellow"
+_COLUMNS = ("", "", "token", "chance", "model picks", "chance", "margin", "flip", "rival")
 _KEY = (
-    "Each row is the state after its token. “chance” is the greedy token's probability, and “real next” that "
-    "of the token that follows. The margin over the runner-up is in logits. The flip angle is the least turn "
-    "of the state, in full dimension, that makes the rival win."
+    "Each row is a position: a token of the text, and what the model picks in its place. The margin over the "
+    "runner-up is in logits. The flip angle is the least turn of the hidden state that makes the rival win."
 )
 
 
 def print_positions(result: Explanation, console: Console, with_links: bool) -> None:
-    """Print the table. Labels go through `Text`, so none is ever read as markup."""
-    brittle = _most_brittle(result)
-    table = Table(box=None, pad_edge=False, padding=(0, 1, 0, 0), header_style="dim")
-    for name in _COLUMNS:
-        is_text = name in ("token", "greedy next", "rival")
-        table.add_column(name, justify="left" if is_text else "right", overflow="fold", no_wrap=not is_text)
-    for at, position in enumerate(result.positions):
-        table.add_row(
-            "*" * (at in brittle),
-            f"{at}{'+' if at >= result.written else ' '}",
-            Text(visible(position.token)),
-            Text(visible(position.winner_token)),
-            _percent(position.probability),
-            _percent(position.next_probability),
-            "" if position.margin is None else f"{position.margin:.2f}",
-            "never" if position.rival is None else _degrees(position.flip_angle_deg),
-            Text("" if position.rival is None else visible(position.rival_token)),
-            style="bold yellow" if at in brittle else None,
-        )
-    count = len(result.positions)
+    """Print the text, and then its table. Labels go through `Text`, so none is ever read as markup."""
+    count, marked = len(result.positions), _closest_calls(result.stored)
     console.print(Text(terminal_safe(f"{result.model}: {count:,} token{'' if count == 1 else 's'}"), "bold"))
-    console.print(Text(ran_on(result.device, result.dtype)))
-    console.print(table, "", sep="\n")
-    marks = " * marks the most brittle." if brittle else ""
-    marks += " + marks the model's own." if result.written < count else ""
+    console.print(Text(ran_on(result.device, result.dtype)), "", sep="\n")
+    console.print(_running_text(result.stored, marked), soft_wrap=True)
+    console.print("", _table(result, marked), "", sep="\n")
+    marks = " * marks the closest calls." if marked else ""
+    marks += " + marks what the model wrote itself." if result.written < count else ""
     console.print(Text(_KEY + marks, "dim"))
     if with_links:
-        for at in brittle or [count - 1]:
+        for at in marked or [count - 1]:
             console.print(Text(f"\nPosition {at}: {result.positions[at].link}"), soft_wrap=True)
 
 
-def _most_brittle(result: Explanation) -> list[int]:
+def _running_text(text: StoredExplanation, marked: list[int]) -> Text:
+    paragraphs = []
+    for turn in turns(text):
+        words = Text.assemble((f"{turn['role'].capitalize()}: ", "bold")) if turn["role"] else Text()
+        for run in turn["runs"]:
+            plain = "" if run["kind"] == "text" else "dim"
+            words.append(run["text"], _MARKED if set(marked) & set(run["positions"]) else plain)
+        words.rstrip()
+        paragraphs.append(words)
+    return Text("\n\n").join(paragraphs)
+
+
+def _table(result: Explanation, marked: list[int]) -> Table:
+    table, text = Table(box=None, pad_edge=False, padding=(0, 1, 0, 0), header_style="dim"), result.stored
+    for name in _COLUMNS:
+        is_text = name in ("token", "model picks", "rival")
+        table.add_column(name, justify="left" if is_text else "right", overflow="fold", no_wrap=not is_text)
+    for at, position in enumerate(result.positions):
+        table.add_row(
+            "*" * (at in marked),
+            f"{at}{'+' if result.written <= at + 1 < len(result.positions) else ' '}",
+            Text(marked_token(text, at)),
+            _percent(position.next_probability),
+            Text(choice_name(text, at, position.winner_token)),
+            _percent(position.probability),
+            "" if position.margin is None else f"{position.margin:.2f}",
+            "never" if position.rival is None else _degrees(position.flip_angle_deg),
+            Text("" if position.rival is None else choice_name(text, at, position.rival_token)),
+            style=_MARKED if at in marked else None,
+        )
+    return table
+
+
+def _closest_calls(text: StoredExplanation) -> list[int]:
     """Choose a tenth of the positions, smallest flip angle first."""
-    angles = {at: each.flip_angle_deg for at, each in enumerate(result.positions) if each.rival is not None}
-    count = min(round(len(angles) / 10) or 1, _MOST_MARKED) if len(angles) > 1 else 0
-    return sorted(angles, key=angles.__getitem__)[:count]
+    calls = close_calls(text)
+    return calls[: min(round(len(calls) / 10) or 1, _MOST_MARKED)] if len(calls) > 1 else []
 
 
 def _percent(share: float | None) -> str:
     if share is None:
         return ""
-    return f"{share:.1%}" if share >= 0.001 else f"{100 * share:.2g}%"
+    return f"{share:.1%}" if share >= 0.001 else f"{share:.3%}" if share >= 1e-5 else "<0.001%"
 
 
 def _degrees(angle: float) -> str:
-    return f"{angle:.3f}°" if angle >= 0.001 or not angle else f"{angle:.0e}°"
+    return f"{angle:.3f}°" if angle >= 0.001 or not angle else "<0.001°"

@@ -8,16 +8,19 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tokenfields.errors import TokenfieldsError
+from tokenfields.explorer.close_calls import close_calls
+from tokenfields.explorer.running_text import marked_token, turns, with_choice
 from tokenfields.explorer.scene import Scene
-from tokenfields.formats.explanation import StoredExplanation, StoredPosition, slice_rows
-from tokenfields.formats.position_link import position_link, softened
+from tokenfields.formats.characters import part_of
+from tokenfields.formats.explanation import StoredExplanation, StoredPosition, labels_of, slice_rows
+from tokenfields.formats.position_link import position_link, softened, zoom_for
 from tokenfields.formats.settings import SCHEMA
 from tokenfields.formats.source import Source
 from tokenfields.geometry.arrays import Floats, Ints
-from tokenfields.text import visible
+from tokenfields.text import terminal_safe, visible
 
 if TYPE_CHECKING:
-    from tokenfields.explorer.text_shapes import PassagePart, PositionPart
+    from tokenfields.explorer.text_shapes import FlipLine, PassagePart, PositionPart
     from tokenfields.formats.report import Position, StateReading
 
 #: An explained text refuses these settings. β is not among them, because it is simply never read.
@@ -94,31 +97,44 @@ def _listed(position: StoredPosition, cap: float | None) -> Position:
 
 
 def passage(text: StoredExplanation) -> PassagePart:
-    listed = positions(text)
-    pieces = [each["token"] for each in listed] + ([text["following"]] if "following" in text else [])
-    following = [*pieces[1:], None]
+    listed, labels = positions(text), labels_of(text)
     return {
         "model": text["model"],
         "start": text.get("start", 0),
-        "before": text.get("before", ""),
-        "pieces": pieces,
-        "tokens": list(map(visible, pieces)),
-        "written": text.get("written", len(pieces)),
+        "turns": turns(text),
+        "written": text["written"] - 1 if "written" in text else len(listed),
         "winners": [visible(each["winner_token"]) for each in listed],
         "rivals": [None if each["rival_token"] is None else visible(each["rival_token"]) for each in listed],
-        "agrees": [each["winner_token"] == after for each, after in zip(listed, following, strict=False)],
+        "agrees": [each["winner_token"] == label for each, label in zip(listed, labels[2:], strict=False)],
         "probabilities": [each["probability"] for each in listed],
         "next_probabilities": [each["next_probability"] for each in listed],
         "flip_angles": [each["flip_angle_deg"] for each in listed],
+        "zooms": list(map(zoom_for, text["positions"])),
+        "close_calls": close_calls(text),
     }
 
 
 def position(text: StoredExplanation, at: int, fields: Ints) -> PositionPart:
     stored = text["positions"][at]
+    rival = int(stored["flip"][0]) if stored["flip"] else None
+
+    def whole(row: int) -> str | None:
+        found = part_of(with_choice(text, at, stored["labels"][row]), at + 2)
+        return found and terminal_safe(found)
+
     return {
         "at": at,
+        "token": None if len(stored["chances"]) < 2 else marked_token(text, at),
         "margin": _margin(stored, text.get("cap")),
-        "rival": int(stored["flip"][0]) if stored["flip"] else None,
+        "rival": rival,
+        "winner_part_of": whole(0),
+        "rival_part_of": None if rival is None else whole(rival),
+        "flip": None if rival is None else _flip(stored["flip"][1]),
         "reach": stored.get("reach"),
         "link": position_link(text, at, fields),
     }
+
+
+def _flip(degrees: float) -> FlipLine:
+    border = [math.cos(math.radians(degrees)), math.sin(math.radians(degrees)), 0.0]
+    return {"point": [1.0, 0.0, 0.0], "flip_point": border, "flip_angle_deg": degrees}

@@ -1,19 +1,35 @@
 """The shapes of what the page receives about an explained text."""
 
-from typing import TypedDict
+from typing import Literal, TypedDict
+
+from tokenfields.formats.report import Vector
+
+
+class Run(TypedDict):
+    """Some whole characters of one token, or a character that several tokens share."""
+
+    text: str
+    #: The positions that choose its tokens. No position chooses a text's first token, or a link's quotation.
+    positions: list[int]
+    #: Markup is what a chat template adds. The end stands for the token after the last.
+    kind: Literal["text", "markup", "end"]
+
+
+class Turn(TypedDict):
+    """One turn of a chat, or the whole of another text, whose role is empty."""
+
+    role: str
+    runs: list[Run]
 
 
 class PassagePart(TypedDict):
-    """An explained text. Each list has an entry for the state after each token."""
+    """An explained text. From `winners` to `zooms`, each list has an entry for each position."""
 
     model: str
-    #: A link holds one position. These are its number, and the text before its token.
+    #: A link holds one position. This is its number in the whole text.
     start: int
-    before: str
-    #: The tokens as running text, and as labels. A link also has the token that follows.
-    pieces: list[str]
-    tokens: list[str]
-    #: The index of the first token that the model generated itself.
+    turns: list[Turn]
+    #: The first position whose token the model wrote itself, or else the number of positions.
     written: int
     winners: list[str]
     rivals: list[str | None]
@@ -22,15 +38,33 @@ class PassagePart(TypedDict):
     probabilities: list[float]
     next_probabilities: list[float | None]
     flip_angles: list[float | None]
+    #: The zoom at which the flip angle is easy to see.
+    zooms: list[float]
+    #: The positions that can flip, from the smallest flip angle up.
+    close_calls: list[int]
+
+
+class FlipLine(TypedDict):
+    """The way from a state to its nearest border."""
+
+    point: Vector
+    flip_point: Vector
+    flip_angle_deg: float
 
 
 class PositionPart(TypedDict):
     """The position of an explained text that is on screen."""
 
     at: int
+    #: The name of the token that the text has in this place, unless the text ends.
+    token: str | None
     #: The winner's lead at the state, and the row across its nearest border.
     margin: float | None
     rival: int | None
+    #: For a token that is not whole here, the character that it is a part of.
+    winner_part_of: str | None
+    rival_part_of: str | None
+    flip: FlipLine | None
     #: If some fields are not stored, the angle from the state within which all are.
     reach: float | None
     #: A link to this position alone, which opens on any copy of the page.

@@ -39,7 +39,10 @@ class StoredPosition(TypedDict):
 
 
 class StoredExplanation(TypedDict):
-    """Format 1. It takes a stored vocabulary's place in links, saved pages and reports."""
+    """It takes a stored vocabulary's place in links, saved pages and reports.
+
+    Format 2 adds `message` and `after`. A text without them is written as format 1, which older pages open.
+    """
 
     explanation: int
     model: str
@@ -51,12 +54,22 @@ class StoredExplanation(TypedDict):
     positions: list[StoredPosition]
     #: The position from which on the model wrote the text itself, if it did.
     written: NotRequired[int]
+    #: In a chat: the first token of the user's message, and the one after its last.
+    message: NotRequired[list[int]]
     #: In a link: its position's number, the text just before its token, and the token that follows.
     start: NotRequired[int]
     before: NotRequired[str]
     following: NotRequired[str]
+    #: In a link: the rest of a character that the following token leaves unfinished.
+    after: NotRequired[str]
     #: The address of a hosted page, for the positions' links.
     address: NotRequired[str]
+
+
+def labels_of(text: StoredExplanation) -> list[str]:
+    """List all the text: `before`, each token, `following` and `after`. Token n has the index n + 1."""
+    tokens = [position["token"] for position in text["positions"]]
+    return [text.get("before", ""), *tokens, text.get("following", ""), text.get("after", "")]
 
 
 def slice_rows(position: StoredPosition) -> tuple[Floats, Floats]:
@@ -69,14 +82,17 @@ def slice_rows(position: StoredPosition) -> tuple[Floats, Floats]:
 
 def checked_explanation(document: dict[str, Any]) -> StoredExplanation:
     """Check an explained text that has been parsed from JSON, and may be damaged."""
-    versions.check_version("The stored explanation", document["explanation"], versions.EXPLANATION)
+    if document["explanation"] != 1 or document["explanation"] is True:
+        versions.check_version("The stored explanation", document["explanation"], versions.EXPLANATION)
     try:
         positions = document["positions"]
         _require(positions, *(_is_sound(position, document["size"]) for position in positions))
         _require(*(0 < value < 1e30 for value in (document["beta"], document.get("cap", 1))))
         _require(_all(int, [document["size"], document["dimension"], document.get("start", 0)]))
         _require(_all(int, [document.get("written", 0)]))
-        texts = (document.get(key, "") for key in ("before", "following", "address"))
+        message = document.get("message", [0, 0])
+        _require(_all(int, message), len(message) == 2 and 0 <= message[0] <= message[1] <= len(positions))
+        texts = (document.get(key, "") for key in ("before", "following", "after", "address"))
         _require(_all(str, [document["model"], *texts]))
     except (KeyError, TypeError, ValueError, OverflowError):
         raise TokenfieldsError("The stored explanation is damaged.") from None

@@ -6,8 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from tokenfields.formats.explanation import StoredExplanation, StoredPosition, slice_rows
+from tokenfields import versions
+from tokenfields.formats.characters import rest_of_character, whole_characters
+from tokenfields.formats.explanation import StoredExplanation, StoredPosition, labels_of, slice_rows
 from tokenfields.formats.link import write_link
+from tokenfields.formats.settings import SCHEMA
 from tokenfields.formats.source import deflated
 from tokenfields.geometry.arrays import Floats, Ints
 from tokenfields.head.borders import turns_to_borders
@@ -22,6 +25,10 @@ LINKED_TEXT = "text"
 DIGITS, _FEWER_DIGITS = 7, 5
 _LIKELIEST = 8
 _LONGEST_LABEL = 24
+#: The least share of the globe's radius that the line from a state to its nearest border takes.
+_SHORTEST_FLIP = 0.3
+#: Below this flip angle, in degrees, even the greatest zoom leaves the line shorter than that.
+LEAST_FLIP_SHOWN = math.degrees(_SHORTEST_FLIP / SCHEMA["zoom"]["high"])
 
 
 def rounded(values: Any, digits: int = DIGITS) -> list[float]:
@@ -41,6 +48,15 @@ def framing(positions: Sequence[StoredPosition]) -> dict[str, Any]:
     reach = min(max(2 * seconds[9 * len(seconds) // 10], 1e-3), math.pi / 2)
     zoom, eps = rounded([1 / math.sin(reach)], 2) + rounded([min(math.degrees(reach) / 12, 2)], 1)
     return {"eps": eps, "view": [0.0, 0.0], "zoom": zoom}
+
+
+def zoom_for(position: StoredPosition) -> float:
+    """Choose a zoom at which the flip angle is easy to see, and if possible the second border too."""
+    if not position["flip"]:
+        return 1.0
+    flip, second = math.radians(position["flip"][1]), float(np.sort(border_angles(position))[1])
+    reach = min(2 * max(second, flip), flip / _SHORTEST_FLIP, math.pi / 2)
+    return rounded([1 / max(math.sin(reach), 1 / SCHEMA["zoom"]["high"])], 2)[0]
 
 
 def with_rows(position: StoredPosition, kept: Ints, cap: float | None) -> StoredPosition:
@@ -99,7 +115,7 @@ def with_nearest(position: StoredPosition, fields: Ints, count: int, cap: float 
 def position_link(explanation: StoredExplanation, at: int, fields: Ints) -> str:
     """Write a link of at most `LONGEST_LINK` characters. `fields` lists the rows that have a field."""
     address, positions = explanation.get("address", ""), explanation["positions"]
-    settings = {"vocab": LINKED_TEXT, **framing(positions[at : at + 1])}
+    settings = {"vocab": LINKED_TEXT, **framing(positions[at : at + 1]), "zoom": zoom_for(positions[at])}
     for position, context in _ever_smaller(positions[at], fields, explanation.get("cap")):
         link = address + write_link(settings | {"data": deflated(_alone(explanation, at, position, context))})
         if len(link) + (0 if address else _ROOM) <= LONGEST_LINK:
@@ -133,24 +149,31 @@ def _terse(position: StoredPosition) -> StoredPosition:
 def _alone(
     explanation: StoredExplanation, at: int, position: StoredPosition, context: int
 ) -> StoredExplanation:
-    positions = explanation["positions"]
-    before = explanation.get("before", "") + "".join(earlier["token"] for earlier in positions[:at])
+    positions, labels = explanation["positions"], labels_of(explanation)
+    # A character has four bytes at most, so these tokens have more than enough.
+    before = whole_characters("".join(labels[max(at - 4 * context - 8, 0) : at + 1]))
     alone: StoredExplanation = {
-        "explanation": explanation["explanation"],
+        "explanation": 1,
         "model": _start_of(explanation["model"], 80),
         "size": explanation["size"],
         "dimension": explanation["dimension"],
         "beta": explanation["beta"],
         "start": explanation.get("start", 0) + at,
-        "before": before if len(before) <= context else "…" + before[len(before) - context :],
+        "before": _end_of(before, context),
         "positions": [position | {"token": _start_of(position["token"], 80)}],
     }
     following = positions[at + 1]["token"] if at + 1 < len(positions) else explanation.get("following")
     if following is not None:
-        alone["following"] = _start_of(following)
+        alone["following"] = _start_of(following, max(context // 2, _LONGEST_LABEL))
+        if context and alone["following"] == following and (after := rest_of_character(labels, at + 2)):
+            alone["explanation"], alone["after"] = versions.EXPLANATION, _start_of(after, 40)
     if "cap" in explanation:
         alone["cap"] = explanation["cap"]
     return alone
+
+
+def _end_of(text: str, most: int) -> str:
+    return text if len(text) <= most else "…" + text[len(text) - most :]
 
 
 def _start_of(text: str, most: int = _LONGEST_LABEL) -> str:

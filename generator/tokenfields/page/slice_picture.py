@@ -50,6 +50,11 @@ def slice_pictures(text: StoredExplanation, at: int) -> list[Picture]:
     return [Picture(drawing.svg(r), math.degrees(r) * 2**0.5) for r in reaches]
 
 
+def degrees(angle: float) -> str:
+    """Write an angle with two digits or more, and without an exponent."""
+    return f"{angle:.{1 - math.floor(math.log10(angle)) if 1e-6 < angle < 1 else 1}f}°"
+
+
 def _flat(points: Floats) -> Floats:
     across = (points + _NUDGE)[:, 1:]
     length = np.maximum(norm(across), 1e-300)
@@ -97,6 +102,9 @@ class _Drawing:
             f'<g text-anchor="middle">{"".join(self._labels(reach, way))}</g>'
             f'<path id="way" d="M0,0H{way:.1f}m{-tip:.1f},{-tip / 2:.1f}l{tip:.1f},{tip / 2:.1f} '
             f'{-tip:.1f},{tip / 2:.1f}" fill="none" stroke="{_STATE}" stroke-width="2"/>'
+            f'<text id="angle" x="{way / 2:.0f}" y="-9" text-anchor="middle" font-weight="bold" '
+            f'fill="{_STATE}" stroke="{_PAPER}" stroke-width="3" paint-order="stroke">'
+            f"{degrees(self.position['flip'][1])}</text>"
             f'<circle r="4" fill="{_STATE}" stroke="{_PAPER}" stroke-width="1.5"/>{_scale_bar(reach)}</svg>'
         )
 
@@ -124,9 +132,10 @@ class _Drawing:
         return np.where(angle <= math.pi, found, -1)
 
     def _labels(self, reach: float, way: float) -> Iterator[str]:
-        """Place each label where its field has most room for it, clear of the arrow and the scale."""
+        """Place each label where its field has most room, clear of the arrow, its angle and the scale."""
         owners, (x, y) = self._owners(reach), _grid()
         owners[(abs(y) < 7) & (x > -7) & (x < way + 3)] = -1
+        owners[(abs(y + 13) < 9) & (abs(x - way / 2) < 28)] = -1
         owners[(y > _HALF - 34) & (x < 110 - _HALF)] = -1
         for row in set(owners.ravel().tolist()) - {-1}:
             label = excerpt(visible(self.position["labels"][row]), 14)

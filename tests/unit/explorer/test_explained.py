@@ -48,6 +48,20 @@ def test_a_text_of_format_1_opens_with_the_same_numbers():
     assert_shows(page(), RELEASED["positions"][-1])
 
 
+def test_a_chat_and_a_link_of_format_2_open_with_the_same_numbers_and_words():
+    def words(scene):
+        turns = scene.get(parts.passage)["turns"]
+        return [(turn["role"], "".join(run["text"] for run in turn["runs"])) for turn in turns]
+
+    released = load("explanation-v2.json")
+    for at, expected in enumerate(released["positions"]):
+        assert_shows(page(released["stored"], at=at), expected)
+    assert words(page(released["stored"])) == [("user", "Q: 😀"), ("assistant", " A: So…")]
+    linked = Scene(Settings().changed(parse_link(released["positions"][0]["link"])))
+    assert_shows(linked, released["positions"][0])
+    assert words(linked) == [("", "Q: 😀")]
+
+
 def test_its_report_opens_as_the_same_text():
     before = json.loads(json.dumps(report(page(at=1))))
     after = report(scene_of(open_to_show(read_table(json.dumps(before).encode(), "report.json"), "report")))
@@ -80,14 +94,17 @@ def test_a_position_past_the_end_is_refused():
 
 
 def test_a_newer_format_is_named():
-    with pytest.raises(TokenfieldsError, match=r"has format 2.*newer tokenfields"):
-        page(STORED | {"explanation": 2})
+    with pytest.raises(TokenfieldsError, match=r"has format 3.*newer tokenfields"):
+        page(STORED | {"explanation": 3})
 
 
 @pytest.mark.parametrize("wrong", [None, "x", [], ["x"], [[1]], {}, -1, float("nan"), [1e400] * 4], ids=repr)
 def test_any_damaged_field_is_refused_or_harmless(wrong):
     first = STORED["positions"][0]
-    for key, is_own in [*((key, False) for key in STORED), *((key, True) for key in first)]:
+    for key, is_own in [
+        *((key, False) for key in (*STORED, "message", "after")),
+        *((key, True) for key in first),
+    ]:
         damaged = copy.deepcopy(STORED | {"positions": [first]})
         (damaged["positions"][0] if is_own else damaged)[key] = wrong
         try:

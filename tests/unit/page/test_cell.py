@@ -58,7 +58,8 @@ class Drawn:
         paths = {
             path.get("id") or int(path.get("data-id")): path.get("d") for path in root.iterfind(".//{*}path")
         }
-        *labels, scale = root.iterfind(".//{*}text")
+        *labels, angle, scale = root.iterfind(".//{*}text")
+        self.angle = angle.text
         self.labels = {label.text: (float(label.get("x")), float(label.get("y")) - 4) for label in labels}
         self.per_pixel = float(scale.text.removesuffix("°")) / float(
             re.search(r"h([\d.]+)", paths.pop("scale"))[1]
@@ -90,6 +91,7 @@ def test_the_borders_the_arrow_and_the_labels_are_where_the_scale_says(first, se
     drawn = Drawn(picture.svg)
     right, up = first / drawn.per_pixel, second / drawn.per_pixel
     assert drawn.arrow == pytest.approx(right, abs=0.3)
+    assert float(drawn.angle.removesuffix("°")) == first
     assert 50 < up < 100
     pixels = [(right - 1, 0), (right + 1, 0), (0, 1 - up), (0, -1 - up)]
     assert [drawn.owners(*pixel) for pixel in pixels] == [[0], [1], [0], [2]]
@@ -141,22 +143,20 @@ def pictures(html):
 def test_a_token_shows_the_choice_in_its_place_and_the_closest_is_drawn():
     steps = [corner(5, token="a"), corner(0.2, 0.3, token="t0"), corner(2, token="c"), corner(1, token="d")]
     html = summary_html(text(*steps, written=3))
-    cells = re.findall(
-        r'<b [^>]*rgba\(([^)]*)\)">((?:(?!</b>).)*)</b><small([^>]*)>t0</small><small>(.*?)<', html
-    )
-    assert [(token, bool(green), angle) for _, token, green, angle in cells] == [
-        ("t0", True, "5.0°"),
-        ("c", False, "0.20°"),
-        ("<u>d</u>", False, "2.0°"),
-        ("…", False, "1.0°"),
+    cells = re.findall(r'rgba\(([^)]*)\)" title="Position (\d+)[^"]*of (.*?) away[^"]*">(.*?)</span>', html)
+    assert [cell[1:] for cell in cells] == [
+        ("0", "5.0°", "t0"),
+        ("1", "0.20°", "c"),
+        ("2", "2.0°", "<u>d</u>"),
+        ("3", "1.0°", "…"),
     ]
     assert re.findall(r"<tr><td>(\d+)", html) == ["1", "3", "2", "0"]
     (drawn,) = pictures(html)
     assert drawn.arrow * drawn.per_pixel == pytest.approx(0.2, rel=0.01)
-    # 0.2° is halfway along the logarithmic scale, and over white that is between --raised and --heat.
+    # 0.2° is halfway along the logarithmic scale, which gives a quarter of --heat over white.
     *colour, opacity = map(float, cells[1][0].split(","))
-    halfway = (np.array([0xF3, 0xF4, 0xF2]) + np.array([0xF7, 0xA1, 0xB5])) / 2
-    assert opacity * np.array(colour) + (1 - opacity) * 255 == pytest.approx(halfway, abs=4)
+    quarter = (3 * np.array([0xF3, 0xF4, 0xF2]) + np.array([0xF7, 0xA1, 0xB5])) / 4
+    assert opacity * np.array(colour) + (1 - opacity) * 255 == pytest.approx(quarter, abs=4)
 
 
 def test_markup_and_unprintable_characters_stay_text():
@@ -177,7 +177,22 @@ def test_the_longest_text_stays_under_a_megabyte(label, whole):
     html = summary_html(text(*[step] * 2048, written=1))
     assert len(json.dumps(html)) < 1_000_000
     assert html.count(" title=") == 2048
-    assert (html.count("<u>␣understanding</u>") == 2047) == whole
+    assert (html.count("<u> understanding</u>") == 2047) == whole
+
+
+def test_the_longest_text_of_split_characters_stays_under_a_megabyte():
+    steps = [corner(0.0123, labels=["😀" * 9] * 4, token="<0x98><0x80>😀<0xF0><0x9F>")] * 2048
+    html = summary_html(text(*steps[1:], corner(1, token="<0x98><0x80>😀"), written=1))
+    assert len(json.dumps(html)) < 1_000_000
+    assert html.count("😀</u>") == 2 * 2047
+
+
+def test_a_chat_is_running_text_in_which_a_shared_character_tells_of_each_token():
+    labels = ["<|user|>", "Hi", " <0xF0><0x9F>", "<0x98><0x80>", "\n", "<|assistant|>", "Yes"]
+    html = summary_html(text(*(corner(1, token=label) for label in labels)))
+    strip = re.search(r"<code [^>]*pre-wrap.*?</code>", html, re.DOTALL)[0]
+    assert unescape(re.sub("<[^>]*>", "", strip)) == "user<|user|>Hi 😀↵\nassistant<|assistant|>Yes…"
+    assert re.findall(r"Position (\d)", re.search('title="([^"]*)">😀', strip)[1]) == ["1", "2"]
 
 
 def test_with_no_border_or_with_fields_left_out_it_says_so():

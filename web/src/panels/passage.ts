@@ -1,72 +1,78 @@
-/** An explained text: its strip, and in words the choice that the model makes at the current position. */
+/** The panel of an explained text: the text, and in words the choice that the model makes at one position. */
 
 import { type App, isExplained } from "../app";
-import type { PassagePart, PositionPart, Tint } from "../declarations";
-import { element, onAction, one, show } from "../dom/elements";
+import type { PassagePart, PositionPart, Settings, StateReading, Tint } from "../declarations";
+import { type Child, element, onAction, one, show } from "../dom/elements";
 import { clamp, count, degrees, measured, percent, shortened } from "../format";
+import { same } from "../state/schema";
 import { top } from "./sections";
-import { type Cell, Strip } from "./strip";
+import { TextView, type TokenLook } from "./text-view";
 import { chip } from "./tokens";
-
-/** Of the text before the choice, this many characters are quoted. */
-const QUOTED = 160;
 
 const bits = (chance: number): number => -Math.log2(Math.max(chance, Number.MIN_VALUE));
 
-/** A cell is a place in the text, so it shows the state after the token before it. The last place is empty. */
-function cellsOf({ config }: App, passage: PassagePart, tint: Tint): Cell[] {
-  const [weakest, strongest] = config.tints[tint];
-  return [...passage.tokens, "…"].slice(0, passage.winners.length + 1).map((token, place) => {
-    const [at, shown] = [place - 1, shortened(token, 18)];
-    if (at < 0) return { words: [shown, "", ""], title: "", isRight: false, share: 0, at: undefined };
-    const [winner, angle, chance] = [
-      passage.winners[at],
-      passage.flip_angles[at],
-      passage.next_probabilities[at],
-    ];
+/** The position that the settings ask for. */
+const chosen = ({ store, scene }: App): number =>
+  store.settings.at < 0 ? (scene.get("passage")?.winners.length ?? 0) - 1 : store.settings.at;
+
+/** The view that faces a position's state, with its flip angle large enough to see. Other subjects have none. */
+export function stateView(app: App, at = chosen(app)): Pick<Settings, "view" | "zoom"> | undefined {
+  const zoom = app.scene.get("passage")?.zooms[at];
+  return zoom === undefined ? undefined : { view: [0, 0], zoom };
+}
+
+function looksOf({ config }: App, passage: PassagePart, tint: Tint): TokenLook[] {
+  const scale = tint === "flip" ? Math.log : Number;
+  const [weakest, strongest] = config.tints[tint].map((end) => scale(end));
+  return passage.winners.map((winner, at) => {
+    const [angle, chance] = [passage.flip_angles[at], passage.next_probabilities[at]];
     const value = tint === "flip" ? angle : chance === null ? null : bits(chance);
-    const scale = tint === "flip" ? Math.log : Number;
+    const rival = angle === null ? "" : ` “${passage.rivals[at]}” is a turn of ${degrees(angle)} away.`;
     return {
-      words: [
-        shown,
-        shortened(winner, 18),
-        value === null ? "" : tint === "flip" ? degrees(value) : value.toFixed(1),
-      ],
-      title: [
-        `The model picks “${winner}” here, with probability ${percent(passage.probabilities[at])}.`,
-        angle !== null && `A turn of ${degrees(angle)} flips it to “${passage.rivals[at]}”.`,
-        chance !== null && !passage.agrees[at] && `It gave “${token}” ${percent(chance)}.`,
-      ]
-        .filter(Boolean)
-        .join(" "),
-      isRight: passage.agrees[at],
-      share:
-        value === null
-          ? 0
-          : clamp((scale(value) - scale(weakest)) / (scale(strongest) - scale(weakest)), 0, 1),
-      at,
+      share: value === null ? 0 : clamp((scale(value) - weakest) / (strongest - weakest), 0, 1),
+      title: `Here the model picks “${winner}” (${percent(passage.probabilities[at])}).${rival}`,
+      isWritten: at >= passage.written && chance !== null,
     };
   });
 }
 
-function describe(app: App, passage: PassagePart, { at, margin, rival, reach }: PositionPart): void {
-  const read = [...(passage.before + passage.pieces.slice(0, at + 1).join(""))];
-  const lead = (read.length > QUOTED ? "…" : "") + read.slice(-QUOTED).join("");
-  const [chance, next] = [passage.next_probabilities[at], passage.tokens[at + 1]];
-  show("passage-lead", element("span", {}, lead.replaceAll("\n", "↵"), element("mark", {}, "…")));
+/** A token that is only some bytes of a character says which. */
+const named = (app: App, row: number, whole: string | null): Child[] => [
+  chip(app, row),
+  whole !== null && element("span", { class: "part-of" }, "part of ", element("bdi", {}, whole)),
+];
+
+function describe(app: App, passage: PassagePart, position: PositionPart): void {
+  const { at, token, margin, rival, flip, reach } = position;
+  const [chance, rank] = [passage.next_probabilities[at], passage.close_calls.indexOf(at)];
+  const closeness = rank === 0 ? "the closest call" : `close call ${count(rank + 1)}`;
   show("passage-place", `Position ${count(passage.start + at)}`);
-  show("passage-winner", chip(app, 0), percent(passage.probabilities[at]));
+  show("passage-rank", passage.winners.length > 1 && rank >= 0 && rank < 10 && `, ${closeness}`);
   show(
-    "passage-next",
-    ...(chance === null || next === undefined
-      ? ["the text ends"]
-      : [element("bdi", { class: "plain-token" }, shortened(next, 22)), percent(chance)]),
+    "passage-winner",
+    ...named(app, 0, position.winner_part_of),
+    ` (${percent(passage.probabilities[at])})`,
   );
-  show("passage-margin", ...(margin === null ? ["–"] : [`${measured(margin)} logits over `, chip(app, 1)]));
   show(
     "passage-flip",
-    ...(rival === null ? ["never flips"] : [degrees(passage.flip_angles[at]), " to ", chip(app, rival)]),
+    ...(rival === null || !flip
+      ? ["No turn of the hidden state changes that."]
+      : [
+          ...named(app, rival, position.rival_part_of),
+          " is a turn of ",
+          element("b", { class: "angle" }, degrees(flip.flip_angle_deg)),
+          " away.",
+        ]),
   );
+  show(
+    "passage-next",
+    ...(token === null || chance === null
+      ? ["The text ends here."]
+      : passage.agrees[at]
+        ? [at >= passage.written ? "It wrote that token." : "The text has the same token."]
+        : ["The text has ", element("bdi", {}, shortened(token, 22)), ` (${percent(chance)}).`]),
+  );
+  show("passage-margin", ...(margin === null ? ["–"] : [`${measured(margin)} logits over `, chip(app, 1)]));
   show(
     "passage-reach",
     reach === null
@@ -75,23 +81,35 @@ function describe(app: App, passage: PassagePart, { at, margin, rival, reach }: 
   );
 }
 
+function describeProbe(app: App, { winner, probability, approximate }: StateReading): void {
+  show("passage-probe", chip(app, winner), ` (${approximate ? "≈" : ""}${percent(probability)})`);
+}
+
+/** The first press goes to the closest call, and each that follows it to the next closest. */
+function bindCloseCalls(app: App, choose: (at: number) => void): void {
+  let reached: { calls: number[]; at: number } | undefined;
+  onAction("closest-call", () => {
+    const [calls, now] = [app.scene.get("passage")?.close_calls ?? [], chosen(app)];
+    if (!calls.length) return;
+    const carriesOn = now === calls[0] || (now === reached?.at && same(calls, reached.calls));
+    reached = { calls, at: calls[carriesOn ? (calls.indexOf(now) + 1) % calls.length : 0] };
+    choose(reached.at);
+  });
+  app.store.subscribe(() => {
+    if (app.store.settings.at !== reached?.at) reached = undefined;
+  });
+}
+
 export function bindPassage(app: App): void {
   const { scene, store, frames, schema } = app;
-  const [root, host] = [document.documentElement, one("#passage-strip")];
-  const now = (): [number, number] => {
-    const last = (scene.get("passage")?.winners.length ?? 0) - 1;
-    return [store.settings.at < 0 ? last : store.settings.at, last];
-  };
-  const strip = new Strip(host, "place", now, (at) => store.set({ at }));
+  const [root, panel] = [document.documentElement, one("#passage")];
+  const choose = (at: number) =>
+    store.set({ at, probe: schema.defaults.probe, token: -1, ...stateView(app, at) });
+  const view = new TextView(one("#passage-strip"), choose, () => chosen(app));
 
-  onAction("closest-call", () => {
-    const angles = scene.get("passage")?.flip_angles.map((angle) => angle ?? Number.POSITIVE_INFINITY) ?? [];
-    const order = [...angles.keys()].sort((a, b) => angles[a] - angles[b]);
-    const place = order.indexOf(now()[0]);
-    // From one of the ten closest calls, it goes on to the next.
-    if (order.length) store.set({ at: order[place < 9 ? (place + 1) % order.length : 0] });
-  });
-  onAction("back-to-state", () => store.set({ probe: schema.defaults.probe, token: -1, view: [0, 0] }));
+  bindCloseCalls(app, choose);
+  onAction("step-token", (button) => view.step(Number(button.dataset.step)));
+  onAction("back-to-state", () => choose(chosen(app)));
 
   frames.watch(
     () => [isExplained(app) && store.settings.vocab + store.settings.data],
@@ -108,16 +126,15 @@ export function bindPassage(app: App): void {
   frames.watch(
     () => [scene.get("passage"), store.settings.tint],
     () => {
-      const [passage, { tint }] = [scene.get("passage"), store.settings];
-      one("#passage").dataset.tint = tint;
-      one("#passage").dataset.positions = passage ? (passage.winners.length > 1 ? "many" : "one") : "none";
+      const [passage, position, { tint }] = [scene.get("passage"), scene.get("position"), store.settings];
+      panel.dataset.tint = tint;
+      panel.dataset.positions = passage ? (passage.winners.length > 1 ? "many" : "one") : "none";
       show("passage-model", passage?.model.split("/").at(-1) ?? "An explained text");
       one("#passage-title").title = passage?.model ?? "";
       if (!passage) return;
-      strip.show(cellsOf(app, passage, tint));
-      for (const [place, cell] of [...host.children].entries())
-        cell.classList.toggle("own", place >= passage.written && place < passage.tokens.length);
-      one("#passage-written").hidden = passage.written >= passage.tokens.length;
+      view.show(passage.turns, looksOf(app, passage, tint));
+      if (position) view.select(position.at);
+      one("#passage-written").hidden = passage.written >= passage.winners.length;
     },
   );
   frames.watch(
@@ -126,15 +143,15 @@ export function bindPassage(app: App): void {
       const [passage, position] = [scene.get("passage"), scene.get("position")];
       if (!passage || !position) return;
       describe(app, passage, position);
-      const cell = strip.select(position.at);
-      if (!cell) return;
-      // The line before it stays in sight, and so does the edge of the next.
-      const { offsetTop, offsetHeight } = cell;
-      const [least, most] = [
-        offsetTop + 1.2 * offsetHeight - host.clientHeight,
-        offsetTop - 1.2 * offsetHeight,
-      ];
-      host.scrollTop = clamp(host.scrollTop, least, Math.max(least, most));
+      view.select(position.at);
+    },
+  );
+  frames.watch(
+    () => [scene.get("position") && scene.get("probe")],
+    () => {
+      const probe = scene.get("position") && scene.get("probe");
+      one("#passage-moved").hidden = !probe || same(scene.shown.probe, schema.defaults.probe);
+      if (probe) describeProbe(app, probe);
     },
   );
 }

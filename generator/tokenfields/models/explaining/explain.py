@@ -40,7 +40,7 @@ def explain_sequence(sequence: TokenSequence, address: str = "") -> Findings:
                 show(len(found))
     head = model.head
     stored: StoredExplanation = {
-        "explanation": versions.EXPLANATION,
+        "explanation": 1,
         "model": model.name,
         "size": head.rows,
         "dimension": head.dimension,
@@ -51,6 +51,8 @@ def explain_sequence(sequence: TokenSequence, address: str = "") -> Findings:
         stored["cap"] = head.softcap
     if sequence.given < len(found):
         stored["written"] = sequence.given
+    if sequence.message is not None:
+        stored["explanation"], stored["message"] = versions.EXPLANATION, list(sequence.message)
     if address:
         stored["address"] = address
     for at, each in enumerate(found):
@@ -66,7 +68,7 @@ def _departure(sequence: TokenSequence, positions: Sequence[Position]) -> Iterat
     written = range(sequence.given - 1, len(positions) - 1)
     if places := [str(at) for at in written if positions[at]["winner"] != positions[at + 1]["id"]]:
         yield (
-            f"After position {', '.join(places[:8])}{' and others' if len(places) > 8 else ''}, the model "
+            f"At position {', '.join(places[:8])}{' and others' if len(places) > 8 else ''}, the model "
             "wrote another token than the exact head's greedy one. It writes from logits that are rounded to "
             "its dtype, and under its own generation settings, such as a repetition penalty."
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import takewhile
 from numbers import Integral
 
 import numpy as np
@@ -26,6 +27,7 @@ class TokenSequence:
         hidden: shape (len(ids), d), the final norm's input after each token.
         given: how many of the ids came from the text. The rest is the continuation.
         label: gives any token's text, with its spaces. A byte of a split character is written as `<0xE2>`.
+        message: in a chat, the index of the first token of the user's message, and of the one after its last.
     """
 
     model: Model
@@ -33,6 +35,7 @@ class TokenSequence:
     hidden: Floats
     given: int
     label: Callable[[int], str]
+    message: tuple[int, int] | None = None
 
 
 def check_text(text: object, continue_by: object) -> None:
@@ -69,7 +72,19 @@ def read_sequence(model: Model, text: str, chat: bool = False, continue_by: int 
         ids, hidden = causal.continue_greedily(given, int(continue_by))
     else:
         ids, hidden = np.array(given, np.intp), causal.body.read(given)
-    return TokenSequence(model, ids, hidden.astype(np.float64), len(given), labeller(causal.tokenizer))
+    label, message = labeller(causal.tokenizer), _message(causal, given) if chat else None
+    return TokenSequence(model, ids, hidden.astype(np.float64), len(given), label, message)
+
+
+def _message(model: CausalModel, ids: list[int]) -> tuple[int, int]:
+    """Find the user's message in a chat's ids. The template is what chats with other messages share."""
+    chats = [ids, *(model.encoder.prompt(other, True) for other in "a1")]
+    start = _shared_length(chats)
+    return start, len(ids) - _shared_length([each[start:][::-1] for each in chats])
+
+
+def _shared_length(lists: list[list[int]]) -> int:
+    return len(list(takewhile(lambda column: len(set(column)) == 1, zip(*lists, strict=False))))
 
 
 def _prompt(model: CausalModel, text: str, chat: bool, more: int) -> list[int]:

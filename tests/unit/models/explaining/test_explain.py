@@ -149,7 +149,7 @@ def test_a_link_carries_the_end_of_the_text_and_the_models_name():
     for at, link in ((50, found.positions[50]["link"]), (2, found.positions[2]["link"])):
         passage = opened(link).get(parts.passage)
         assert (passage["model"], passage["start"]) == ("maker/model", at)
-        quoted = passage["before"] + "".join(passage["pieces"])
+        quoted = "".join(run["text"] for run in passage["turns"][0]["runs"])
         assert quoted.startswith("…") == (at == 50)
         assert "".join(each["token"] for each in found.positions[: at + 2]).endswith(quoted.lstrip("…"))
         assert len(quoted) >= min(40, text.index(found.positions[at + 1]["token"]))
