@@ -8,6 +8,7 @@ import pytest
 from support.page import number
 from support.passages import affine, explained, passage_of, random_head, spelling
 
+from browser.test_access import AXE, unfold
 from tokenfields.explorer.library import BUNDLED_TEXT
 from tokenfields.formats.link import parse_link
 from tokenfields.formats.source import deflated
@@ -162,6 +163,11 @@ def test_a_chat_reads_as_text_and_each_token_of_a_split_character_can_be_chosen(
         page.mouse.click(boxes[at]["x"] + boxes[at]["width"] / 2, boxes[at]["y"] + boxes[at]["height"] / 2)
         assert tab.settle().settings()["at"] == at
         assert_shows(tab, found.positions[at])
+    page.evaluate(AXE.read_text(encoding="utf-8"))
+    for theme in ("light", "dark"):
+        page.emulate_media(color_scheme=theme)
+        rules = unfold(tab).page.evaluate("axe.run('#passage').then((result) => result.violations)")
+        assert [(rule["id"], node["target"]) for rule in rules for node in rule["nodes"]] == []
     for at in (3, 4, 5):
         assert tab.follow(found.positions[at]["link"]).page.text_content("#passage-strip").endswith("Hi 😀")
 

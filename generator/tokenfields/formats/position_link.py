@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from tokenfields.formats.source import deflated
 from tokenfields.geometry.arrays import Floats, Ints
 from tokenfields.head.borders import turns_to_borders
 
+if TYPE_CHECKING:
+    from tokenfields.formats.rules import RangeRule
+
 #: The most characters in a link, counting the page's address. Chat apps cut links at about 2,000.
 LONGEST_LINK = 1900
 #: A link without an address leaves this much room for one.
@@ -25,10 +28,11 @@ LINKED_TEXT = "text"
 DIGITS, _FEWER_DIGITS = 7, 5
 _LIKELIEST = 8
 _LONGEST_LABEL = 24
+_GREATEST_ZOOM = cast("RangeRule", SCHEMA["zoom"])["high"]
 #: The least share of the globe's radius that the line from a state to its nearest border takes.
 _SHORTEST_FLIP = 0.3
 #: Below this flip angle, in degrees, even the greatest zoom leaves the line shorter than that.
-LEAST_FLIP_SHOWN = math.degrees(_SHORTEST_FLIP / SCHEMA["zoom"]["high"])
+LEAST_FLIP_SHOWN = math.degrees(_SHORTEST_FLIP / _GREATEST_ZOOM)
 
 
 def rounded(values: Any, digits: int = DIGITS) -> list[float]:
@@ -56,7 +60,7 @@ def zoom_for(position: StoredPosition) -> float:
         return 1.0
     flip, second = math.radians(position["flip"][1]), float(np.sort(border_angles(position))[1])
     reach = min(2 * max(second, flip), flip / _SHORTEST_FLIP, math.pi / 2)
-    return rounded([1 / max(math.sin(reach), 1 / SCHEMA["zoom"]["high"])], 2)[0]
+    return rounded([1 / max(math.sin(reach), 1 / _GREATEST_ZOOM)], 2)[0]
 
 
 def with_rows(position: StoredPosition, kept: Ints, cap: float | None) -> StoredPosition:
