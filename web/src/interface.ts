@@ -4,10 +4,12 @@ import type { App } from "./app";
 import type { Report, Settings } from "./declarations";
 import { warn } from "./dom/messages";
 import type { Sphere } from "./figures/sphere";
+import { stateView } from "./panels/passage";
 import { FOLLOWING, PICTURE } from "./scene/parts";
 import { linkTo } from "./share/copy-link";
 import { report } from "./share/exports";
 import { openFiles } from "./share/files";
+import { isSameSubject } from "./state/work";
 
 const nameOf = (file: Blob | string): string => (file instanceof File ? file.name : "");
 
@@ -32,7 +34,9 @@ export function pageInterface(app: App, spheres: Sphere[]) {
         warn("control", problems.join(" "));
         throw new Error(problems.join(" "));
       }
-      store.setByKeys(valid);
+      // As with a click, another position of the text on screen brings its own zoom.
+      const isStep = valid.at !== undefined && isSameSubject({ ...store.settings, ...valid }, store.settings);
+      store.setByKeys({ ...(isStep && stateView(app, valid.at)), ...valid });
       await drawn();
     },
     /** Forgets the work on every subject, and shows the page as it opens with no link. */

@@ -10,6 +10,7 @@ from typing import Any
 
 from tokenfields.errors import TokenfieldsError
 from tokenfields.explorer import quantities
+from tokenfields.explorer.close_calls import opening_settings
 from tokenfields.explorer.naming import names_of, own_name
 from tokenfields.explorer.opening import Opened, first_settings, open_to_show, scene_of
 from tokenfields.explorer.scene import Scene
@@ -98,7 +99,7 @@ def _add_text(found: Additions, text: StoredExplanation, name: str = "") -> Open
     source = Source.explaining(text)
     name, source = name or own_name(source), replace(source, defaults=first_settings(source))
     found.tables[name] = source, source.pack()
-    return Opened(source, found.tables[name][1], {"vocab": name} | source.defaults)
+    return Opened(source, found.tables[name][1], {"vocab": name} | source.defaults | opening_settings(text))
 
 
 def report_in(folder: Path) -> Path | None:

@@ -122,7 +122,7 @@ class Settings:
     token: int = _number(-1, "Selected token", -1, 400_000)
     view: Place = _position((30.0, 35.0), "View centre")
     roll: float = _number(0.0, "Roll", -180, 180)
-    zoom: float = _number(1.0, "Zoom", 1, 5000)
+    zoom: float = _number(1.0, "Zoom", 1, 100_000)
     axis: AreaAxis = _choice(AreaAxis, "Area axis")
     tint: Tint = _choice(Tint, "Colour by", flip="flip angle")
     bare: bool = _flag("Leave out the probe")

@@ -91,12 +91,14 @@ class Source:
 
     @staticmethod
     def explaining(explanation: "StoredExplanation", at: int = -1) -> "Source":
+        from tokenfields.formats.characters import whole_characters
         from tokenfields.formats.explanation import slice_rows
 
         at %= len(explanation["positions"])
         position, beta = explanation["positions"][at], explanation["beta"]
         rows, bias = slice_rows(position)
         words = explanation.get("before", "") + "".join(each["token"] for each in explanation["positions"])
+        words = whole_characters(words)
         return Source(
             f"“{excerpt(' '.join(words.split()), 36)}” ({explanation['model'].split('/')[-1]})",
             f"{explanation['size']:,} tokens in {explanation['dimension']:,} dimensions, sliced by state",

@@ -102,12 +102,13 @@ class Saved(TypedDict):
 
 
 def _entry(name: str, source: Source, opening: SomeSettings, model: str = "") -> LibraryEntry:
+    subject = subject_of(source, name)
     entry: LibraryEntry = {
         "name": name,
         "title": source.title,
-        "kind": subject_of(source, name).kind,
+        "kind": subject.kind,
         "defaults": source.defaults,
-        "opening": opening,
+        "opening": opening | subject.opening,
     }
     if model:
         return {**entry, "model": model}

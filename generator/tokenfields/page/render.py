@@ -58,7 +58,7 @@ def render(
     environment = Environment(
         loader=FileSystemLoader(assets.templates), autoescape=True, undefined=StrictUndefined
     )
-    letters = LetterFacts()
+    letters, config = LetterFacts(), page_config(additions)
     check_scene("The letter model", letters.figure.scene)
     environment.globals.update(
         letters=letters,
@@ -72,6 +72,7 @@ def render(
         sliders=SLIDERS,
         tints=TINTS,
         bundled_text=BUNDLED_TEXT_NAME,
+        text_opening=next(each["opening"] for each in config["library"] if each["name"] == BUNDLED_TEXT_NAME),
         tour=tour,
         stretched=stretched,
         phrases=PHRASES,
@@ -101,7 +102,7 @@ def render(
         models=[(model.name, model.analysis.summary["model"]["name"]) for model in additions.models],
         static_map=static_map(scenes[0]),
         early_blocks=[
-            ("config", _json(page_config(additions))),
+            ("config", _json(config)),
             ("saved", _json(None if opening is None else Saved(fragment=write_link(opening)))),
             *first,
             default,

@@ -98,11 +98,11 @@ export function paintLabels(
   const placed = new Set<number>();
   const largest = clamp(projection.side / 30, 11, 17) * (style === "small" ? 1 : 1.6);
 
-  function place({ token, x, y, across, down }: Spot): void {
+  function place({ token, x, y, across, down }: Spot, most = largest): void {
     if (down < 5 || placed.has(token)) return;
     const text = shortened(labels[token], 16);
     const fitting = Math.min(down * 0.9, (2.1 * across) / painter.measure(text, 1));
-    const size = Math.floor(clamp(fitting, 0, largest));
+    const size = Math.floor(clamp(fitting, 0, most));
     if (size < 9) return;
     const half = painter.measure(text, size) / 2;
     const { centre, radius } = projection;
@@ -120,7 +120,11 @@ export function paintLabels(
           Math.abs(top + height / 2 - y - dy) < (height + size) / 2,
       );
     const offsets = OFFSETS.filter((dy) => Math.abs(dy) + size / 3 < down && inside(dy) && !covered(dy));
-    if (!offsets.length) return;
+    if (!offsets.length) {
+      // A large label is made smaller before it is left out.
+      if (style !== "small") place({ token, x, y, across, down }, size - 2);
+      return;
+    }
     placed.add(token);
     painter.text(text, x, y + (offsets.find(clear) ?? offsets[0]), {
       fill: ON_FIELDS.ink,
@@ -130,11 +134,11 @@ export function paintLabels(
     });
   }
 
-  anchored(projection, fields).forEach(place);
+  for (const spot of anchored(projection, fields)) place(spot);
   // A few letters have fields so large that their anchors can be behind the globe.
   const areLetters = style === "letters";
   if (projection.zoom <= 1.1 && !(areLetters && projection.kind === "globe")) return;
   const steps = areLetters || fields.owners.length > 500 ? 16 : 30;
   if (!surveys.has(layout)) surveys.set(layout, surveyed(projection, tokens, fields, steps));
-  surveys.get(layout)?.forEach(place);
+  for (const spot of surveys.get(layout) ?? []) place(spot);
 }

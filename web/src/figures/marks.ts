@@ -9,7 +9,7 @@ import { ON_FIELDS } from "../draw/theme";
 import { DEGREE, dot, toPlace, toVector } from "../draw/vectors";
 import { clamp, significant } from "../format";
 import { at } from "../scene/parts";
-import { flipInputs, paintFlip } from "./flip";
+import { flipAreas, flipInputs, paintFlip } from "./flip";
 import { type Layout, shownNaive, showsDots } from "./layout";
 import { paintPath, shownPath } from "./path";
 import { ENCLOSURE, paintCone, paintPlus, paintProbeDot, paintPrompt } from "./symbols";
@@ -76,7 +76,11 @@ export function promptAreas(painter: Painter, app: App, projection: Projection) 
   const state = app.scene.offer.extent === "slice" && projection.locate([1, 0, 0]);
   const ring = state ? [around(...state, Math.max(projection.side / 20, 9))] : [];
   const tags = promptTags(painter, app, projection);
-  return [...ring, ...tags.flatMap((tag) => [tag, around(tag.x, tag.y, PROMPT_RADIUS + 4)])];
+  return [
+    ...ring,
+    ...flipAreas(painter, app, projection),
+    ...tags.flatMap((tag) => [tag, around(tag.x, tag.y, PROMPT_RADIUS + 4)]),
+  ];
 }
 
 function ring(projection: Projection, centre: Place, degrees: number) {

@@ -4,6 +4,7 @@ import { type App, probePlace } from "../app";
 import { onAction, show } from "../dom/elements";
 import { limitedZoom } from "../figures/turning";
 import { CORE, PICTURE } from "../scene/parts";
+import { stateView } from "./passage";
 
 const STATUS = {
   loading: "Python is starting…",
@@ -19,7 +20,7 @@ export function bindStage(app: App): void {
   );
   onAction("centre-probe", () => store.set({ view: probePlace(app) }));
   onAction("reset-view", () => {
-    const { view, zoom } = library.usual(store.settings);
+    const { view, zoom } = stateView(app) ?? library.usual(store.settings);
     store.set({ view, zoom });
   });
   let hasShown = false;

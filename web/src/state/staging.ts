@@ -47,7 +47,10 @@ export function staging(config: Config, offer: Offer, settings: Settings, usual:
   const evidence =
     claim ?? (isEmbedded ? embedded(config, offer, settings) : (open?.evidence ?? config.plain));
   const asked = (Object.keys(ASKED_FOR) as MarkName[]).filter((mark) => isChanged(ASKED_FOR[mark]));
-  const marks = claim ? claim.marks : [...new Set([...evidence.marks, ...MADE, ...asked])];
+  const isOwnSection = !isEmbedded && section === offer.section && section !== "controls";
+  const marks = claim
+    ? claim.marks
+    : [...new Set([...evidence.marks, ...MADE, ...(isOwnSection ? [] : asked)])];
   // A panel that only a setting has opened leaves the globe and the map, which the link's author framed.
   const isNamed = claim || !open || open.name === settings.topic;
   const figures = isNamed ? evidence.figures : topics[0].evidence.figures;

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from tokenfields.explorer.subjects.offer import Offer
     from tokenfields.explorer.text_shapes import PassagePart, PositionPart
     from tokenfields.formats.report import Report, StateReading
+    from tokenfields.formats.settings import SomeSettings
     from tokenfields.formats.source import Source
     from tokenfields.geometry.vocabulary import Vocabulary
 
@@ -81,6 +82,11 @@ class Subject:
 
     def __init__(self, given: Source) -> None:
         self.given = given
+
+    @property
+    def opening(self) -> SomeSettings:
+        """The settings that show it at its best, which the page applies when it is chosen."""
+        return {}
 
     # Rows and labels
 

@@ -9,8 +9,9 @@ import numpy as np
 
 from tokenfields.explorer import explained
 from tokenfields.explorer import quantities as q
+from tokenfields.explorer.close_calls import opening_settings
 from tokenfields.explorer.subjects.subject import PROBE_CONTROLS, PROBE_READINGS, SLICE, Subject
-from tokenfields.formats.settings import Settings
+from tokenfields.formats.settings import Settings, SomeSettings
 from tokenfields.geometry.arrays import Floats, Ints
 from tokenfields.geometry.cells import colouring
 
@@ -43,6 +44,10 @@ class ExplainedText(Subject):
         super().__init__(given)
         assert given.explanation is not None
         self.text = given.explanation
+
+    @property
+    def opening(self) -> SomeSettings:
+        return opening_settings(self.text)
 
     def source(self, scene: Scene) -> Source:
         return explained.shown(scene, self.text)

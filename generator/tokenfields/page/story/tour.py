@@ -19,7 +19,7 @@ _EVIDENCE = {
     "typing": shows("globe", "winner guessed", "probe path"),
     "real": shows("map chart", "pruned changed", "states former"),
     "width": shows("globe", "winner writes", "probe"),
-    "recap": shows("globe", "", "prompt"),
+    "recap": shows("globe", "winner", "probe prompt"),
 }
 STEPS = {name: Claim(figure, _EVIDENCE[name]) for name, figure in FIGURES.items()}
 numbers = {name: number for number, name in enumerate(STEPS, start=1)}
