@@ -11,7 +11,7 @@ from rich.console import Console
 
 from tokenfields import AnalysisOptions, analyze, explain
 from tokenfields.cli.model_summary import print_summary
-from tokenfields.explorer.library import BUNDLED_MODEL, BUNDLED_TEXT
+from tokenfields.explorer.files.library import BUNDLED_MODEL, BUNDLED_TEXT
 from tokenfields.formats.analysis import ARRAYS_FILE, MANIFEST_FILE
 from tokenfields.formats.explanation import StoredExplanation
 

@@ -28,7 +28,7 @@ PICTURES = DOCS / "pictures"
 COLUMNS = 100
 MARGIN = 8
 PATIENCE_SECONDS = 180
-NEIGHBOURS = "header, .messages, .corner, .exports, #writing, #passage > .buttons, #passage > .note"
+NEIGHBOURS = "header, .messages, .corner, #passage > .buttons, #passage > .note"
 
 
 def example(guide: str, language: str) -> str:
@@ -78,24 +78,26 @@ def terminal(file: Path, guide: str) -> None:
 def letters(page: Page, file: Path) -> None:
     page.set_viewport_size({"width": 1100, "height": 800})
     open_link(page, "vocab=letters/4&section=type")
-    photograph(page, file, "[data-name=globe]", "#typing", ".legend")
+    photograph(page, file, "[data-name=globe]", "#type .subject", ".strip", "#typing-panel")
 
 
 def fields(page: Page, file: Path) -> None:
     open_link(page, "")
-    photograph(page, file, "[data-name=globe]", "[data-name=map]", ".probe-line")
+    photograph(page, file, "[data-name=globe]", "[data-name=map]", ".strip")
 
 
 def own_vocabulary(page: Page, file: Path) -> None:
     open_link(page, "")
     page.evaluate("(text) => tokenfields.open(text, 'head.csv')", example("own-data.md", "csv"))
     page.evaluate("tokenfields.settled()")
-    photograph(page, file, "[data-name=globe]", "[data-name=map]", ".probe-line")
+    photograph(page, file, "[data-name=globe]", "[data-name=map]", ".strip")
 
 
 def explained_text(page: Page, file: Path) -> None:
     open_link(page, "vocab=smollm2/text&at=4")
-    photograph(page, file, "[data-name=globe]", "#passage .readings", ".probe-line")
+    page.click("#passage [aria-selected]")
+    page.evaluate("tokenfields.settled()")
+    photograph(page, file, "[data-name=globe]", "#passage .choice")
 
 
 def notebook(page: Page, file: Path) -> None:

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from tokenfields.errors import TokenfieldsError
-from tokenfields.explorer.library import BUNDLED_LETTERS
+from tokenfields.explorer.files.library import BUNDLED_LETTERS
 from tokenfields.letters.retraining import retrain
 from tokenfields.letters.stored import RECORD_FILE
 from tokenfields.letters.training import TrainingRecipe

@@ -9,9 +9,10 @@ from support.page import number
 from support.passages import affine, explained, passage_of, random_head, spelling
 
 from browser.test_access import AXE, unfold
-from tokenfields.explorer.library import BUNDLED_TEXT
+from tokenfields.explorer.files.library import BUNDLED_TEXT
 from tokenfields.formats.link import parse_link
 from tokenfields.formats.source import deflated
+from tokenfields.geometry.sphere import to_degrees
 from tokenfields.models.explaining.explain import explain_sequence
 from tokenfields.notebook.explanation import Explanation
 
@@ -36,8 +37,13 @@ def assert_shows(tab, position):
 
 
 def settings_on_offer(tab):
-    inputs = tab.page.locator("[data-setting]").locator("visible=true")
-    return {each.get_attribute("data-setting") for each in inputs.all()}
+    """Go through every panel of the controls, and return to the section that was showing."""
+    section, found = tab.page.inner_text(".masthead [aria-current]"), set()
+    for name in tab.press("Controls").page.locator(".contents button:visible").all_text_contents():
+        inputs = unfold(tab.press(name)).page.locator(".panel [data-setting]:visible")
+        found |= {each.get_attribute("data-setting") for each in inputs.all()}
+    tab.press(section)
+    return found
 
 
 def test_a_visitor_reaches_the_bundled_text_and_walks_along_it(tab):
@@ -139,10 +145,10 @@ def test_a_tap_on_the_globe_leaves_the_states_line_and_numbers(phone):
     assert (phone.picture("globe")[line] == before[line]).all()
 
 
-@pytest.mark.parametrize("link", ["#v=1", "#v=1&vocab=smollm2/text&at=4"])
+@pytest.mark.parametrize("link", ["#v=1&topic=probe", "#v=1&vocab=smollm2/text&at=4"])
 def test_the_line_is_labelled_with_its_angle(tab, link):
     angle = tab.follow(link).report()["probe"]["flip_angle_deg"]
-    svg = ElementTree.fromstring(tab.download("[data-name=globe] [data-format=svg]"))
+    svg = ElementTree.fromstring(tab.export("globe", "svg"))
     written = [number(each.text) for each in svg.iterfind(".//{*}text[@fill='#c2104b']")]
     assert written == [pytest.approx(angle, rel=0.02)]
 
@@ -190,27 +196,27 @@ def test_a_link_opens_on_the_stock_page_with_only_the_controls_that_are_right(ta
     assert tab.out("passage-place") == "Position 6"
     assert tab.page.text_content("#passage-strip").endswith(position["token"] + following["token"])
     assert tab.page.get_attribute("#passage-title", "title") == HOSTILE
-    assert settings_on_offer(tab) == {"axis", "band", "bare", "eps", "probe"}
-    assert tab.page.locator(".approximate-only").is_hidden()
+    assert settings_on_offer(tab) == {"band", "eps", "probe"}
 
     centre, radius = tab.disc("globe")
     tab.page.mouse.click(*(centre + 0.5 * radius))
     assert "≈" in tab.out("passage-probe")
-    assert tab.page.locator(".approximate-only").is_visible()
-    assert_shows(tab.press("Back to the state"), position)
+    assert tab.press("Controls").press("Probe").page.locator(".approximate-only").is_visible()
+    assert_shows(tab.press("Explain").press("Back to the state"), position)
 
     with pytest.raises(Exception, match="needs the whole vocabulary"):
         tab.set(prune=0.5)
     assert tab.settle().settings()["prune"] == 0
     assert_shows(tab, position)
 
-    tab.page.select_option("#demo", index=1)
+    tab.press("Controls").page.select_option("#demo", index=1)
     assert {"prune", "beta", "shift"} <= settings_on_offer(tab.settle())
 
 
 def test_a_dot_of_an_explained_text_cannot_be_moved(tab):
     tab.follow("#v=1&vocab=smollm2/text&token=0")
-    start = tab.pixel_of("map", np.array(tab.report()["tokens"][0]["point"]))
+    tab.set(zoom=1, view=to_degrees(np.array([tab.report()["tokens"][0]["point"]]))[0].tolist())
+    start = tab.pixel_of("globe", np.array(tab.report()["tokens"][0]["point"]))
     assert tab.drag(start, start + 20).settings()["edits"] == ""
     assert not tab.alert()
 
@@ -219,6 +225,7 @@ def test_a_cut_off_link_says_so(tab):
     tab.follow(explained().positions[0]["link"][:-40])
     assert "damaged or cut off" in tab.alert()
     assert tab.page.locator("#passage").is_hidden()
+    assert [tab.settings()[name] for name in ("vocab", "zoom", "view")] == ["toy", 1, [30, 35]]
 
 
 def test_a_page_of_its_own_opens_on_the_text_before_python_and_gives_the_same_links(

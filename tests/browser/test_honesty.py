@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from support.page import column, number, points_of, vector
 
-from tokenfields.page.palette import RAMPS
+from tokenfields.page.pictures.palette import RAMPS
 
 SVG = "{http://www.w3.org/2000/svg}"
 NAIVE, PROBE = "#f26a00", "#c2104b"

@@ -9,7 +9,7 @@ from support.page import column, points_of, states_at
 from tokenfields.explorer import quantities
 from tokenfields.explorer.scene import Scene
 from tokenfields.formats.settings import Settings
-from tokenfields.page.palette import PALETTE, RAMPS
+from tokenfields.page.pictures.palette import PALETTE, RAMPS
 
 VOCABULARIES = {
     "default": {},

@@ -130,7 +130,9 @@ def test_after_any_action_the_page_is_its_link_and_undo_takes_back_one_edit(new_
         reader.note()
         fresh.load(link[link.index("#") :])
         assert tab.settings() == fresh.settings(), actions[:count]
-        assert tab.page.evaluate(SEEN) == fresh.page.evaluate(SEEN), actions[:count]
+        seen, expected = tab.page.evaluate(SEEN), fresh.page.evaluate(SEEN)
+        for name in expected:
+            assert seen[name] == expected[name], (name, link, actions[:count])
     assert tab.problems == []
 
 

@@ -7,7 +7,7 @@ import pytest
 from scipy.special import softmax
 from support.page import degrees_between, vector
 
-from tokenfields.explorer.library import BUNDLED_MODEL
+from tokenfields.explorer.files.library import BUNDLED_MODEL
 from tokenfields.formats import steps
 from tokenfields.formats.analysis import ARRAYS_FILE, MANIFEST_FILE, read_analysis
 from tokenfields.formats.link import parse_link

@@ -17,8 +17,8 @@ from support.tiny_models import build
 
 import tokenfields
 from regenerate_bundled import explained_text
-from tokenfields.explorer.library import BUNDLED_TEXT
-from tokenfields.explorer.running_text import turns
+from tokenfields.explorer.files.library import BUNDLED_TEXT
+from tokenfields.explorer.texts.running_text import turns
 
 __all__ = ["command"]
 

@@ -11,7 +11,7 @@ from scipy import stats
 from support.checkpoints import analyzed, open_analysis, read_tokens, slice_probabilities
 
 from tokenfields import load_head, open_model
-from tokenfields.explorer.library import BUNDLED_MODEL
+from tokenfields.explorer.files.library import BUNDLED_MODEL
 from tokenfields.head.points import Points
 from tokenfields.models.reachability.search import prove
 

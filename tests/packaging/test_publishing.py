@@ -17,10 +17,11 @@ import pytest
 from tokenfields.errors import TokenfieldsError
 from tokenfields.explorer import quantities
 from tokenfields.page import build as building
-from tokenfields.page import checkout, preview
+from tokenfields.page import checkout
 from tokenfields.page.address import site_address
 from tokenfields.page.build import build
-from tokenfields.page.palette import PALETTE
+from tokenfields.page.pictures import preview
+from tokenfields.page.pictures.palette import PALETTE
 from tokenfields.page.story import demos
 
 URL = 'https://example.org/a&b/"><script>'

@@ -69,7 +69,7 @@ def test_our_own_imports_are_not_looked_for_in_the_library():
 
 
 def test_what_only_the_command_uses_stays_out_of_the_page(library):
-    assert "tokenfields/explorer/library.py" not in application_sources()
+    assert "tokenfields/explorer/files/library.py" not in application_sources()
     assert list(library.glob("pathlib*")) == []
 
 

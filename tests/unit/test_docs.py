@@ -10,7 +10,7 @@ from support.docs import DOCS, PAGES, WITH_MODELS, WITHOUT_MODELS, blocks, read,
 
 from tokenfields import api, errors
 from tokenfields.cli.app import COMMANDS, application
-from tokenfields.explorer.library import read_additions
+from tokenfields.explorer.files.library import read_additions
 from tokenfields.formats.settings import Settings
 from tokenfields.output.ownership import sealed_page
 from tokenfields.page import build

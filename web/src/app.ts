@@ -1,6 +1,6 @@
 /** What every figure and panel shares. */
 
-import type { Config, Criterion, MarkName, Place, StateReading } from "./declarations";
+import type { Config, Criterion, MarkName, Place, Settings, StateReading } from "./declarations";
 import type { Address } from "./dom/address";
 import type { Frames } from "./dom/frames";
 import type { Theme } from "./draw/theme";
@@ -78,6 +78,16 @@ export const isMovable = (app: App): boolean =>
 /** The change of settings that selects a token, unless the prose is about the one that is selected. */
 export const selecting = (app: App, token: number): { token?: number } =>
   app.staged().gestures.includes("select") ? { token } : {};
+
+/** The position of an explained text that the settings ask for. */
+export const positionAsked = ({ store, scene }: App): number =>
+  store.settings.at < 0 ? (scene.get("passage")?.winners.length ?? 0) - 1 : store.settings.at;
+
+/** The view that faces a position's state, with its flip angle large enough to see. Other subjects have none. */
+export function stateView(app: App, at = positionAsked(app)): Pick<Settings, "view" | "zoom"> | undefined {
+  const zoom = app.scene.get("passage")?.zooms.at(at);
+  return zoom === undefined ? undefined : { view: [0, 0], zoom };
+}
 
 /** The probe follows a text until it is given a place of its own. */
 export function probePlace(app: App): Place {

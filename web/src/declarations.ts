@@ -299,7 +299,7 @@ export interface Mark {
   point: Vector;
 }
 
-/** What can be drawn over the fields. `web/src/figures/key.ts` has each one's entry in the key. */
+/** What can be drawn over the fields. `web/src/figures/sphere/key.ts` has each one's entry in the key. */
 export type MarkName = "probe" | "flip" | "cone" | "band" | "dot" | "tether" | "unreachable" | "enclosure" | "naive" | "pruned" | "former" | "surfaced" | "states" | "prompt" | "centre" | "path" | "plane";
 
 export interface MassPart {

@@ -1,10 +1,9 @@
 /** `window.tokenfields`: the page's interface for scripts. */
 
-import type { App } from "./app";
+import { type App, stateView } from "./app";
 import type { Report, Settings } from "./declarations";
 import { warn } from "./dom/messages";
-import type { Sphere } from "./figures/sphere";
-import { stateView } from "./panels/passage";
+import type { Sphere } from "./figures/sphere/sphere";
 import { FOLLOWING, PICTURE } from "./scene/parts";
 import { linkTo } from "./share/copy-link";
 import { report } from "./share/exports";

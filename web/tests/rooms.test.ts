@@ -4,10 +4,12 @@ import { readdirSync, readFileSync } from "node:fs";
 import { posix } from "node:path";
 import { expect, test } from "vitest";
 
-/** A room is a folder or a file at the top of `src`. It imports only from itself and the rooms before it. */
+/** A room is a folder of `src`, or a file at its top. It imports only from itself and the rooms before it. */
 const ROOMS = [
   ...["declarations", "errors", "format", "runtime", "state", "scene"],
-  ...["dom", "draw", "shading", "app", "figures", "panels", "share", "assemble", "interface", "main"],
+  ...["dom", "draw", "shading", "app", "figures", "figures/sphere", "figures/hull", "figures/charts"],
+  ...["frame", "panels", "panels/controls", "panels/letters", "panels/text", "panels/models"],
+  ...["share", "assemble", "interface", "main"],
 ];
 
 const SOURCE = new URL("../src/", import.meta.url);
@@ -16,7 +18,7 @@ const modules = readdirSync(SOURCE, { recursive: true })
   .map((path) => path.replaceAll("\\", "/").slice(0, -3));
 
 const text = (module) => readFileSync(new URL(`${module}.ts`, SOURCE), "utf8");
-const room = (module) => module.split("/")[0];
+const room = (module) => ROOMS.findLast((name) => `${module}/`.startsWith(`${name}/`));
 const imports = (module) =>
   [...text(module).matchAll(/\b(?:from|import)\s*\(?"(\.[^"]*)"/g)].map(([, path]) =>
     posix.join(posix.dirname(module), path),

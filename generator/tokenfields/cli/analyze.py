@@ -15,7 +15,7 @@ from tokenfields.cli.model_summary import print_summary
 from tokenfields.cli.output import emit, tell_changes, terminal
 from tokenfields.cli.vocabularies import analyze_scene, link_scene, table_scene
 from tokenfields.errors import TokenfieldsError, worded
-from tokenfields.explorer.library import report_in
+from tokenfields.explorer.files.library import report_in
 from tokenfields.formats.link import is_link
 from tokenfields.geometry.fold import DIMENSION
 from tokenfields.models.analysis.options import AnalysisOptions

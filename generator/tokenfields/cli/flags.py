@@ -31,7 +31,7 @@ def with_labels(additions: list[Path], labels: list[Path]) -> list[Path]:
             f"There are {len(labels)} of --labels and {len(additions)} of --add. Give one --labels for each "
             "--add, or add the folder that `tokenfields analyze FILE --labels FILE -o DIR` writes."
         )
-    from tokenfields.explorer.library import LabelsPath  # slow to import
+    from tokenfields.explorer.files.library import LabelsPath  # slow to import
 
     return [path for rows, own in zip(additions, labels, strict=True) for path in (rows, LabelsPath(own))]
 

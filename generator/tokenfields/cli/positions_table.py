@@ -4,8 +4,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from tokenfields.explorer.close_calls import close_calls
-from tokenfields.explorer.running_text import choice_name, marked_token, turns
+from tokenfields.explorer.texts.close_calls import close_calls
+from tokenfields.explorer.texts.running_text import choice_name, marked_token, turns
 from tokenfields.formats.explanation import StoredExplanation
 from tokenfields.models.running.placement import ran_on
 from tokenfields.notebook.explanation import Explanation

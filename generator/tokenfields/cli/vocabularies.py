@@ -13,8 +13,8 @@ from tokenfields.cli.output import emit, tell_changes, terminal
 from tokenfields.cli.vocabulary_summary import print_summary
 from tokenfields.errors import TokenfieldsError
 from tokenfields.explorer import quantities
-from tokenfields.explorer.library import bundled_letters, library
-from tokenfields.explorer.opening import open_to_show, scene_of, state_width
+from tokenfields.explorer.files.library import bundled_letters, library
+from tokenfields.explorer.files.opening import open_to_show, scene_of, state_width
 from tokenfields.explorer.report import report, token_table
 from tokenfields.explorer.scene import Scene
 from tokenfields.formats.geojson import cells_geojson

@@ -18,7 +18,7 @@ from tokenfields.formats.source import Source
 
 if TYPE_CHECKING:
     from tokenfields.explorer.exports import Export, ExportAnswer, Writer
-    from tokenfields.explorer.file_shapes import OpenedFile, OpenedVocabulary
+    from tokenfields.explorer.files.file_shapes import OpenedFile, OpenedVocabulary
     from tokenfields.explorer.shapes import PartsAnswer, Refusal
 
 _EXPORT_SLICE = 0.025  # a longer slice loses less time between two requests
@@ -83,19 +83,19 @@ def _parts(_: bytes, names: list[str]) -> PartsAnswer:
 
 def _open(data: bytes, files: list[tuple[str, int]], ordered: bool) -> OpenedFile:
     """Open the files joined in `data`, given their names and sizes. If `ordered`, any labels come last."""
-    from tokenfields.explorer.own_files import open_files
+    from tokenfields.explorer.files.own_files import open_files
 
     return open_files(_scene, data, files, ordered)
 
 
 def _open_states(data: bytes, name: str) -> OpenedFile:
-    from tokenfields.explorer.own_files import open_states
+    from tokenfields.explorer.files.own_files import open_states
 
     return open_states(_scene, data, name)
 
 
 def _describe(packed: bytes) -> OpenedVocabulary:
-    from tokenfields.explorer.own_files import describe
+    from tokenfields.explorer.files.own_files import describe
 
     return describe(packed.decode())
 
@@ -105,7 +105,7 @@ def _add_vocabulary(packed: bytes, name: str) -> None:
 
 
 def _add_model(arrays: bytes, name: str, manifest: str) -> None:
-    from tokenfields.explorer.slices import slice_sources
+    from tokenfields.explorer.files.slices import slice_sources
     from tokenfields.formats.analysis import read_analysis
 
     _scene.library.update(slice_sources(name, read_analysis(manifest.encode(), arrays)))

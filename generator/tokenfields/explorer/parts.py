@@ -43,7 +43,7 @@ if TYPE_CHECKING:
         TypedPart,
         WinsPart,
     )
-    from tokenfields.explorer.text_shapes import PassagePart, PositionPart
+    from tokenfields.explorer.texts.text_shapes import PassagePart, PositionPart
 
 #: More real states than this would hide the fields, and take a frame to draw.
 _MOST_DRAWN_STATES = 2000

@@ -65,7 +65,7 @@ class Explanation:
         if file.suffix.lower() == ".json":
             content = (json.dumps(self.as_json()) + "\n").encode()
         else:
-            from tokenfields.explorer.library import explaining
+            from tokenfields.explorer.files.library import explaining
             from tokenfields.page.build import page_with
 
             with quietly():

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from tokenfields.api import HeadLike
 from tokenfields.errors import TokenfieldsError
-from tokenfields.explorer.library import explaining, showing
+from tokenfields.explorer.files.library import explaining, showing
 from tokenfields.notebook.explanation import Explanation, checked_destination
 from tokenfields.notebook.spheres import open_sphere
 from tokenfields.output.staging import SealedFiles

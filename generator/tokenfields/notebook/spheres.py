@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from tokenfields.api import fold
 from tokenfields.errors import TokenfieldsError
-from tokenfields.explorer.library import bundled_letters
-from tokenfields.explorer.naming import own_name
-from tokenfields.explorer.opening import Opened, open_to_show, with_states
+from tokenfields.explorer.files.library import bundled_letters
+from tokenfields.explorer.files.naming import own_name
+from tokenfields.explorer.files.opening import Opened, open_to_show, with_states
 from tokenfields.formats.settings import checked
 from tokenfields.formats.source import Source, numbered
 from tokenfields.geometry.fold import DIMENSION, RADIUS, lift

@@ -14,7 +14,7 @@ from tokenfields.page.assets import load_assets, sources_digest
 from tokenfields.progress import step
 
 if TYPE_CHECKING:
-    from tokenfields.explorer.library import Additions
+    from tokenfields.explorer.files.library import Additions
 
 PAGE_FILE = "index.html"
 
@@ -36,7 +36,7 @@ def build(folder: Path, additions: list[Path], url: str | None = None) -> tuple[
     with output.locked():
         output.check(path.name for path in outputs)
         # This and the imports below take longer than an unchanged build takes in all.
-        from tokenfields.explorer.library import read_additions
+        from tokenfields.explorer.files.library import read_additions
 
         output.write(_files(read_additions(additions), inputs, address))
     return page, True
@@ -53,7 +53,7 @@ def page_with(additions: Additions) -> bytes:
 
 
 def _files(additions: Additions, inputs: str, address: SiteAddress | None) -> dict[str, bytes]:
-    from tokenfields.page.preview import preview_png
+    from tokenfields.page.pictures.preview import preview_png
     from tokenfields.page.render import render
     from tokenfields.page.story.demos import DEMOS, checked_scene
 

@@ -12,14 +12,14 @@ from functools import cache
 import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from tokenfields.explorer.close_calls import close_calls
-from tokenfields.explorer.explained import positions
-from tokenfields.explorer.running_text import choice_name, marked_token, turns
+from tokenfields.explorer.texts.close_calls import close_calls
+from tokenfields.explorer.texts.explained import positions
+from tokenfields.explorer.texts.running_text import choice_name, marked_token, turns
 from tokenfields.formats.explanation import StoredExplanation
 from tokenfields.page import checkout
 from tokenfields.page.assets import PREBUILT
-from tokenfields.page.palette import TINTS
-from tokenfields.page.slice_picture import SIDE, degrees, slice_pictures
+from tokenfields.page.pictures.palette import TINTS
+from tokenfields.page.pictures.slice_picture import SIDE, degrees, slice_pictures
 from tokenfields.text import excerpt
 
 #: The most bytes in a summary as JSON, which is how a notebook stores it.

@@ -3,9 +3,9 @@
 from typing import NotRequired, TypedDict
 
 from tokenfields import versions
-from tokenfields.explorer.library import Additions, bundled_letters, bundled_record
-from tokenfields.explorer.naming import names_of
-from tokenfields.explorer.opening import first_settings
+from tokenfields.explorer.files.library import Additions, bundled_letters, bundled_record
+from tokenfields.explorer.files.naming import names_of
+from tokenfields.explorer.files.opening import first_settings
 from tokenfields.explorer.subjects.choosing import every_kind, subject_of
 from tokenfields.explorer.subjects.offer import Offer
 from tokenfields.formats.position_link import LINKED_TEXT
@@ -15,7 +15,7 @@ from tokenfields.formats.source import Source
 from tokenfields.formats.steps import FIGURES
 from tokenfields.geometry.criteria import CRITERIA, MODEL_CRITERIA, Criterion
 from tokenfields.letters.stored import SnapshotRecord
-from tokenfields.page.palette import PALETTE, RAMPS, TINTS
+from tokenfields.page.pictures.palette import PALETTE, RAMPS, TINTS
 from tokenfields.page.story import tour
 from tokenfields.page.story.demos import DEMOS
 from tokenfields.page.story.evidence import Evidence

@@ -11,19 +11,19 @@ from typing import NamedTuple
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from tokenfields.explorer import parts, quantities
-from tokenfields.explorer.library import BUNDLED_LETTERS, BUNDLED_MODEL, BUNDLED_TEXT_NAME, Additions
+from tokenfields.explorer.files.library import BUNDLED_LETTERS, BUNDLED_MODEL, BUNDLED_TEXT_NAME, Additions
 from tokenfields.explorer.scene import Scene
 from tokenfields.formats.link import write_link
 from tokenfields.formats.settings import LONGEST_TEXT, SCHEMA, Settings
 from tokenfields.formats.steps import stretched
 from tokenfields.letters.stored import MODEL_FILE
-from tokenfields.page import preview
 from tokenfields.page.address import SiteAddress
 from tokenfields.page.assets import RUNTIME_POLICY, Assets
 from tokenfields.page.config import MOST_PRECOMPUTED, Saved, page_config
 from tokenfields.page.formulas import keep_with_formulas, mathml
-from tokenfields.page.palette import TINTS
-from tokenfields.page.static_map import static_map
+from tokenfields.page.pictures import preview
+from tokenfields.page.pictures.palette import TINTS
+from tokenfields.page.pictures.static_map import static_map
 from tokenfields.page.story import tour
 from tokenfields.page.story.demos import DEMOS, check_scene
 from tokenfields.page.story.letter_facts import LetterFacts

@@ -10,7 +10,7 @@ import pytest
 from support.geometry import gaussian
 from unit.explorer.scenes import HEAD, LABELS, exported
 
-from tokenfields.explorer.library import library
+from tokenfields.explorer.files.library import library
 from tokenfields.formats.link import write_link
 from tokenfields.page.story.demos import DEMOS, checked_scene
 from tokenfields.text import terminal_safe

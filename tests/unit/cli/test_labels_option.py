@@ -9,7 +9,7 @@ from safetensors.numpy import save_file
 from unit.cli.test_mistakes import check_refused
 
 from tokenfields.cli.flags import with_labels
-from tokenfields.explorer.library import read_additions
+from tokenfields.explorer.files.library import read_additions
 
 WORDS = [f"word {k}" for k in range(12)]
 

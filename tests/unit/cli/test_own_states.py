@@ -13,7 +13,7 @@ from unit.formats.stored import FIXTURES, load
 
 import tokenfields
 from tokenfields.explorer import parts
-from tokenfields.explorer.library import library
+from tokenfields.explorer.files.library import library
 from tokenfields.explorer.scene import Scene
 from tokenfields.formats.settings import Settings
 from tokenfields.page.crosscheck import qhull_areas

@@ -4,7 +4,7 @@ import json
 
 from support.geometry import gaussian
 
-from tokenfields.explorer.opening import open_table, scene_of
+from tokenfields.explorer.files.opening import open_table, scene_of
 from tokenfields.explorer.report import report
 from tokenfields.explorer.scene import Scene
 from tokenfields.formats.settings import Settings

@@ -8,7 +8,7 @@ from unit.formats.stored import load
 
 from tokenfields.errors import TokenfieldsError
 from tokenfields.explorer import parts, quantities
-from tokenfields.explorer.opening import open_to_show, scene_of
+from tokenfields.explorer.files.opening import open_to_show, scene_of
 from tokenfields.explorer.report import report, token_table
 from tokenfields.explorer.scene import Scene
 from tokenfields.formats.link import parse_link

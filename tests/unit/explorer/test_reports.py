@@ -9,8 +9,8 @@ from unit.explorer.scenes import HEAD, LABELS, change, exported, from_file, open
 
 from tokenfields.errors import TokenfieldsError
 from tokenfields.explorer import quantities as q
-from tokenfields.explorer.naming import own_name
-from tokenfields.explorer.opening import open_table, scene_of
+from tokenfields.explorer.files.naming import own_name
+from tokenfields.explorer.files.opening import open_table, scene_of
 from tokenfields.explorer.report import token_table
 from tokenfields.formats.link import parse_link, write_link
 from tokenfields.formats.source import Source

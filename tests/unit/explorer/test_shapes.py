@@ -8,9 +8,10 @@ import pytest
 from unit.explorer.scenes import HEAD, from_file, toy
 from unit.formats.stored import load
 
-from tokenfields.explorer import parts, shapes, text_shapes, wire
+from tokenfields.explorer import parts, shapes, wire
 from tokenfields.explorer.report import report
 from tokenfields.explorer.scene import Scene
+from tokenfields.explorer.texts import text_shapes
 from tokenfields.formats import report as report_format
 from tokenfields.formats.settings import Settings
 from tokenfields.formats.source import Source

@@ -6,7 +6,7 @@ from itertools import chain
 import pytest
 
 from tokenfields.explorer import parts
-from tokenfields.explorer.library import library
+from tokenfields.explorer.files.library import library
 from tokenfields.explorer.scene import Scene
 from tokenfields.explorer.subjects.choosing import every_kind
 from tokenfields.formats.settings import SCHEMA, Settings

@@ -6,8 +6,8 @@ from unit.formats.stored import FIXTURES, load
 from unit.formats.test_released import check_holds
 from unit.letters.bundled import SOURCES, letters
 
+from tokenfields.explorer.files.slices import slice_sources
 from tokenfields.explorer.scene import Scene
-from tokenfields.explorer.slices import slice_sources
 from tokenfields.formats.analysis import read_analysis
 from tokenfields.formats.link import parse_link
 from tokenfields.formats.settings import Settings

@@ -12,8 +12,8 @@ from unit.letters.bundled import ALPHABET, RECORD, SOURCES, letters, logits, nor
 from tokenfields.errors import TokenfieldsError
 from tokenfields.explorer import parts, readings, wire
 from tokenfields.explorer import quantities as q
+from tokenfields.explorer.files.opening import open_table, scene_of
 from tokenfields.explorer.jobs import Unfinished
-from tokenfields.explorer.opening import open_table, scene_of
 from tokenfields.explorer.scene import Scene
 from tokenfields.explorer.subjects import writing
 from tokenfields.geometry.softmax import finish

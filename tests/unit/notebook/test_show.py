@@ -11,7 +11,7 @@ import tokenfields
 from tokenfields import Head, Table, TokenfieldsError
 from tokenfields.errors import Message
 from tokenfields.explorer import quantities, readings
-from tokenfields.explorer.library import showing
+from tokenfields.explorer.files.library import showing
 from tokenfields.formats.source import Source
 from tokenfields.notebook import explanation, explorable
 from tokenfields.notebook.spheres import open_sphere

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tokenfields.explorer.library import read_additions
+from tokenfields.explorer.files.library import read_additions
 from tokenfields.models.reachability import search
 from tokenfields.output.staging import ResultFolder
 

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from tokenfields.page.cell import frame_html, summary_html
-from tokenfields.page.slice_picture import slice_pictures
+from tokenfields.page.pictures.slice_picture import slice_pictures
 
 
 def position(rows, bias=None, flip=None, labels=None, token="a"):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
 
-from tokenfields.page.palette import PALETTE, RAMPS
+from tokenfields.page.pictures.palette import PALETTE, RAMPS
 
 # Machado, Oliveira and Fernandes (2009), at full severity, on linear RGB.
 VISIONS = {

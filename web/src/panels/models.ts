@@ -14,7 +14,7 @@ import {
   tickNumber,
   tickPercent,
 } from "../figures/axes";
-import { legend, paintCurves, type Series } from "../figures/curves";
+import { legend, paintCurves, type Series } from "../figures/charts/curves";
 import type { Figure } from "../figures/figure";
 import { count, decimal, degrees, percent } from "../format";
 

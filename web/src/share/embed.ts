@@ -3,7 +3,7 @@
 import { type App, offers } from "../app";
 import { all, element, one } from "../dom/elements";
 import { warn } from "../dom/messages";
-import { arrange } from "../panels/arrangement";
+import { arrange } from "../frame/arrangement";
 import { brief } from "../state/schema";
 import { linkTo } from "./copy-link";
 

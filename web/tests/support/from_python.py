@@ -8,7 +8,7 @@ import numpy as np
 
 from tokenfields.errors import TokenfieldsError
 from tokenfields.explorer import bridge, parts
-from tokenfields.explorer.library import read_additions
+from tokenfields.explorer.files.library import read_additions
 from tokenfields.explorer.scene import Scene
 from tokenfields.formats.link import parse_link, write_link
 from tokenfields.formats.settings import SCHEMA, Settings, checked

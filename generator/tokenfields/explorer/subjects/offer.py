@@ -6,7 +6,7 @@ from tokenfields.formats.settings import Section, SettingName
 
 FigureName = Literal["globe", "map", "chart", "lengths", "hull", "loss"]
 
-#: What can be drawn over the fields. `web/src/figures/key.ts` has each one's entry in the key.
+#: What can be drawn over the fields. `web/src/figures/sphere/key.ts` has each one's entry in the key.
 MarkName = Literal[
     "probe", "flip", "cone", "band", "dot", "tether", "unreachable", "enclosure", "naive", "pruned", "former",
     "surfaced", "states", "prompt", "centre", "path", "plane",

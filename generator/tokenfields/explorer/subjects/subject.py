@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from tokenfields.explorer.scene import Scene
     from tokenfields.explorer.shapes import HeadsPart, TypedPart
     from tokenfields.explorer.subjects.offer import Offer
-    from tokenfields.explorer.text_shapes import PassagePart, PositionPart
+    from tokenfields.explorer.texts.text_shapes import PassagePart, PositionPart
     from tokenfields.formats.report import Report, StateReading
     from tokenfields.formats.settings import SomeSettings
     from tokenfields.formats.source import Source

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from tokenfields.explorer import explained
 from tokenfields.explorer import quantities as q
-from tokenfields.explorer.close_calls import opening_settings
 from tokenfields.explorer.subjects.subject import PROBE_CONTROLS, PROBE_READINGS, SLICE, Subject
+from tokenfields.explorer.texts import explained
+from tokenfields.explorer.texts.close_calls import opening_settings
 from tokenfields.formats.settings import Settings, SomeSettings
 from tokenfields.geometry.arrays import Floats, Ints
 from tokenfields.geometry.cells import colouring
@@ -18,7 +18,7 @@ from tokenfields.geometry.cells import colouring
 if TYPE_CHECKING:
     from tokenfields.explorer.scene import Scene
     from tokenfields.explorer.subjects.offer import Offer
-    from tokenfields.explorer.text_shapes import PassagePart, PositionPart
+    from tokenfields.explorer.texts.text_shapes import PassagePart, PositionPart
     from tokenfields.formats.explanation import StoredPosition
     from tokenfields.formats.report import Report, StateReading
     from tokenfields.formats.source import Source

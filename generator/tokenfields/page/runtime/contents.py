@@ -10,7 +10,7 @@ from tokenfields.page.runtime.guest.imports import imported_names, is_within
 PAGE_MODULES = ("__init__", "errors", "text", "versions")
 PAGE_PACKAGES = ("geometry", "head", "tables", "formats", "letters", "explorer")
 LEFT_BEHIND = (
-    *("explorer/library.py", "formats/geojson.py"),
+    *("explorer/files/library.py", "formats/geojson.py"),
     *("letters/network.py", "letters/record.py", "letters/retraining.py", "letters/training.py"),
 )
 """Files of those packages that only the command and the build use. Their imports would cost the page room."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from tokenfields.explorer.library import bundled_letters
+from tokenfields.explorer.files.library import bundled_letters
 from tokenfields.explorer.parts import PARTS
 from tokenfields.explorer.scene import Scene
 from tokenfields.formats.settings import Settings

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import linprog
 
 from tokenfields.explorer import quantities
-from tokenfields.explorer.library import bundled_letters, bundled_record
+from tokenfields.explorer.files.library import bundled_letters, bundled_record
 from tokenfields.geometry.arrays import Floats
 from tokenfields.page.story.claims import Claim
 from tokenfields.page.story.tour import LETTERS_PRUNED, STEPS

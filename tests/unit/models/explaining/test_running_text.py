@@ -8,9 +8,9 @@ import pytest
 from support.passages import explained, spelling
 
 from tokenfields.explorer import parts
-from tokenfields.explorer.close_calls import opening_settings
-from tokenfields.explorer.running_text import choice_name, marked_token, turns
 from tokenfields.explorer.scene import Scene
+from tokenfields.explorer.texts.close_calls import opening_settings
+from tokenfields.explorer.texts.running_text import choice_name, marked_token, turns
 from tokenfields.formats.link import parse_link
 from tokenfields.formats.settings import Settings
 from tokenfields.models.explaining.explain import explain_sequence

@@ -1,0 +1,140 @@
+"""Show an explained text, for which the page holds only the rows that matter at each position."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tokenfields.errors import TokenfieldsError
+from tokenfields.explorer.texts.close_calls import close_calls
+from tokenfields.explorer.texts.running_text import marked_token, turns, with_choice
+from tokenfields.formats.characters import part_of
+from tokenfields.formats.explanation import StoredExplanation, StoredPosition, labels_of, slice_rows
+from tokenfields.formats.position_link import position_link, softened, zoom_for
+from tokenfields.formats.settings import SCHEMA
+from tokenfields.formats.source import Source
+from tokenfields.geometry.arrays import Floats, Ints
+from tokenfields.text import terminal_safe, visible
+
+if TYPE_CHECKING:
+    from tokenfields.explorer.scene import Scene
+    from tokenfields.explorer.texts.text_shapes import FlipLine, PassagePart, PositionPart
+    from tokenfields.formats.report import Position, StateReading
+
+#: An explained text refuses these settings. β is not among them, because it is simply never read.
+_NEED_EVERY_ROW = ("shade", "shift", "dots", "prune", "cull", "states", "edits")
+
+
+def shown(scene: Scene, text: StoredExplanation) -> Source:
+    for name in _NEED_EVERY_ROW:
+        if getattr(scene.settings, name) != SCHEMA[name]["default"]:
+            raise TokenfieldsError(
+                f"“{SCHEMA[name]['title']}” needs the whole vocabulary, and an explained text holds only "
+                "the tokens that matter at each position.",
+                setting=name,
+            )
+    at, count = scene.settings.at, len(text["positions"])
+    if at >= count:
+        raise TokenfieldsError(
+            f"There is no position {at}: this text has {count:,}, counted from 0.", setting="at"
+        )
+    return Source.explaining(text, at)
+
+
+def _logits(position: StoredPosition, state: Floats, cap: float | None) -> Floats:
+    rows, bias = slice_rows(position)
+    return softened(rows @ state + bias, rows, cap)[0]
+
+
+def _margin(position: StoredPosition, cap: float | None) -> float | None:
+    logits = _logits(position, np.array([1.0, 0, 0]), cap)
+    return float(logits[0] - logits[1]) if len(logits) > 1 else None
+
+
+def allow_for_the_rest(reading: StateReading, text: StoredExplanation, at: int) -> None:
+    """Correct a reading of the stored rows, so that it holds for the whole vocabulary.
+
+    The other rows' log-sum-exp is exact at the text's own state. Away from it, it follows its tangent.
+    """
+    position, state, own = text["positions"][at], np.array(reading["point"]), np.array([1.0, 0, 0])
+    reading["approximate"] = bool(position["rest"]) and bool(abs(state - own).max() > 1e-12)
+    if not position["rest"]:
+        return
+    behind, entropy, *slope = position["rest"]
+    rest = _logits(position, own, text.get("cap"))[0] + behind + (state - own) @ slope
+    stored = np.logaddexp.reduce(_logits(position, state, text.get("cap")))
+    log_stored, log_rest = np.array([stored, rest]) - np.logaddexp(stored, rest)
+    share = math.exp(log_stored)
+    reading["probability"] *= share
+    for token in reading["top"]:
+        token["probability"] *= share
+    reading["entropy"] = float(
+        share * (reading["entropy"] - log_stored) + math.exp(log_rest) * (entropy - log_rest)
+    )
+
+
+def positions(text: StoredExplanation) -> list[Position]:
+    """List the text's positions as a report has them, with the model's own token ids."""
+    return [_listed(position, text.get("cap")) for position in text["positions"]]
+
+
+def _listed(position: StoredPosition, cap: float | None) -> Position:
+    (probability, *following), flip = position["chances"], position["flip"]
+    return {
+        "token": position["token"],
+        "id": position["id"],
+        "winner": position["ids"][0],
+        "winner_token": position["labels"][0],
+        "probability": probability,
+        "next_probability": following[0] if following else None,
+        "margin": _margin(position, cap),
+        "rival": position["ids"][int(flip[0])] if flip else None,
+        "rival_token": position["labels"][int(flip[0])] if flip else None,
+        "flip_angle_deg": flip[1] if flip else None,
+    }
+
+
+def passage(text: StoredExplanation) -> PassagePart:
+    listed, labels = positions(text), labels_of(text)
+    return {
+        "model": text["model"],
+        "start": text.get("start", 0),
+        "turns": turns(text),
+        "written": text["written"] - 1 if "written" in text else len(listed),
+        "winners": [visible(each["winner_token"]) for each in listed],
+        "rivals": [None if each["rival_token"] is None else visible(each["rival_token"]) for each in listed],
+        "agrees": [each["winner_token"] == label for each, label in zip(listed, labels[2:], strict=False)],
+        "probabilities": [each["probability"] for each in listed],
+        "next_probabilities": [each["next_probability"] for each in listed],
+        "flip_angles": [each["flip_angle_deg"] for each in listed],
+        "zooms": list(map(zoom_for, text["positions"])),
+        "close_calls": close_calls(text),
+    }
+
+
+def position(text: StoredExplanation, at: int, fields: Ints) -> PositionPart:
+    stored = text["positions"][at]
+    rival = int(stored["flip"][0]) if stored["flip"] else None
+
+    def whole(row: int) -> str | None:
+        found = part_of(with_choice(text, at, stored["labels"][row]), at + 2)
+        return found and terminal_safe(found)
+
+    return {
+        "at": at,
+        "token": None if len(stored["chances"]) < 2 else marked_token(text, at),
+        "margin": _margin(stored, text.get("cap")),
+        "rival": rival,
+        "winner_part_of": whole(0),
+        "rival_part_of": None if rival is None else whole(rival),
+        "flip": None if rival is None else _flip(stored["flip"][1]),
+        "reach": stored.get("reach"),
+        "link": position_link(text, at, fields),
+    }
+
+
+def _flip(degrees: float) -> FlipLine:
+    border = [math.cos(math.radians(degrees)), math.sin(math.radians(degrees)), 0.0]
+    return {"point": [1.0, 0.0, 0.0], "flip_point": border, "flip_angle_deg": degrees}

@@ -1,0 +1,1 @@
+"""Pictures that Python draws without a browser, and their colours."""
