@@ -90,7 +90,7 @@ def test_biases_are_shown_and_an_added_token_still_wins(tab):
 def test_the_keyboard_stays_in_its_panel_when_its_button_goes(tab, button):
     tab.set(token=1, edits="r7", topic="inspector").reach(button).press("Enter")
     assert tab.settle().page.evaluate(
-        "document.activeElement.matches('#controls section, #controls section :enabled')"
+        "document.activeElement.matches('#controls, #controls section, #controls :enabled')"
     )
 
 

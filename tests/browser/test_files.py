@@ -113,7 +113,7 @@ def test_a_published_page_makes_no_request_and_its_saved_copy_claims_no_address(
     page = build(tmp_path, [], "https://example.org/fields")[0]
     tab, requests = new_tab(page, offline=True), []
     tab.page.on("request", lambda request: requests.append(request.url))
-    saved = tab.load().download(".panel [data-action=save-page]")
+    saved = tab.load().download("#sharing [data-action=save-page]")
     assert [url for url in requests if not url.startswith((page.as_uri(), "blob:", "data:"))] == []
     head = saved[: saved.index(b"<style>")].decode()
     assert [word for word in ("example.org", "og:image", "twitter:image", "large") if word in head] == []
@@ -143,7 +143,7 @@ def test_a_saved_page_opens_on_a_large_vocabulary_and_saves_again(tab, new_tab, 
     assert "too large for a link" in tab.press("Copy link").alert()
     expected, picture = tab.report(), tab.picture("map")
     for generation in ("first.html", "second.html"):
-        (tmp_path / generation).write_bytes(tab.download(".panel [data-action=save-page]"))
+        (tmp_path / generation).write_bytes(tab.download("#sharing [data-action=save-page]"))
         tab = new_tab(tmp_path / generation, offline=True).load()
         assert tab.report() == expected
         assert np.array_equal(tab.picture("map"), picture)
@@ -296,7 +296,7 @@ def test_pastes_and_slices_are_told_apart_in_the_list(new_tab):
         tab.page.evaluate("(text) => tokenfields.open(text)", text)
     listed = tab.page.locator("[label='Your vocabularies'] option").all_text_contents()
     assert listed == ["1. Pasted: cat, dog", "2. Pasted: cat, dog", "Pasted: owl, bee"]
-    assert "SmolLM2" in tab.page.get_attribute("#model-options", "label")
+    assert "SmolLM2" in tab.page.get_attribute("[label^=Slices]", "label")
     assert len({text[:5] for text in tab.page.locator("[label^=Slices] option").all_text_contents()}) == 2
 
 

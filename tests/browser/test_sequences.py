@@ -3,6 +3,7 @@
 import json
 import random
 
+import numpy as np
 import pytest
 from support.page import points_of
 
@@ -23,7 +24,6 @@ SEEN = """() => {
     text,
     section: document.querySelector(".masthead [aria-current]").textContent,
     inputs: visible(".column :is(input, textarea)").map((node) => [node.value, node.checked]),
-    pictures: visible(".stage .canvas canvas").map((canvas) => canvas.toDataURL()),
   };
 }"""
 
@@ -121,7 +121,9 @@ def test_after_any_action_the_page_is_its_link_and_undo_takes_back_one_edit(new_
     reader = Reader(tab.load("#v=1&step=-1"), seed)
     actions = ["edit", "switch", "back", "undo"] * 3 + ["tour", "essay", "type", "play", "export", "edit"]
     reader.draw.shuffle(actions)
-    for count, action in enumerate(["edit", *actions], start=1):
+    done = []
+    for action in ["edit", *actions]:
+        done.append(action)
         getattr(reader, action)()
         tab.page.mouse.move(0, 0)
         tab.page.evaluate("for (const fold of document.querySelectorAll('details')) fold.open = false")
@@ -129,10 +131,11 @@ def test_after_any_action_the_page_is_its_link_and_undo_takes_back_one_edit(new_
         link = tab.settle().link()
         reader.note()
         fresh.load(link[link.index("#") :])
-        assert tab.settings() == fresh.settings(), actions[:count]
+        assert tab.settings() == fresh.settings(), done
         seen, expected = tab.page.evaluate(SEEN), fresh.page.evaluate(SEEN)
-        for name in expected:
-            assert seen[name] == expected[name], (name, link, actions[:count])
+        assert seen == expected, (link, done)
+        for name in tab.page.get_attribute(".stage", "data-figures").split():
+            assert np.array_equal(tab.picture(name), fresh.picture(name)), (name, link, done)
     assert tab.problems == []
 
 

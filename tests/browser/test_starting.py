@@ -44,7 +44,7 @@ def test_demos_work_while_python_starts_and_changes_wait_for_it(tab, new_tab):
     early.load(engine="loading")
     assert "Python is starting" in early.page.inner_text(".masthead")
     assert_demos_work(early, tab)
-    early.page.locator("#n").press("Home")
+    early.reach("#n").press("Home")
     early.page.wait_for_selector("text=Your change applies as soon as")
     early.page.evaluate("letGo()")
     assert early.out("reachable") == "1 of 1"

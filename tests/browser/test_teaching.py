@@ -23,13 +23,13 @@ def test_the_tour_runs_by_keyboard_beside_the_figure_and_ends_on_the_model(tab):
     tab.page.get_by_role("link", name="Take the five-minute tour").focus()
     for name in tour.ROUTE:
         tab.page.keyboard.press("Enter")
-        tab.page.wait_for_selector(f"[data-step='{tour.numbers[name]}']")
+        tab.page.wait_for_selector(f"#tour [data-step='{tour.numbers[name]}']")
         assert tab.settle().settings().items() >= steps.FIGURES[name].items()
         stage = tab.page.locator(".stage").bounding_box()
         assert tab.page.locator("#tour").bounding_box()["x"] > stage["x"] + stage["width"]
     assert tab.settings()["vocab"].startswith("smollm2/")
     tab.page.go_back()
-    tab.page.wait_for_selector(f"[data-step='{tour.numbers[tour.ROUTE[-2]]}']")
+    tab.page.wait_for_selector(f"#tour [data-step='{tour.numbers[tour.ROUTE[-2]]}']")
     assert tab.press("Leave the tour").settings()["step"] == -1
     assert not tab.alert()
 

@@ -42,7 +42,7 @@ _OPEN = """async (nodes) => {
   if (tabOf(node)?.ariaExpanded === "false") tabOf(node).click();
   for (let fold = node.closest("details"); fold; fold = fold.parentElement.closest("details"))
     if (!fold.open && !fold.firstElementChild.contains(node)) fold.firstElementChild.click();
-  await tokenfields.settled().catch(() => {});
+  if (document.documentElement.dataset.engine === "ready") await tokenfields.settled().catch(() => {});
 }"""
 
 

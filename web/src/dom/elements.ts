@@ -91,7 +91,7 @@ export function enable(action: string, enabled: boolean): void {
 /** If `work` removes, hides or disables the focused button, the keyboard carries on from its section. */
 export function keepingFocus(work: () => void): void {
   const held = document.activeElement;
-  const section = held instanceof HTMLButtonElement && held.closest("section");
+  const section = held instanceof HTMLButtonElement && held.closest<HTMLElement>("section, #controls");
   work();
   if (!section || (document.activeElement !== held && document.activeElement !== document.body)) return;
   if (held.isConnected && !held.disabled && held.checkVisibility?.() !== false) return;

@@ -39,6 +39,10 @@ export function bindFiguresShown(app: App): void {
       }
     },
   );
+  // On a phone the stage covers the top of the column, and what is scrolled to must stop below it.
+  new ResizeObserver(() =>
+    document.documentElement.style.setProperty("--stage-height", `${stage.offsetHeight}px`),
+  ).observe(stage);
   computeWhatIsShown(app);
 }
 

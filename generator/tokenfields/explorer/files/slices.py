@@ -22,10 +22,11 @@ def _source(analysis: StoredAnalysis, part: Slice) -> Source:
     model = analysis.summary["model"]
     name = model["name"].rstrip("/").split("/")[-1]
     extent = "the whole sphere" if analysis.is_whole else "an exact slice"
+    error = np.format_float_positional(part.error, precision=1, fractional=False, trim="-")
     source = Source(
         f"{name}: {part.title}",
         f"{len(part.points):,} tokens, {extent} of {model['dimension']:,} dimensions; "
-        f"probabilities within {part.error:.1g} of the model’s",
+        f"probabilities within {error} of the model’s",
         part.points,
         analysis.labels,
         bias=part.bias,

@@ -59,7 +59,7 @@ PHRASES = {
     ),
     # The nearest border here is not the runner-up's.
     "upset": Claim(_CLOSE_UP, shows("globe", "winner runner-up flip", "probe flip")),
-    "ring": Claim(_CLOSE_UP | {"eps": 18}, shows("globe", "cone-flipped cone", "probe cone")),
+    "ring": Claim(_CLOSE_UP | {"eps": 18}, shows("globe", "winner cone-flipped", "probe cone")),
     "band": Claim({"band": True, "eps": 3}, _BAND),
     "crowd": Claim({"n": 400, "sigma": 0, "band": True, "eps": 3}, _BAND),
     "cull": Claim({"cull": True}, shows("map", "pruned changed", "dot pruned")),
