@@ -73,6 +73,7 @@ export class Sphere implements Figure {
       {
         inputs: () => [
           ...(kind === "globe" ? pick("zoom", "shade") : []),
+          Boolean(scene.get("fields")),
           ...(shownNaive(app) ? [...shared(), shownNaive(app)] : []),
         ],
         paint: (painter) => this.#paintOver(painter),
