@@ -28,7 +28,7 @@ PICTURES = DOCS / "pictures"
 COLUMNS = 100
 MARGIN = 8
 PATIENCE_SECONDS = 180
-NEIGHBOURS = "header, .messages, .corner, #passage > .buttons, #passage > .note"
+NEIGHBOURS = "header, .messages, .corner, .colophon, #passage > details"
 
 
 def example(guide: str, language: str) -> str:
@@ -76,7 +76,7 @@ def terminal(file: Path, guide: str) -> None:
 
 
 def letters(page: Page, file: Path) -> None:
-    page.set_viewport_size({"width": 1100, "height": 800})
+    page.set_viewport_size({"width": 1200, "height": 640})
     open_link(page, "vocab=letters/4&section=type")
     photograph(page, file, "[data-name=globe]", "#type .subject", ".strip", "#typing-panel")
 
@@ -94,10 +94,11 @@ def own_vocabulary(page: Page, file: Path) -> None:
 
 
 def explained_text(page: Page, file: Path) -> None:
+    page.set_viewport_size({"width": 1000, "height": 620})
     open_link(page, "vocab=smollm2/text&at=4")
     page.click("#passage [aria-selected]")
     page.evaluate("tokenfields.settled()")
-    photograph(page, file, "[data-name=globe]", "#passage .choice")
+    photograph(page, file, "[data-name=globe]", "#passage h2", ".legend")
 
 
 def notebook(page: Page, file: Path) -> None:

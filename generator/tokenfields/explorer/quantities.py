@@ -27,10 +27,6 @@ if TYPE_CHECKING:
 HELD_OUT = 10_000
 
 
-def is_toy(scene: Scene) -> bool:
-    return scene.settings.vocab == "toy" and not scene.settings.data
-
-
 def source(scene: Scene) -> Source:
     return scene.subject.source(scene)
 

@@ -47,12 +47,8 @@ def test_every_reading_on_offer_has_a_part_to_come_from(vocab, kind):
 def test_nothing_asks_for_the_kind():
     kinds = "|".join(kind.kind for kind in every_kind())
     classes = "|".join(kind.__name__ for kind in every_kind())
-    asking = re.compile(
-        rf"""kind\W{{0,2}} [!=]==? "({kinds})"|isinstance\(.*\b({classes})\b|vocab [!=]==? "[a-z]"""
-    )
+    asking = re.compile(rf"""\bkind [!=]==? "({kinds})"|isinstance\(.*\b({classes})\b|vocab [!=]==? "[a-z]""")
     sources = [*checkout.PACKAGE.glob("[cenp]*/**/*.py"), *(checkout.WEB / "src").rglob("*.ts")]
     lines = [line for path in sources for line in path.read_text(encoding="utf-8").splitlines()]
     assert asking.search('source.kind === "slice"')
-    assert [
-        line for line in lines if asking.search(line) and 'kind: "' not in line and "rule" not in line
-    ] == []
+    assert [line for line in lines if asking.search(line)] == []

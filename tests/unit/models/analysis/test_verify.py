@@ -56,7 +56,8 @@ def test_a_folder_holds_however_its_files_are_written_again(folder, monkeypatch)
     manifest = json.loads((folder / "analysis.json").read_bytes())
     (folder / "analysis.json").write_text(json.dumps(manifest, indent=2, sort_keys=True))
     monkeypatch.chdir(RUNS)
-    counts = verify_analysis(folder)
+    # Format 2 names no path, and only the computer that wrote it remembers one.
+    counts = verify_analysis(folder, HEAD) if folder.name.endswith("v2") else verify_analysis(folder)
     assert counts == {verdict: [row[6] for row in rows_of(folder)].count(verdict) for verdict in counts}
 
 
