@@ -215,6 +215,15 @@ def test_the_key_is_the_same_in_both_themes_and_lists_only_what_is_drawn(tab):
     assert key() == light
 
 
+def test_the_rest_of_a_long_key_is_one_click_away(tab):
+    entries = tab.follow("#v=1&topic=inspector&token=9&edits=r3").page.locator("[data-key]")
+    assert entries.count() == 3
+    assert tab.press("6 more").page.evaluate("document.activeElement.textContent") == "fewer"
+    assert entries.count() == 9
+    tab.press("fewer")
+    assert entries.count() == 3
+
+
 def test_an_export_takes_its_key_along_and_can_leave_the_probe_out(tab):
     tab.set(shade="entropy", prune=0.3, by="random", band=True, topic="vocabulary")
     root = drawing(tab, "map")

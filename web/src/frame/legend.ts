@@ -5,10 +5,19 @@ import { element, fill, one } from "../dom/elements";
 import { CanvasPainter } from "../draw/canvas-painter";
 import { KEY_HEIGHT, type ViewKey, viewKeys } from "../figures/sphere/key";
 
+/** A longer key shows only its first entries, which are those that the reader's settings have brought. */
+const MOST_AT_ONCE = 4;
+
 export function bindLegend(app: App): void {
   const { scene, store, frames } = app;
   const list = one(".legend");
-  let shown = "";
+  let [shown, isWhole] = ["", false];
+  const more = element("button", { type: "button", class: "try" });
+  const last = element("li", {}, more);
+  more.addEventListener("click", () => {
+    isWhole = !isWhole;
+    frames.request();
+  });
   /** Entries come and go during a drag, so each is painted only once. */
   const items = new Map<string, HTMLElement>();
 
@@ -34,12 +43,17 @@ export function bindLegend(app: App): void {
       const parts = (["fields", "naive", "states", "band", "inspection", "typed", "probe"] as const).map(
         (name) => scene.get(name),
       );
-      return [...parts, dots, eps, shade, token, app.staged(), scene.shown.snapshot];
+      return [...parts, dots, eps, shade, token, app.staged(), isWhole, scene.shown.snapshot];
     },
     () => {
       const keys = viewKeys(app, app.staged().figures);
-      const words = keys.map(({ text }) => text).join();
-      if (words !== shown) fill(list, ...keys.map(item));
+      const isLong = keys.length > MOST_AT_ONCE;
+      const listed = isLong && !isWhole ? keys.slice(0, MOST_AT_ONCE - 1) : keys;
+      const words = [keys.length, ...listed.map(({ text }) => text)].join();
+      const hadFocus = document.activeElement === more;
+      more.textContent = isWhole ? "fewer" : `${keys.length - listed.length} more`;
+      if (words !== shown) fill(list, ...listed.map(item), isLong && last);
+      if (hadFocus) more.focus({ preventScroll: true });
       shown = words;
     },
   );
