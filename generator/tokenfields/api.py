@@ -27,7 +27,7 @@ HeadLike: TypeAlias = Vocabulary | Table | Head | ArrayLike
 """What `fold`, `read_file` or `load_head` returned, or rows as `fold` takes them."""
 
 
-class _FoldedRows(Vocabulary):
+class FoldedRows(Vocabulary):
     """A vocabulary from rows of 4 numbers, which give their own probabilities at β = √d."""
 
 
@@ -67,7 +67,7 @@ def fold(
         return fold(rows.rows, rows.gain if gain is None else gain, rows.bias if bias is None else bias)
     table = from_arrays(rows, gain=gain, bias=bias)
     plain = Vocabulary.from_rows(table.rows, table.gain, table.bias)
-    return _FoldedRows(plain.raw, plain.bias, plain.magnitude) if table.rows.shape[1] == DIMENSION else plain
+    return FoldedRows(plain.raw, plain.bias, plain.magnitude) if table.rows.shape[1] == DIMENSION else plain
 
 
 def _fold_head(head: Head) -> _FoldedHead:
@@ -87,7 +87,7 @@ def _sharpness(vocabulary: Vocabulary, beta: float | None) -> float:
     if beta is None:
         if isinstance(vocabulary, _FoldedHead):
             return vocabulary.head.beta
-        return RADIUS if isinstance(vocabulary, _FoldedRows) else Settings.beta
+        return RADIUS if isinstance(vocabulary, FoldedRows) else Settings.beta
     sharpness: float = checked("beta", beta)
     return sharpness
 

@@ -81,7 +81,7 @@ def _with_hidden(table: Table, path: Path) -> Table:
     if path.suffix == ".safetensors":
         from tokenfields.models.states.hidden import read_array  # slow to import
 
-        return replace(table, states=checked_states(read_array(path), width))
+        return replace(table, states=checked_states(read_array(path, width), width))
     return replace(table, states=states_file(path, width))
 
 

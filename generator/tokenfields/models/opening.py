@@ -21,7 +21,7 @@ from tokenfields.models.sources.tokens import plain_tokens
 from tokenfields.models.sources.wrappers import unwrap
 from tokenfields.tables import Table, read_file
 from tokenfields.tables.reader import labels_file
-from tokenfields.tables.table import checked_labels
+from tokenfields.tables.table import checked_labels, refuse_transposed
 
 _MATRIX_SUFFIXES = (".npy", ".npz", ".json", ".safetensors")
 Labels = str | Path | Sequence[str]
@@ -80,7 +80,10 @@ def open_model(
     if path.suffix in _MATRIX_SUFFIXES and not (path.is_dir() or pasted_address(str(source))):
         allow_only("device", "dtype", "labels", *layout.given(), what="a bare matrix")
         if path.suffix == ".safetensors":
-            return _open_tensors(path, layout, placement, labels)
+            bare = open_tensors(path, layout, placement, labels)
+            if labels is None and not layout.tensors() and bare.head.rows > 2:
+                refuse_transposed(bare.head.rows, bare.head.dimension)
+            return bare
         table = read_file(path, wide=True, upright=labels is not None)
         return open_table(path, table, layout, placement, labels)
     if labels is not None:
@@ -112,7 +115,8 @@ def open_table(
     return _bare(head, origin, placement, [*table.notes, *_assumed(by_hand)], labels)
 
 
-def _open_tensors(path: Path, by_hand: Layout, placement: Placement, labels: Labels | None) -> Model:
+def open_tensors(path: Path, by_hand: Layout, placement: Placement, labels: Labels | None = None) -> Model:
+    """Open a `.safetensors` file that stands by itself as a bare head."""
     if not path.exists():
         raise TokenfieldsError(f"{path} was not found: there is no such file.")
     checkpoint = Checkpoint(Folder(path.parent), by_hand, only=path.name)

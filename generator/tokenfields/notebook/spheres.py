@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenfields.api import fold
+from tokenfields.api import FoldedRows, fold
 from tokenfields.errors import TokenfieldsError
 from tokenfields.explorer.files.library import bundled_letters
 from tokenfields.explorer.files.naming import own_name
@@ -54,11 +54,13 @@ def _open_head(head: Head, states: NDArray[Any] | None, labels: Iterable[object]
 
 
 def _open_points(points: Vocabulary, states: NDArray[Any] | None, labels: Iterable[object] | None) -> Opened:
-    """Open folded points. They have forgotten their head, so only states of 4 numbers show that d = 4."""
+    """Open folded points. They are a head with d = 4 if their rows or their states had 4 numbers."""
     source = _source(points, labels, "points in 3-D")
-    if states is None or states.shape[-1] != DIMENSION:
+    width = 3 if states is None else states.shape[-1]
+    if isinstance(points, FoldedRows) or width == DIMENSION:
+        source.defaults["beta"] = RADIUS
+    if states is None or width != DIMENSION:
         return _opened(source, Table(points.raw), None if states is None else checked_states(states, 3))
-    source.defaults["beta"] = RADIUS
     return _opened(source, Table(lift(points.raw)), checked_states(states, DIMENSION))
 
 

@@ -177,12 +177,18 @@ def _check_not_transposed(
     if any(agree) or intake.upright:
         return
     # The transpose of one or two rows would be no head either.
-    if width >= _PLAINLY_TRANSPOSED * count and (agree or count > 2):
+    if agree or count > 2:
+        refuse_transposed(count, width)
+    intake.note("fewer tokens than dimensions (is the matrix transposed?)")
+
+
+def refuse_transposed(count: int, width: int) -> None:
+    """Refuse a matrix with far more columns than rows. Call it when nothing else tells its sides."""
+    if width >= _PLAINLY_TRANSPOSED * count:
         raise TokenfieldsError(
             f"The matrix is {count:,} × {width:,}, so it looks transposed. Save it with one row per token, "
             f"as {width:,} × {count:,}. If it does have only {count:,} tokens, give their labels or biases."
         )
-    intake.note("fewer tokens than dimensions (is the matrix transposed?)")
 
 
 def _times(matrix: NDArray[Any], vector: Floats) -> Floats:

@@ -212,3 +212,12 @@ def test_a_transposed_matrix_is_refused_unless_an_option_tells_its_sides(command
     assert command("analyze", "wide.npy", "--hidden", "states.npy", "-o", "out").status == 0
     assert command("verify", "out").status == 0
     assert tokenfields.open_model("wide.npy", labels=list("abcdef")).head.rows == 6
+
+
+def test_a_transposed_tensor_is_refused_unless_it_has_labels_or_is_named(command):
+    save_file({"w": normal(6, 6, 40)}, "wide.safetensors")
+    Path("labels.txt").write_text("\n".join("abcdef"))
+    assert "6 × 40, so it looks transposed" in command("analyze", "wide.safetensors").err
+    assert command("analyze", "wide.safetensors", "--labels", "labels.txt", "-o", "out").status == 0
+    assert command("verify", "out").status == 0
+    assert tokenfields.load_head("wide.safetensors", head_tensor="w").rows == 6

@@ -80,6 +80,7 @@ def test_plain_rows_and_points():
 def test_without_states_it_still_has_the_heads_sharpness():
     settings = opened_scene(Head(ROWS, logit_scale=4.0)).current
     assert (settings.beta, settings.states) == (8, "uniform")
+    assert opened_scene(ROWS).current.beta == opened_scene(tokenfields.fold(ROWS)).current.beta == 2
 
 
 @pytest.mark.parametrize(

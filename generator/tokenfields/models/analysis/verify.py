@@ -29,7 +29,7 @@ from tokenfields.head.head import Head
 from tokenfields.models.analysis import charts
 from tokenfields.models.analysis.result import proved_columns
 from tokenfields.models.model import Model
-from tokenfields.models.opening import open_model, open_table
+from tokenfields.models.opening import open_model, open_table, open_tensors
 from tokenfields.models.reachability.proofs import Proofs, read_proofs
 from tokenfields.models.reachability.search import Reachability, is_finished
 from tokenfields.models.reachability.verifier import failed_proofs, float32_rounding
@@ -173,9 +173,12 @@ def _read_again(origin: Origin, moved: object) -> Head:
         raise TokenfieldsError(Message(refusal))
     if isinstance(source, Head | Model):
         return open_model(source).head
+    # A lone matrix is read as it was analysed, when labels or states may have shown it to be upright.
+    if isinstance(source, str | Path) and Path(source).suffix == ".safetensors" and Path(source).is_file():
+        return open_tensors(Path(source), origin.by_hand, Placement()).head
     if not (origin.is_matrix and isinstance(source, str | Path)):
         revision = origin.revision if moved is None else None
         return open_model(source, revision=revision, **origin.by_hand.given()).head
-    table = read_file(source, wide=True, upright=True)  # as it was analysed
+    table = read_file(source, wide=True, upright=True)
     head = open_table(source, table, origin.by_hand, Placement()).head
     return head if origin.gain is None else replace(head, gain=np.array(origin.gain, np.float64))

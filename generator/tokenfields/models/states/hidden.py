@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+from numpy.lib.format import open_memmap
 
 from tokenfields.errors import Message, TokenfieldsError
 from tokenfields.geometry.arrays import Floats, Ints
 from tokenfields.head.head import Head
 from tokenfields.head.stored import Stored, spread, widen
 from tokenfields.models.sources.tensors import TensorFile
+from tokenfields.tables.reader import states_file
 
 
 @dataclass(eq=False)
@@ -46,7 +48,7 @@ class HiddenStates:
 
 def from_file(path: Path, head: Head, count: int | None) -> HiddenStates:
     """Read states from a file, (n, d) or (texts, length, d). The second half is held out."""
-    array = read_array(path)
+    array = read_array(path, head.dimension)
     if array.ndim not in (2, 3) or array.shape[-1] != head.dimension or array.size < 2 * head.dimension:
         raise TokenfieldsError(
             f"{path} has shape {array.shape}. It needs (n, {head.dimension}): two or more hidden states."
@@ -64,7 +66,8 @@ def from_file(path: Path, head: Head, count: int | None) -> HiddenStates:
     return HiddenStates(states[: len(states) // 2], states[len(states) // 2 :], "hidden", source)
 
 
-def read_array(path: Path) -> Stored:
+def read_array(path: Path, width: int) -> Stored:
+    """Read a file of states. A `.npy` file is mapped, so it can be larger than memory."""
     if not path.is_file():
         raise TokenfieldsError(f"{path} was not found: there is no such file.")
     if path.suffix == ".safetensors":
@@ -72,12 +75,15 @@ def read_array(path: Path) -> Stored:
         if len(file.entries) != 1:
             raise TokenfieldsError(f"{path} must hold one tensor of hidden states, not {len(file.entries)}.")
         return widen(file.tensor(next(iter(file.entries))))
-    if path.suffix == ".npz":
-        raise TokenfieldsError(f"{path} is an archive. Save the hidden states alone, with numpy.save.")
-    try:
-        array: Stored = np.lib.format.open_memmap(path, "r")
-    except (OSError, ValueError, EOFError) as error:
-        raise TokenfieldsError(f"{path} is not a .npy array of numbers: {error}") from None
+    array = states_file(path, width) if path.suffix == ".npz" else _mapped(path)
     if array.dtype.kind != "f":
         raise TokenfieldsError(f"{path} holds {array.dtype.name} values, and hidden states are floats.")
+    return array
+
+
+def _mapped(path: Path) -> Stored:
+    try:
+        array: Stored = open_memmap(path, "r")
+    except (OSError, ValueError, EOFError) as error:
+        raise TokenfieldsError(f"{path} is not a .npy array of numbers: {error}") from None
     return array

@@ -124,6 +124,15 @@ def test_a_small_calibration_set_draws_a_warning(model, states, warns):
     assert any("too small to rank 120" in warning for warning in summary["warnings"]) == warns
 
 
+def test_an_archive_of_states_gives_what_a_plain_array_does(model):
+    plain, _ = analyze(model, hidden=model.parent / "hidden.npy")
+    np.savez(model.parent / "all.npz", rows=WEIGHTS[HEAD], states=HIDDEN.reshape(4, 100, -1))
+    assert analyze(model, hidden=model.parent / "all.npz")[0]["pruning"] == plain["pruning"]
+    np.savez(model.parent / "rows.npz", rows=WEIGHTS[HEAD])
+    with pytest.raises(TokenfieldsError, match="holds a vocabulary, and no hidden states"):
+        analyze(model, hidden=model.parent / "rows.npz")
+
+
 def test_states_from_after_the_norm_are_recognised(model):
     before, _ = analyze(model, hidden=model.parent / "hidden.npy")
     np.save(model.parent / "after.npy", logits(HIDDEN, np.eye(DIMENSION), WEIGHTS[GAIN]).reshape(4, 100, -1))
