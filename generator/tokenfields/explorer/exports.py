@@ -2,6 +2,7 @@
 
 import base64
 import json
+import math
 import time
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
@@ -18,11 +19,11 @@ T = TypeVar("T")
 #: This many tokens or rows are written between two looks at the clock.
 _BATCH = 250
 _REPORTED = (
+    q.pruned,
     readings.summary,
     readings.brittle_share,
     readings.probe,
     readings.gauge,
-    parts.mass,
     readings.loss,
     parts.continuation,
 )
@@ -45,15 +46,27 @@ class ExportAnswer(TypedDict):
     ticket: int | None
 
 
-Writer = Callable[[Scene], Iterator[Piece]]
-
-
 class _Fork(Scene):
     """A scene that starts with all that another has computed, and does not follow its later changes."""
 
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene.current, dict(scene.library))
         self._results = dict(scene._results)
+        self.slice_end = math.inf
+
+    def finishes(self, quantity: Callable[[Scene], object]) -> bool:
+        """Compute a quantity until the time slice ends. A writer's other work is never interrupted."""
+        self.deadline = self.slice_end
+        try:
+            self.get(quantity)
+        except Unfinished:
+            return False
+        finally:
+            self.deadline = math.inf
+        return True
+
+
+Writer = Callable[[_Fork], Iterator[Piece]]
 
 
 class Export:
@@ -66,33 +79,33 @@ class Export:
 
     def advance(self, seconds: float) -> Piece:
         """Work for about this long, and return all that was written meanwhile."""
-        self._scene.deadline = time.monotonic() + seconds
+        self._scene.slice_end = time.monotonic() + seconds
         written = []
         for piece in self._pieces:
             written.append(piece.text)
-            if time.monotonic() > self._scene.deadline:
+            if time.monotonic() > self._scene.slice_end:
                 return Piece("".join(written), piece.share)
         self.is_done = True
         return Piece("".join(written), 1.0)
 
 
-def write_parts(scene: Scene, names: list[str]) -> Iterator[Piece]:
+def write_parts(scene: _Fork, names: list[str]) -> Iterator[Piece]:
     """Write these parts as the text of a block in the page."""
     yield from _computing(scene, (parts.PARTS[name] for name in names))
     yield Piece(base64.b64encode(wire.pack(parts.compute(scene, names))).decode())
 
 
-def write_table(scene: Scene) -> Iterator[Piece]:
+def write_table(scene: _Fork) -> Iterator[Piece]:
     """Write the token table as CSV."""
-    yield from _computing(scene, (q.kept_cells, parts.mass))
+    yield from _computing(scene, (q.pruned, q.kept_cells, _mass))
     for records, share in _with_shares(scene, report.table_records(scene)):
         header, _, rows = token_table(records).partition("\n")
         yield Piece(f"{header}\n{rows}" if records[0]["id"] == 0 else rows, share)
 
 
-def write_report(scene: Scene) -> Iterator[Piece]:
+def write_report(scene: _Fork) -> Iterator[Piece]:
     """Write the report as JSON, with its tokens last."""
-    yield from _computing(scene, _REPORTED)
+    yield from _computing(scene, (*_REPORTED, _mass))
     rest = {key: value for key, value in report.report(scene, tokens=[]).items() if key != "tokens"}
     yield Piece("{")
     yield from _members(rest)
@@ -102,20 +115,17 @@ def write_report(scene: Scene) -> Iterator[Piece]:
     yield Piece("]}", 1.0)
 
 
-def _computing(scene: Scene, quantities: Iterable[Callable[[Scene], object]]) -> Iterator[Piece]:
+def _mass(scene: Scene) -> None:
+    """Run the sphere's average. A kept `mass` part does not show that the average itself is still kept."""
+    parts.mass(scene)
+
+
+def _computing(scene: _Fork, quantities: Iterable[Callable[[Scene], object]]) -> Iterator[Piece]:
     """Compute these quantities, and pause whenever the time slice runs out."""
     for quantity in quantities:
-        while not _finishes(scene, quantity):
+        while not scene.finishes(quantity):
             yield Piece()
         yield Piece()
-
-
-def _finishes(scene: Scene, quantity: Callable[[Scene], object]) -> bool:
-    try:
-        scene.get(quantity)
-    except Unfinished:
-        return False
-    return True
 
 
 def _with_shares(scene: Scene, records: Iterable[TokenRecord]) -> Iterator[tuple[list[TokenRecord], float]]:

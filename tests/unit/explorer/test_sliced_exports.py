@@ -6,7 +6,7 @@ import pytest
 from support.geometry import gaussian
 from unit.explorer.scenes import HEAD, change, exported, from_file, toy
 
-from tokenfields.explorer import bridge, parts
+from tokenfields.explorer import bridge, parts, quantities
 from tokenfields.explorer.exports import Export, write_report, write_table
 from tokenfields.explorer.report import token_table
 
@@ -37,6 +37,17 @@ def test_the_report(name):
 @pytest.mark.parametrize("name", SCENES)
 def test_the_table(name):
     assert written(SCENES[name](), write_table) == token_table(SCENES[name]())
+
+
+@pytest.mark.parametrize("write", [write_report, write_table])
+def test_a_part_that_was_kept_while_its_long_computation_went_to_other_settings(write):
+    scene = SCENES["toy"]()
+    before = scene.current
+    parts.compute(scene, ["fields", "mass", "loss"])
+    scene.current = before.changed({"beta": 3})
+    scene.get(quantities.pruned)
+    scene.current = before
+    assert written(scene, write) == written(SCENES["toy"](), write)
 
 
 def test_no_export_is_kept_once_it_is_done_cancelled_or_refused(monkeypatch):

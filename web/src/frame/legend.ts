@@ -4,6 +4,7 @@ import type { App } from "../app";
 import { element, fill, one } from "../dom/elements";
 import { CanvasPainter } from "../draw/canvas-painter";
 import { KEY_HEIGHT, type ViewKey, viewKeys } from "../figures/sphere/key";
+import { isGuided } from "../state/staging";
 
 /** A longer key shows only its first entries, which are those that the reader's settings have brought. */
 const MOST_AT_ONCE = 4;
@@ -47,7 +48,8 @@ export function bindLegend(app: App): void {
     },
     () => {
       const keys = viewKeys(app, app.staged().figures);
-      const isLong = keys.length > MOST_AT_ONCE;
+      // A step or a phrase has chosen its marks, and may speak of any of them.
+      const isLong = keys.length > MOST_AT_ONCE && !isGuided(store.settings);
       const listed = isLong && !isWhole ? keys.slice(0, MOST_AT_ONCE - 1) : keys;
       const words = [keys.length, ...listed.map(({ text }) => text)].join();
       const hadFocus = document.activeElement === more;
