@@ -61,7 +61,7 @@ def soak(vocab):
             link = tab.link()
             fresh = Explorable(tab.page.context, tab.address).load(link[link.index("#") :])
             assert fresh.report() == tab.report(), link
-            for view in ("globe", "map"):
+            for view in ("globe",) if vocab == "letters/wide" else ("globe", "map"):  # a slice has no map
                 assert np.array_equal(fresh.picture(view), tab.picture(view)), link
             fresh.page.close()
 

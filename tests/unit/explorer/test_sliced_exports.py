@@ -43,9 +43,10 @@ def test_the_table(name):
 def test_a_part_that_was_kept_while_its_long_computation_went_to_other_settings(write):
     scene = SCENES["toy"]()
     before = scene.current
-    parts.compute(scene, ["fields", "mass", "loss"])
+    exported(scene)
+    parts.compute(scene, ["mass"])
     scene.current = before.changed({"beta": 3})
-    scene.get(quantities.pruned)
+    scene.run(quantities.over_sphere)
     scene.current = before
     assert written(scene, write) == written(SCENES["toy"](), write)
 
