@@ -52,9 +52,10 @@ export function bindLegend(app: App): void {
       const isLong = keys.length > MOST_AT_ONCE && !isGuided(store.settings);
       const listed = isLong && !isWhole ? keys.slice(0, MOST_AT_ONCE - 1) : keys;
       const words = [keys.length, ...listed.map(({ text }) => text)].join();
+      if (words === shown) return;
       const hadFocus = document.activeElement === more;
       more.textContent = isWhole ? "fewer" : `${keys.length - listed.length} more`;
-      if (words !== shown) fill(list, ...listed.map(item), isLong && last);
+      fill(list, ...listed.map(item), isLong && last);
       if (hadFocus) more.focus({ preventScroll: true });
       shown = words;
     },
