@@ -23,7 +23,10 @@ TEXT = (
 
 
 def explained_text() -> StoredExplanation:
-    return explain(MODEL, TEXT, continue_by=8, revision=REVISION).stored
+    """Explain the text, with Sydney as Canberra's rival. It opens on a close call, as any other text does."""
+    stored = explain(MODEL, TEXT, continue_by=8, versus=" Sydney", at=4, revision=REVISION).stored
+    del stored["asked"]
+    return stored
 
 
 if __name__ == "__main__":

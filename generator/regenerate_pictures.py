@@ -94,11 +94,11 @@ def own_vocabulary(page: Page, file: Path) -> None:
 
 
 def explained_text(page: Page, file: Path) -> None:
-    page.set_viewport_size({"width": 1000, "height": 620})
-    open_link(page, "vocab=smollm2/text&at=4")
+    page.set_viewport_size({"width": 1280, "height": 720})
+    open_link(page, "vocab=smollm2/text&at=4&figures=globe,path")
     page.click("#passage [aria-selected]")
     page.evaluate("tokenfields.settled()")
-    photograph(page, file, "[data-name=globe]", "#passage h2", ".legend")
+    photograph(page, file, "[data-name=globe]", "[data-name=path]", "#passage h2", ".legend")
 
 
 def notebook(page: Page, file: Path) -> None:
@@ -120,6 +120,11 @@ def explain_table(_: Page, file: Path) -> None:
     terminal(file, "explaining.md")
 
 
+def path_figure(_: Page, file: Path) -> None:
+    terminal(Path("table.svg"), "paths.md")
+    file.write_bytes(Path("why.svg").read_bytes())
+
+
 def prune_report(_: Page, file: Path) -> None:
     Path("sample.txt").write_text("\n".join(topics.values()), encoding="utf-8")
     terminal(file, "pruning.md")
@@ -133,6 +138,7 @@ MAKERS: dict[str, Callable[[Page, Path], None]] = {
     "notebook.png": notebook,
     "pruning-curves.png": pruning_curves,
     "explain.svg": explain_table,
+    "path.svg": path_figure,
     "prune.svg": prune_report,
 }
 

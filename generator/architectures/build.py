@@ -86,6 +86,7 @@ _OVERRIDES: dict[str, Settings] = {
         "index_layers": [1],
         "layer_types": ["sliding_attention", "indexed_attention"],
     },
+    "lfm2": {"layer_types": ["conv", "full_attention"]},
     "lfm2_moe": {"layer_types": ["conv", "full_attention"]},
     "mimo_v2_flash": {"num_key_value_heads": 1},
     "ministral": {"head_dim": 16},

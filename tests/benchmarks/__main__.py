@@ -20,6 +20,7 @@ SUITES = (
     "soak",
     "models",
     "explaining",
+    "paths",
     "pruning",
 )
 

@@ -13,7 +13,7 @@ from tokenfields.explorer.files.library import BUNDLED_TEXT
 from tokenfields.formats.link import parse_link
 from tokenfields.formats.source import deflated
 from tokenfields.geometry.sphere import to_degrees
-from tokenfields.models.explaining.explain import explain_sequence
+from tokenfields.models.explaining.explain import Findings
 from tokenfields.notebook.explanation import Explanation
 
 BUNDLED = json.loads(BUNDLED_TEXT.read_bytes())["positions"]
@@ -116,12 +116,12 @@ def test_the_bundled_text_opens_on_a_close_call_between_words_which_its_link_spe
 def test_the_border_of_a_very_close_call_is_drawn_where_its_angle_says(tab):
     head, angle = random_head(), 3e-4
     passage = passage_of(head, 1)
-    first, state = explain_sequence(passage).positions[0], passage.hidden[0]
+    first, state = Findings(passage).positions[0], passage.reading.hidden[0]
     gap = np.subtract(*affine(head)[0][[first["winner"], first["rival"]]])
     gap /= np.linalg.norm(gap)
     on_border = state - (state @ gap) * gap
-    passage.hidden[0] = on_border + np.tan(np.radians(angle)) * np.linalg.norm(on_border) * gap
-    tab.follow(explain_sequence(passage).positions[0]["link"])
+    passage.reading.hidden[0] = on_border + np.tan(np.radians(angle)) * np.linalg.norm(on_border) * gap
+    tab.follow(Findings(passage).positions[0]["link"])
     picture, (_, radius) = tab.picture("globe"), tab.disc("globe")
     length = radius * tab.settings()["zoom"] * np.radians(angle)
     assert length > 0.28 * radius
@@ -156,7 +156,7 @@ def test_the_line_is_labelled_with_its_angle(tab, link):
 def test_a_chat_reads_as_text_and_each_token_of_a_split_character_can_be_chosen(tab):
     labels = ["<|im_start|>", "user", "\n", "Hi", " <0xF0><0x9F>", "<0x98>", "<0x80>", "\n", "you"]
     labels += ["<|im_end|>", "\n", "<|im_start|>", "assistant", "\n", "Yes"]
-    found = explain_sequence(spelling(labels))
+    found = Findings(spelling(labels))
     page = tab.follow(f"#v=1&vocab=text&data={deflated(found.stored)}").page
     assert page.locator("#passage-strip .role").all_text_contents() == ["user", "assistant"]
     assert page.locator("#passage-strip .words").all_text_contents() == [
@@ -234,7 +234,7 @@ def test_a_page_of_its_own_opens_on_the_text_before_python_and_gives_the_same_li
     def label(token):
         return HOSTILE if token % 7 == 0 else f" t{token}"
 
-    result = Explanation(explain_sequence(passage_of(random_head("biased"), 200, label=label, given=190)))
+    result = Explanation(passage_of(random_head("biased"), 200, label=label, given=190, layers=30))
     page = result.save(tmp_path / "text.html")
     assert page.stat().st_size - site.stat().st_size < 1e6
 

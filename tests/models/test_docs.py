@@ -30,6 +30,7 @@ def write_inputs():
         for name, text in list(topics.items())[:8]
     ]
     Path("chats.jsonl").write_text("\n".join(map(json.dumps, chats)))
+    Path("prompts.jsonl").write_text('{"text": "The capital of France is", "versus": " Rome"}\n"Hello"\n')
     trained = tokenizers.ByteLevelBPETokenizer()
     trained.train_from_iterator([TEXT], vocab_size=1500, special_tokens=[END], show_progress=False)
     trained.save("tokenizer.json")
@@ -55,6 +56,16 @@ def test_examples(page, command):
         assert "Every proof holds: 1,500 reachable" in command("verify", "from-python").out
     if page == "pruning.md":
         assert len(transformers.AutoTokenizer.from_pretrained("smaller")) == 300
+    if page == "paths.md":
+        assert (names["strongest"].part, names["strongest"].layer) == ("attention", 9)
+        steps = (
+            names["tokenfields"]
+            .explain(names["model"], names["text"], versus=" John")
+            .positions[-1]
+            .path.steps
+        )
+        figures = names["strongest"].push[0], -steps[-1].push[0], sum(step.push[0] for step in steps)
+        assert [f"{figure:.2f}" in read(page) for figure in figures] == [True] * 3
     if page == "explaining.md":
         named = "".join(re.findall(r"(?m)^\| (`.*?) \|", read(page)))
         assert set(re.findall(r"`(\w+)`", named)) == {*names["result"].positions[0], "point"}

@@ -125,7 +125,7 @@ def assert_runs(folder, model):
 
 
 def assert_continues_as_generate(opened, model):
-    ids, states = opened.continue_greedily(IDS[0].tolist(), 3)
+    ids, states, _ = opened.continue_greedily(IDS[0].tolist(), 3)
     options = {"attention_mask": torch.ones_like(IDS), "max_new_tokens": 3, "do_sample": False}
     options["use_cache"] = model.config.model_type not in ("blt", "xlstm", "bart")  # Their caches fail.
     assert ids.tolist() == model.generate(IDS, **options)[0].tolist()

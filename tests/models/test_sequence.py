@@ -13,7 +13,8 @@ from support.pieces import train_sentencepiece
 from support.tiny_models import build, edit_config
 
 from tokenfields import TokenfieldsError, explain, open_model
-from tokenfields.models.explaining.sequence import read_sequence
+from tokenfields.models.explaining.request import Request
+from tokenfields.models.explaining.sequence import Reader
 
 __all__ = ["hub"]
 
@@ -34,11 +35,11 @@ def tokenizer():
 
 
 def read(source, text, chat=False, continue_by=0, **opening):
-    return read_sequence(open_model(source, **opening), text, chat, continue_by)
+    return Reader(open_model(source, **opening)).read(Request(text, chat, continue_by))
 
 
 def pieces(sequence):
-    return tuple(map(sequence.label, sequence.ids.tolist()))
+    return tuple(map(sequence.label, sequence.reading.ids.tolist()))
 
 
 def tiny(kind="llama", **changes):
@@ -53,8 +54,10 @@ def saved(folder, model, tokenizer):
 
 @torch.no_grad()
 def assert_states_are_the_models(sequence, model, tolerance=1e-3):
-    expected = model(input_ids=torch.tensor(sequence.ids)[None]).logits[0].double().log_softmax(-1)
-    np.testing.assert_allclose(sequence.model.head.log_probs(sequence.hidden), expected, atol=tolerance)
+    expected = model(input_ids=torch.tensor(sequence.reading.ids)[None]).logits[0].double().log_softmax(-1)
+    np.testing.assert_allclose(
+        sequence.model.head.log_probs(sequence.reading.hidden), expected, atol=tolerance
+    )
 
 
 def generated(model, ids, count):
@@ -72,8 +75,8 @@ def test_the_tokens_and_states_are_the_models(tmp_path, tokenizer, kind, place, 
         sequence = read(model, TEXT, tokenizer=tokenizer, continue_by=more)
     else:
         sequence = read(saved(tmp_path, model, tokenizer), TEXT, continue_by=more)
-    assert sequence.ids.tolist() == (generated(model, ids, more) if more else ids)
-    assert (sequence.given, sequence.hidden.dtype) == (len(ids), np.float64)
+    assert sequence.reading.ids.tolist() == (generated(model, ids, more) if more else ids)
+    assert (sequence.given, sequence.reading.hidden.dtype) == (len(ids), np.float64)
     assert_states_are_the_models(sequence, model)
 
 
@@ -84,7 +87,7 @@ def test_a_tuned_and_compiled_model_in_training(tokenizer):
     model = peft.get_peft_model(tiny(), settings).train()
     sequences = [read(torch.compile(model), TEXT, tokenizer=tokenizer, continue_by=n) for n in (0, 5)]
     assert all(module.training for module in model.modules())
-    assert sequences[1].ids.tolist() == generated(model.eval(), sequences[0].ids.tolist(), 5)
+    assert sequences[1].reading.ids.tolist() == generated(model.eval(), sequences[0].reading.ids.tolist(), 5)
     for sequence in sequences:
         assert_states_are_the_models(sequence, model)
 
@@ -125,7 +128,7 @@ def test_drafted_tokens_that_were_rejected_leave_no_trace_in_the_states(tokenize
     model.generation_config.prompt_lookup_num_tokens = 3
     for text in ("a bad a cafe a", "a bad faded a bad", TEXT):
         sequence = read(model, text, tokenizer=tokenizer, continue_by=12)
-        assert sequence.ids.tolist() == generated(model, tokenizer(text)["input_ids"], 12)
+        assert sequence.reading.ids.tolist() == generated(model, tokenizer(text)["input_ids"], 12)
         assert_states_are_the_models(sequence, model)
 
 
@@ -134,7 +137,7 @@ def test_a_stop_string_ends_the_continuation(tokenizer):
     free = generated(model, ids, 30)
     stop = next(at for at in range(len(ids), len(free)) if tokenizer.decode(free[at]).isalnum())
     model.generation_config.stop_strings = [tokenizer.decode(free[stop])]
-    assert read(model, TEXT, tokenizer=tokenizer, continue_by=30).ids.tolist() == free[: stop + 1]
+    assert read(model, TEXT, tokenizer=tokenizer, continue_by=30).reading.ids.tolist() == free[: stop + 1]
 
 
 @pytest.mark.parametrize("place", ["memory", "folder"])
@@ -143,8 +146,8 @@ def test_an_end_token_is_the_last(tmp_path, tokenizer, place):
     model.generation_config.eos_token_id = [2, generated(model, ids, 3)[-1]]
     source = model if place == "memory" else saved(tmp_path, model, tokenizer)
     sequence = read(source, TEXT, tokenizer=tokenizer, continue_by=20)
-    assert sequence.ids.tolist() == generated(model, ids, 20)
-    assert len(sequence.hidden) == len(pieces(sequence)) == len(ids) + 3
+    assert sequence.reading.ids.tolist() == generated(model, ids, 20)
+    assert len(sequence.reading.hidden) == len(pieces(sequence)) == len(ids) + 3
 
 
 @pytest.mark.parametrize("place", ["memory", "folder"])
@@ -159,8 +162,10 @@ def test_where_bfloat16_logits_tie_the_model_writes_what_generate_does(tmp_path,
     with model.model.norm.register_forward_pre_hook(lambda _, given: caught.append(given[0][0, -1])):
         expected = generated(model, tokenizer(TEXT)["input_ids"], 20)
     sequence = read(source, TEXT, continue_by=20)
-    assert sequence.ids.tolist() == expected
-    np.testing.assert_array_equal(sequence.hidden[sequence.given - 1 : -1], torch.stack(caught).double())
+    assert sequence.reading.ids.tolist() == expected
+    np.testing.assert_array_equal(
+        sequence.reading.hidden[sequence.given - 1 : -1], torch.stack(caught).double()
+    )
     with pytest.warns(UserWarning, match="rounded to its dtype"):
         explain(source, TEXT, continue_by=20)
 
@@ -187,7 +192,9 @@ def test_sentencepiece_keeps_its_spaces(tmp_path):
     tiny().save_pretrained(tmp_path)
     theirs = train_sentencepiece(tmp_path, 300)
     sequence = read(tmp_path, "a bad cafe é")
-    assert sequence.ids.tolist()[-len(theirs.encode("a bad cafe é")) :] == theirs.encode("a bad cafe é")
+    assert sequence.reading.ids.tolist()[-len(theirs.encode("a bad cafe é")) :] == theirs.encode(
+        "a bad cafe é"
+    )
     assert "".join(pieces(sequence)).removeprefix("<s>") == " a bad cafe <0xC3><0xA9>"
     assert list(map(sequence.label, range(ROWS))) == open_model(tmp_path).tokens.labels
 
@@ -219,14 +226,14 @@ def test_a_model_in_memory_finds_its_tokenizer(tmp_path, tokenizer, kind):
     with pytest.raises(TokenfieldsError, match="has no tokenizer"):
         read(tmp_path, TEXT)
     tokenizer.save_pretrained(tmp_path)
-    assert read(model, TEXT).ids.tolist() == tokenizer(TEXT)["input_ids"]
+    assert read(model, TEXT).reading.ids.tolist() == tokenizer(TEXT)["input_ids"]
 
 
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
         ("", {}, "empty"),
-        (["a"], {}, "of the type list"),
+        (b"a", {}, "of the type bytes"),
         pytest.param("a" * 10**6, {}, "1,000,000 characters.*2,048 tokens", id="huge"),
         ("a", {"continue_by": -1}, "continue_by must be a whole number"),
         ("a", {"continue_by": 1.5}, "continue_by must be a whole number"),
@@ -249,7 +256,7 @@ def test_a_long_text_is_refused_before_any_weights_are_fetched(hub, tokenizer, c
     ):
         read("org/model", "!" * (limit - 2), continue_by=2)
     assert hub.weight_bytes() == 8 + int.from_bytes((folder / "model.safetensors").read_bytes()[:8], "little")
-    assert len(read("org/model", "!" * (limit - 2), continue_by=1).hidden) == limit
+    assert len(read("org/model", "!" * (limit - 2), continue_by=1).reading.hidden) == limit
 
 
 def test_a_model_that_cannot_be_run_is_an_error(tmp_path, tokenizer):
@@ -274,15 +281,19 @@ def test_a_real_model_by_name_and_in_memory():
     model = transformers.AutoModelForCausalLM.from_pretrained(name)
     sequence = read(name, text, continue_by=5)
     assert "".join(pieces(sequence)[: sequence.given]) == text
-    assert sequence.ids.tolist() == generated(model, sequence.ids[: sequence.given].tolist(), 5)
+    assert sequence.reading.ids.tolist() == generated(
+        model, sequence.reading.ids[: sequence.given].tolist(), 5
+    )
     assert_states_are_the_models(sequence, model)
     halved = read(model.bfloat16(), text, continue_by=5)
     assert halved.model.name == sequence.model.name == name
-    assert halved.ids.tolist() == generated(model, sequence.ids[: sequence.given].tolist(), 5)
+    assert halved.reading.ids.tolist() == generated(model, sequence.reading.ids[: sequence.given].tolist(), 5)
 
 
 def test_a_real_chat_model_in_bfloat16_writes_what_generate_does():
     name = "HuggingFaceTB/SmolLM2-135M-Instruct"
     sequence = read(name, "Why is the sky blue?", chat=True, continue_by=14, dtype="bfloat16")
     model = transformers.AutoModelForCausalLM.from_pretrained(name, dtype="bfloat16")
-    assert sequence.ids.tolist() == generated(model, sequence.ids[: sequence.given].tolist(), 14)
+    assert sequence.reading.ids.tolist() == generated(
+        model, sequence.reading.ids[: sequence.given].tolist(), 14
+    )

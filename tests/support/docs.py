@@ -12,7 +12,15 @@ SETTING_UP = ("make", "pip", "source")
 
 #: The pages whose examples need no model, and those whose examples tests/models runs.
 WITHOUT_MODELS = ["api.md", "file-formats.md", "install.md", "links.md", "own-data.md", "deploying.md"]
-WITH_MODELS = ["real-models.md", "models.md", "calibration.md", "pruning.md", "explaining.md", "../README.md"]
+WITH_MODELS = [
+    "real-models.md",
+    "models.md",
+    "calibration.md",
+    "pruning.md",
+    "explaining.md",
+    "paths.md",
+    "../README.md",
+]
 
 
 def read(page):

@@ -5,9 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from tokenfields import open_model
+from tokenfields.formats.paths import steps_of
 from tokenfields.head.head import Head
-from tokenfields.models.explaining.explain import explain_sequence
+from tokenfields.models.explaining.explain import Findings
 from tokenfields.models.explaining.sequence import TokenSequence
+from tokenfields.positions.choices import Reading
+from tokenfields.positions.paths import Stream
 
 KINDS = {
     "plain": {"norm": "rmsnorm"},
@@ -26,22 +29,29 @@ def random_head(kind="plain", rows=600, dimension=12, seed=0):
     return Head(weight, gain=random.uniform(0.5, 1.5, dimension), **options)
 
 
-def passage_of(head, count=5, seed=0, label=lambda token: f" t{token}", given=None, name="maker/model"):
+def passage_of(
+    head, count=5, seed=0, label=lambda token: f" t{token}", given=None, name="maker/model", layers=0, **asked
+):
+    """With `layers`, the states are the ends of random walks."""
     random = np.random.default_rng(seed + 100)
     ids, hidden = random.integers(head.rows, size=count), random.normal(size=(count, head.dimension))
+    steps = steps_of(["am"] * layers)[:-1]
+    walk = (random.normal(size=(len(steps), *hidden.shape)) / len(steps) ** 0.5).cumsum(axis=0)
+    walk += np.linspace(0, 1, len(steps))[:, None, None] * (hidden - walk[-1])
     model = open_model(head)
     model.name = name
-    return TokenSequence(model, ids, hidden, given or count, label)
+    reading = Reading(ids, hidden, Stream(steps, [*walk[:-1], hidden]) if layers else None)
+    return TokenSequence(model, reading, given or count, label, **asked)
 
 
 def spelling(labels, **changes):
     """A passage of exactly these tokens."""
     passage = passage_of(random_head(), len(labels), label=lambda id: labels[id] if id < len(labels) else "t")
-    return replace(passage, ids=np.arange(len(labels)), **changes)
+    return replace(passage, reading=passage.reading._replace(ids=np.arange(len(labels))), **changes)
 
 
 def explained(kind="plain", **options):
-    return explain_sequence(passage_of(random_head(kind), **options))
+    return Findings(passage_of(random_head(kind), **options))
 
 
 def normed(head, hidden):
@@ -82,6 +92,11 @@ def assert_positions_are_right(positions, rows, constant, cap, states, ids, tole
         angle = np.inf if position["rival"] is None else position["flip_angle_deg"]
         found = [position["probability"], position["margin"], angle]
         np.testing.assert_allclose(found, [chances.max(), first - second, turns.min()], tolerance, tolerance)
+        likeliest = np.argsort(-(rows @ state + constant), kind="stable")[:5]
+        assert [each["id"] for each in position["top"]] == likeliest.tolist()
+        np.testing.assert_allclose(
+            [each["probability"] for each in position["top"]], chances[likeliest], tolerance
+        )
         if at + 1 < len(ids):
             np.testing.assert_allclose(position["next_probability"], chances[ids[at + 1]], tolerance)
     assert positions[-1]["next_probability"] is None

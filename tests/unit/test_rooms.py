@@ -22,6 +22,7 @@ ROOMS = [
         "head",
         "tables",
         "formats",
+        "positions",
         "letters",
         "explorer",
         "output",

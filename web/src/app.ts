@@ -32,14 +32,20 @@ export interface App {
   onField?(token: number): boolean;
 }
 
+export const isWide = (): boolean => document.documentElement.dataset.layout === "wide";
+
 export function stagedBy(config: Config, store: Store, library: Library): App["staged"] {
-  let last: { settings: unknown; entries: unknown; text: string; staged: Staging } | undefined;
+  let last:
+    | { settings: unknown; entries: unknown; hasRoom: boolean; text: string; staged: Staging }
+    | undefined;
   return () => {
-    const [{ settings, offer }, { entries }] = [store, library];
-    if (last?.settings !== settings || last.entries !== entries) {
+    const [{ settings, offer }, { entries }, hasRoom] = [store, library, isWide()];
+    if (last?.settings !== settings || last.entries !== entries || last.hasRoom !== hasRoom) {
       const made = staging(config, offer, settings, library.usual(settings));
+      // The path is two plots already.
+      if (!hasRoom && made.figures.includes("path")) made.figures = ["path"];
       const text = JSON.stringify(made, (key, value) => (key === "evidence" ? undefined : value));
-      last = { settings, entries, text, staged: last?.text === text ? last.staged : made };
+      last = { settings, entries, hasRoom, text, staged: last?.text === text ? last.staged : made };
     }
     return last.staged;
   };

@@ -8,6 +8,7 @@ import { lossChart } from "./figures/charts/loss-chart";
 import { trainingChart } from "./figures/charts/training-chart";
 import { mount } from "./figures/figure";
 import { hullFigure } from "./figures/hull/hull";
+import { bindPath, pathFigure } from "./figures/path/path";
 import { handleGestures } from "./figures/sphere/gestures";
 import { Sphere } from "./figures/sphere/sphere";
 import { bindAppearance } from "./frame/appearance";
@@ -53,9 +54,11 @@ export function assemble(app: App): Sphere[] {
     lengths: lengthsChart(app, one("[data-figure=lengths]")),
     hull: hullFigure(app, one("[data-figure=hull]")),
     loss: lossChart(app, one("[data-figure=loss]")),
+    path: pathFigure(app, one("[data-figure=path]")),
     training: trainingChart(app, one("[data-figure=training]")),
     ...modelFigures(app),
   };
+  bindPath(app, figures.path);
   for (const figure of Object.values(figures)) mount(app, figure);
   for (const sphere of [globe, map]) handleGestures(sphere);
 

@@ -1,5 +1,7 @@
 // What Python gives the page. Do not edit: change the Python, and run `make declarations`.
 
+export type Against = "first" | "second";
+
 /** What each operation of `explorer/bridge.py` answers. */
 export interface Answers {
   parts: PartsAnswer;
@@ -172,7 +174,7 @@ export interface FieldsPart {
   former: Outline | null;
 }
 
-export type FigureName = "globe" | "map" | "chart" | "lengths" | "hull" | "loss";
+export type FigureName = "globe" | "map" | "chart" | "lengths" | "hull" | "loss" | "path";
 
 export interface FlipHistogram {
   states: number;
@@ -246,6 +248,16 @@ export interface KeptFacts {
   kl: number | null;
 }
 
+export type LayerPart = "embedding" | "attention" | "mlp" | "block" | "bias";
+
+/** The pushes of its steps add up to the winner's lead over each rival. */
+export interface LayerPath {
+  /** The ids of the winner and its two rivals, and their texts. */
+  tokens: number[];
+  labels: string[];
+  steps: PathStep[];
+}
+
 export interface LetterConfig {
   alphabet: string;
   /** In characters. */
@@ -266,6 +278,12 @@ export interface LibraryEntry {
   model?: string;
   /** What choosing it sets. Unlike `defaults`, links spell these out. */
   opening?: Partial<Settings>;
+}
+
+export interface LikelyToken {
+  id: number;
+  token: string;
+  probability: number;
 }
 
 /** What needs hidden states is None without them, and `left_out` says why. */
@@ -442,6 +460,26 @@ export interface PassagePart {
   close_calls: number[];
 }
 
+export interface PathStep {
+  part: LayerPart;
+  layer: number | null;
+  /** What the step adds to the winner's lead over each rival, in logits before any soft cap. */
+  push: number[];
+}
+
+/** A position's path through the layers, as it is shown. */
+export interface PathView {
+  /** The names and the colours of the winner and its two rivals. */
+  names: string[];
+  colours: number[];
+  steps: PathStep[];
+  /** Each step in words. */
+  titles: string[];
+  /** For each rival: the winner's lead, and a sentence on the step that did most for it. */
+  leads: number[];
+  answers: string[];
+}
+
 /** Longitude and latitude, in degrees. */
 export type Place = [number, number];
 
@@ -473,6 +511,9 @@ export interface Position {
   margin?: number | null;
   winner_token?: string;
   rival_token?: string | null;
+  /** The five likeliest tokens, and the path through the layers, if the model has one residual stream. */
+  top?: LikelyToken[];
+  path?: LayerPath | null;
   /** A link to this position, which only `explain` gives. */
   link?: string;
 }
@@ -491,6 +532,10 @@ export interface PositionPart {
   flip: FlipLine | null;
   /** If some fields are not stored, the angle from the state within which all are. */
   reach: number | null;
+  /** The names and the probabilities of the likeliest tokens. */
+  top_names: string[];
+  top_probabilities: number[];
+  path: PathView | null;
   /** A link to this position alone, which opens on any copy of the page. */
   link: string;
 }
@@ -625,6 +670,7 @@ export interface Settings {
   zoom: number;
   axis: AreaAxis;
   tint: Tint;
+  against: Against;
   bare: boolean;
   section: Section;
   step: number;
@@ -720,7 +766,8 @@ export interface Statistics extends Census {
 
 /**
  * It takes a stored vocabulary's place in links, saved pages and reports. Format 2 adds `message` and
- * `after`. A text without them is written as format 1, which older pages open.
+ * `after`, and format 3 adds paths. A text is written in the lowest format that holds it, so that older pages
+ * open it if they can.
  */
 export interface StoredExplanation {
   explanation: number;
@@ -735,6 +782,9 @@ export interface StoredExplanation {
   written?: number;
   /** In a chat: the first token of the user's message, and the one after its last. */
   message?: number[];
+  /** With paths: each layer's steps by their initials, and the position that was asked about, if one was. */
+  layers?: string[];
+  asked?: number;
   /** In a link: its position's number, the text just before its token, and the token that follows. */
   start?: number;
   before?: string;
@@ -743,6 +793,13 @@ export interface StoredExplanation {
   after?: string;
   /** The address of a hosted page, for the positions' links. */
   address?: string;
+}
+
+/** The two rivals, and a column of pushes for each. The text's `layers` name the steps. */
+export interface StoredPath {
+  ids: number[];
+  labels: string[];
+  pushes: number[][];
 }
 
 /** The state after one token. Its rows go from the likeliest down, so the first is the winner's. */
@@ -771,6 +828,7 @@ export interface StoredPosition {
   rest: number[];
   /** If some fields are left out, the angle from the state, in degrees, within which none is. */
   reach?: number;
+  path?: StoredPath;
 }
 
 /**

@@ -2,7 +2,7 @@
 
 import json
 import sys
-import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -20,11 +20,25 @@ def explain(
     text: Annotated[
         str | None, Argument(metavar="[TEXT]", help="The text. With - or none, standard input is read.")
     ] = None,
-    file: Annotated[Path | None, option("FILE", "Read the text from this file.", "--file", "-f")] = None,
+    versus: Annotated[
+        list[str] | None, option("TOKEN", "A rival for the path, such as ' John'. Give one or two.")
+    ] = None,
+    at: Annotated[int | None, option("N", "The position of the path. Default: the last.")] = None,
+    file: Annotated[
+        Path | None, option("FILE", "Read the text from this file, or many from a .jsonl.", "--file", "-f")
+    ] = None,
     chat: Annotated[bool, option(None, "Send the text as a user's message in a chat.", "--chat")] = False,
     continue_by: Annotated[int, option("N", "Let the model add up to N greedy tokens.", "--continue")] = 0,
-    out: Annotated[Path | None, option("FILE.html", "Write a page of the text.", "--out", "-o")] = None,
-    as_json: Annotated[bool, option(None, "Print JSON, with a link for each position.", "--json")] = False,
+    out: Annotated[
+        Path | None, option("FILE", "Write a page (.html), the path (.svg) or .json.", "--out", "-o")
+    ] = None,
+    as_json: Annotated[
+        bool, option(None, "Print JSON, or for a .jsonl a line of it for each.", "--json")
+    ] = False,
+    links: Annotated[
+        bool | None,
+        option(None, "Make links. Default: with --url, or in one text's JSON.", "--links/--no-links"),
+    ] = None,
     url: Annotated[str | None, option("ADDRESS", "A hosted copy of the page, to start each link.")] = None,
     *,
     loading: Loading,
@@ -35,32 +49,43 @@ def explain(
     The text and its continuation can have 2,048 tokens, or as many as the model's context if that is less.
     """
     from tokenfields.cli.positions_table import print_positions
-    from tokenfields.notebook import explanation
+    from tokenfields.cli.prompts import explain_lines
+    from tokenfields.models.explaining.records import JSON_LINES
+    from tokenfields.models.explaining.request import Request
+    from tokenfields.notebook.explanation import Explainer, checked_destination
 
+    if text is not None and file is not None:
+        raise TokenfieldsError(f"Give the text or --file, not both. The text is “{excerpt(text)}”.")
+    usual, explainer = (
+        Request("a", chat, continue_by, versus, at),
+        Explainer(model, url, given(loading, by_hand)),
+    )
+    if file is not None and file.suffix.lower() in JSON_LINES:
+        if out is not None:
+            raise TokenfieldsError(
+                "--out writes one text. For many, use --json, and send its lines to a file."
+            )
+        return explain_lines(explainer, file, usual, as_json, url is not None if links is None else links)
     if out is not None:
-        explanation.checked_destination(out)
-    with warnings.catch_warnings():  # The notes are printed below, with their options spelt as flags.
-        warnings.filterwarnings("ignore", category=UserWarning, module=__name__)
-        text, opening = _text(text, file), given(loading, by_hand)
-        result = explanation.explain(model, text, chat=chat, continue_by=continue_by, url=url, **opening)
+        checked_destination(out)
+    result = explainer.explain(replace(usual, text=_text(text, file)), with_progress=True)
     for note in result.notes:
         print(terminal_safe(worded(note, as_flag)), file=sys.stderr)
     if as_json:
-        emit(json.dumps(result.as_json()) + "\n")
+        emit(json.dumps(result.as_json(links is not False)) + "\n")
     else:
         with terminal() as console:
-            print_positions(result, console, with_links=url is not None)
+            print_positions(result, console, with_links=url is not None if links is None else links)
     if out is not None:
         size = result.save(out).stat().st_size
-        print(terminal_safe(f"Wrote {out} ({size / 1e6:.1f} MB)."), file=sys.stderr)
+        shown = f"{size / 1e6:.1f} MB" if size >= 1e5 else f"{size / 1e3:.0f} kB"
+        print(terminal_safe(f"Wrote {out} ({shown})."), file=sys.stderr)
 
 
 def _text(text: str | None, file: Path | None) -> str:
     """Read the text. A file's line ends become plain newlines, and the one that closes it is dropped."""
-    from tokenfields.models.explaining.sequence import MOST_CHARACTERS, MOST_TOKENS
+    from tokenfields.models.explaining.request import MOST_CHARACTERS, MOST_TOKENS
 
-    if text is not None and file is not None:
-        raise TokenfieldsError(f"Give the text or --file, not both. The text is “{excerpt(text)}”.")
     if text not in (None, "-"):
         return text
     if file is None and text is None and (sys.stdin is None or sys.stdin.isatty()):

@@ -10,6 +10,7 @@ import numpy as np
 
 from tokenfields import versions
 from tokenfields.errors import TokenfieldsError
+from tokenfields.formats.paths import StoredPath, steps_of
 from tokenfields.geometry.arrays import Floats
 
 
@@ -36,12 +37,14 @@ class StoredPosition(TypedDict):
     rest: list[float]
     #: If some fields are left out, the angle from the state, in degrees, within which none is.
     reach: NotRequired[float]
+    path: NotRequired[StoredPath]
 
 
 class StoredExplanation(TypedDict):
     """It takes a stored vocabulary's place in links, saved pages and reports.
 
-    Format 2 adds `message` and `after`. A text without them is written as format 1, which older pages open.
+    Format 2 adds `message` and `after`, and format 3 adds paths. A text is written in the lowest format that
+    holds it, so that older pages open it if they can.
     """
 
     explanation: int
@@ -56,6 +59,9 @@ class StoredExplanation(TypedDict):
     written: NotRequired[int]
     #: In a chat: the first token of the user's message, and the one after its last.
     message: NotRequired[list[int]]
+    #: With paths: each layer's steps by their initials, and the position that was asked about, if one was.
+    layers: NotRequired[list[str]]
+    asked: NotRequired[int]
     #: In a link: its position's number, the text just before its token, and the token that follows.
     start: NotRequired[int]
     before: NotRequired[str]
@@ -64,6 +70,12 @@ class StoredExplanation(TypedDict):
     after: NotRequired[str]
     #: The address of a hosted page, for the positions' links.
     address: NotRequired[str]
+
+
+def versioned(text: StoredExplanation) -> StoredExplanation:
+    """Give a text the lowest format that holds all of it."""
+    keys = text.keys()
+    return text | {"explanation": 3 if "layers" in keys else 2 if keys & {"message", "after"} else 1}
 
 
 def labels_of(text: StoredExplanation) -> list[str]:
@@ -82,7 +94,7 @@ def slice_rows(position: StoredPosition) -> tuple[Floats, Floats]:
 
 def checked_explanation(document: dict[str, Any]) -> StoredExplanation:
     """Check an explained text that has been parsed from JSON, and may be damaged."""
-    if document["explanation"] != 1 or document["explanation"] is True:
+    if document["explanation"] not in (1, 2) or document["explanation"] is True:
         versions.check_version("The stored explanation", document["explanation"], versions.EXPLANATION)
     try:
         positions = document["positions"]
@@ -90,6 +102,10 @@ def checked_explanation(document: dict[str, Any]) -> StoredExplanation:
         _require(*(0 < value < 1e30 for value in (document["beta"], document.get("cap", 1))))
         _require(_all(int, [document["size"], document["dimension"], document.get("start", 0)]))
         _require(_all(int, [document.get("written", 0)]))
+        layers, asked = document.get("layers", []), document.get("asked", 0)
+        _require(_all(str, layers), _all(int, [asked]), 0 <= asked < len(positions))
+        count, paths = len(steps_of(layers)), [each["path"] for each in positions if "path" in each]
+        _require(len(paths) == len(positions) * ("layers" in document), *(_is_whole(p, count) for p in paths))
         message = document.get("message", [0, 0])
         _require(_all(int, message), len(message) == 2 and 0 <= message[0] <= message[1] <= len(positions))
         texts = (document.get(key, "") for key in ("before", "following", "after", "address"))
@@ -108,12 +124,26 @@ def _is_sound(position: dict[str, Any], size: int) -> bool:
         and len(rows) in (3, 4)
         and 0 < len(ids) <= size
         and all(len(column) == len(ids) for column in (labels, *rows))
-        and all(_all((int, float), values) and all(abs(v) < 1e30 for v in values) for values in numbers)
+        and all(map(_are_numbers, numbers))
         and _all(int, [position["id"], *ids, *flip[:1]])
         and _all(str, labels)
         and isinstance(position["token"], str)
         and (not flip or 0 < flip[0] < len(ids))
     )
+
+
+def _is_whole(path: dict[str, Any], steps: int) -> bool:
+    ids, labels, pushes = (path[key] for key in ("ids", "labels", "pushes"))
+    return (
+        len(ids) == len(labels) == len(pushes) == 2
+        and _all(int, ids)
+        and _all(str, labels)
+        and all(_are_numbers(column) and len(column) == steps for column in pushes)
+    )
+
+
+def _are_numbers(values: Any) -> bool:
+    return _all((int, float), values) and all(abs(value) < 1e30 for value in values)
 
 
 def _all(kind: type | tuple[type, ...], values: object) -> bool:

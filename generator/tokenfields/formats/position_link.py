@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from tokenfields import versions
 from tokenfields.formats.characters import rest_of_character, whole_characters
-from tokenfields.formats.explanation import StoredExplanation, StoredPosition, labels_of, slice_rows
+from tokenfields.formats.explanation import StoredExplanation, StoredPosition, slice_rows, versioned
 from tokenfields.formats.link import write_link
+from tokenfields.formats.paths import LINK_DECIMALS, with_decimals
 from tokenfields.formats.settings import SCHEMA
 from tokenfields.formats.source import deflated
 from tokenfields.geometry.arrays import Floats, Ints
@@ -24,6 +24,8 @@ LONGEST_LINK = 1900
 _ROOM = 100
 #: The `vocab` of such a link. It tells the page what to lay out before Python has read the rest.
 LINKED_TEXT = "text"
+#: The figures on which a text with paths opens.
+WITH_PATH = "globe,path"
 #: Significant digits of the stored numbers, and of those that only place a far border in a crowded link.
 DIGITS, _FEWER_DIGITS = 7, 5
 _LIKELIEST = 8
@@ -116,12 +118,20 @@ def with_nearest(position: StoredPosition, fields: Ints, count: int, cap: float 
     return smaller | {"reach": min(reach, position.get("reach", 180))}
 
 
-def position_link(explanation: StoredExplanation, at: int, fields: Ints) -> str:
-    """Write a link of at most `LONGEST_LINK` characters. `fields` lists the rows that have a field."""
-    address, positions = explanation.get("address", ""), explanation["positions"]
-    settings = {"vocab": LINKED_TEXT, **framing(positions[at : at + 1]), "zoom": zoom_for(positions[at])}
-    for position, context in _ever_smaller(positions[at], fields, explanation.get("cap")):
-        link = address + write_link(settings | {"data": deflated(_alone(explanation, at, position, context))})
+def position_link(
+    explanation: StoredExplanation, labels: list[str], at: int, whole: StoredPosition, fields: Ints
+) -> str:
+    """Write a link of at most `LONGEST_LINK` characters to one position, `whole`.
+
+    `labels` are as `labels_of` lists them, so the text's other positions need not have been cut. `fields`
+    lists the rows that have a field.
+    """
+    address = explanation.get("address", "")
+    settings = {"vocab": LINKED_TEXT, **framing([whole]), "zoom": zoom_for(whole)}
+    for position, context in _ever_smaller(whole, fields, explanation.get("cap")):
+        figures = {"figures": WITH_PATH} if "path" in position else {}
+        data = deflated(_alone(explanation, labels, at, position, context))
+        link = address + write_link(settings | figures | {"data": data})
         if len(link) + (0 if address else _ROOM) <= LONGEST_LINK:
             break
     return link
@@ -130,14 +140,29 @@ def position_link(explanation: StoredExplanation, at: int, fields: Ints) -> str:
 def _ever_smaller(
     position: StoredPosition, fields: Ints, cap: float | None
 ) -> Iterator[tuple[StoredPosition, int]]:
-    """Yield ever smaller versions, each with how many characters of context to keep. Fields go last."""
+    """Yield ever smaller versions, each with how many characters of context to keep.
+
+    Text and digits go first, and then the far fields. The path goes only if it leaves no room for any.
+    """
+    if "path" in position:
+        path = with_decimals(position["path"], LINK_DECIMALS)
+        short = position | {"path": path | {"labels": [_start_of(label) for label in path["labels"]]}}
+        yield from _with_fewer_rows(short, fields, cap)
+        position = position.copy()
+        del position["path"]
+    yield from _with_fewer_rows(position, fields, cap)
+    yield _terse(with_rows(position, np.array([0, *position["flip"][:1]], np.intp), cap)) | {"reach": 0}, 0
+
+
+def _with_fewer_rows(
+    position: StoredPosition, fields: Ints, cap: float | None
+) -> Iterator[tuple[StoredPosition, int]]:
     whole = with_nearest(position, fields, len(fields), cap)
     yield from ((whole, context) for context in (160, 60))
     count = len(fields)
     while count:
         yield _terse(with_nearest(position, fields, count, cap)), 40
         count = count * 9 // 10
-    yield _terse(with_rows(position, np.array([0, *position["flip"][:1]], np.intp), cap)) | {"reach": 0}, 0
 
 
 def _terse(position: StoredPosition) -> StoredPosition:
@@ -151,9 +176,8 @@ def _terse(position: StoredPosition) -> StoredPosition:
 
 
 def _alone(
-    explanation: StoredExplanation, at: int, position: StoredPosition, context: int
+    explanation: StoredExplanation, labels: list[str], at: int, position: StoredPosition, context: int
 ) -> StoredExplanation:
-    positions, labels = explanation["positions"], labels_of(explanation)
     # A character has four bytes at most, so these tokens have more than enough.
     before = whole_characters("".join(labels[max(at - 4 * context - 8, 0) : at + 1]))
     alone: StoredExplanation = {
@@ -166,14 +190,16 @@ def _alone(
         "before": _end_of(before, context),
         "positions": [position | {"token": _start_of(position["token"], 80)}],
     }
-    following = positions[at + 1]["token"] if at + 1 < len(positions) else explanation.get("following")
+    following = labels[at + 2] if at + 4 < len(labels) else explanation.get("following")
     if following is not None:
         alone["following"] = _start_of(following, max(context // 2, _LONGEST_LABEL))
         if context and alone["following"] == following and (after := rest_of_character(labels, at + 2)):
-            alone["explanation"], alone["after"] = versions.EXPLANATION, _start_of(after, 40)
+            alone["after"] = _start_of(after, 40)
     if "cap" in explanation:
         alone["cap"] = explanation["cap"]
-    return alone
+    if "path" in position:
+        alone["layers"] = explanation["layers"]
+    return versioned(alone)
 
 
 def _end_of(text: str, most: int) -> str:

@@ -9,12 +9,15 @@ from typing import Annotated, NamedTuple, NotRequired, TypedDict
 
 from tokenfields.errors import TokenfieldsError
 from tokenfields.formats.explanation import StoredExplanation
+from tokenfields.formats.paths import LayerPath
 from tokenfields.formats.settings import Settings, SomeSettings
 from tokenfields.formats.source import Source, StoredSource
 from tokenfields.text import write_csv
 
 REPORT_FILE = "report.json"
 TOKENS_FILE = "tokens.csv"
+#: How many of the likeliest tokens a position lists.
+TOP = 5
 
 Vector = Annotated[list[float], 3]
 
@@ -94,6 +97,12 @@ class StateReading(TypedDict):
     approximate: NotRequired[bool]
 
 
+class LikelyToken(TypedDict):
+    id: int
+    token: str
+    probability: float
+
+
 class Position(TypedDict):
     """The state after one token of a text. Where a single token is left, there is no rival and no flip."""
 
@@ -113,6 +122,9 @@ class Position(TypedDict):
     margin: NotRequired[float | None]
     winner_token: NotRequired[str]
     rival_token: NotRequired[str | None]
+    #: The five likeliest tokens, and the path through the layers, if the model has one residual stream.
+    top: NotRequired[list[LikelyToken]]
+    path: NotRequired[LayerPath | None]
     #: A link to this position, which only `explain` gives.
     link: NotRequired[str]
 

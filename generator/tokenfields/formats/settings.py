@@ -27,6 +27,7 @@ StateKind = Literal["uniform", "clusters", "real"]
 WritingMode = Literal["greedy", "sample"]
 Tint = Literal["flip", "surprise"]
 AreaAxis = Literal["linear", "log"]
+Against = Literal["first", "second"]
 Section = Literal["controls", "essay", "models", "type", "explain"]
 EmbeddedView = Literal["off", "globe", "map", "hull", "chart"]
 
@@ -125,6 +126,7 @@ class Settings:
     zoom: float = _number(1.0, "Zoom", 1, 100_000)
     axis: AreaAxis = _choice(AreaAxis, "Area axis")
     tint: Tint = _choice(Tint, "Colour by", flip="flip angle")
+    against: Against = _choice(Against, "The path’s rival")
     bare: bool = _flag("Leave out the probe")
     section: Section = _choice(Section, "Section", models="real models")
     step: int = _number(0, "Tour step", -1, 14)
@@ -144,7 +146,7 @@ class Settings:
 
 
 #: The settings that arrange the page. All the others make the figure.
-ARRANGEMENT = ("axis", "tint", "bare", "section", "step", "topic", "figures", "embed", "controls")
+ARRANGEMENT = ("axis", "tint", "against", "bare", "section", "step", "topic", "figures", "embed", "controls")
 SCHEMA: dict[SettingName, Rule] = {f.name: f.metadata["rule"] for f in fields(Settings)}
 
 

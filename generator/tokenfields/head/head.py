@@ -147,14 +147,25 @@ class Head:
 
     def normalise(self, hidden: ArrayLike) -> Floats:
         """Put hidden states (n, d) on the sphere. The norm's epsilon leaves them just inside it."""
+        states = self._centred(hidden)
+        states /= self._radii(states)[:, None]
+        return states
+
+    def radii(self, hidden: ArrayLike) -> Floats:
+        """Return the length by which `normalise` divides each hidden state."""
+        return self._radii(self._centred(hidden))
+
+    def _centred(self, hidden: ArrayLike) -> Floats:
         states = self._states(hidden).astype(np.float64)
         if not np.isfinite(states).all():
             raise TokenfieldsError("The hidden states hold NaN or infinity.")
         if self.norm == "layernorm":
             states -= states.mean(axis=1, keepdims=True)
-        radius = np.sqrt(norm(states) ** 2 + self.epsilon * self.dimension)
-        states /= np.where(radius > 0, radius, 1.0)[:, None]
         return states
+
+    def _radii(self, centred: Floats) -> Floats:
+        radius = np.sqrt(norm(centred) ** 2 + self.epsilon * self.dimension)
+        return np.where(radius > 0, radius, 1.0)
 
     def before_the_norm(self, hidden: ArrayLike) -> Floats | None:
         """Undo the final norm on states (n, d) that have plainly been through it, or else return None."""

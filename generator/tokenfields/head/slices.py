@@ -53,7 +53,7 @@ def through_borders(points: Points, prompt: str, state: Floats, title: str) -> C
 
 
 def _border_normals(points: Points, state: Floats) -> Floats:
-    winner, rivals, _ = next(nearest_borders(points, state[None], 2))
+    winner, rivals, *_ = next(nearest_borders(points, state[None], 2))
     return -points.gaps(winner, rivals)[0]
 
 

@@ -12,11 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from tokenfields.errors import Message, Option, TokenfieldsError
-from tokenfields.geometry.arrays import Ints
 from tokenfields.head.device import CPU, Device
 from tokenfields.head.head import Head
 from tokenfields.head.points import Points
-from tokenfields.head.stored import Stored
+from tokenfields.head.scorer import Scorer
 from tokenfields.models.corpus.encoder import Encoder
 from tokenfields.models.running import faults, loading, tokenizing
 from tokenfields.models.running.faults import CannotRunError
@@ -32,6 +31,7 @@ from tokenfields.models.sources.memory import MemoryFiles, refuse_unreadable
 from tokenfields.models.sources.origin import Origin
 from tokenfields.models.sources.tokens import Tokens, read_tokens
 from tokenfields.models.sources.wrappers import Unwrapped, borrowed, refuse_odd_adapters
+from tokenfields.positions.choices import Reading
 
 _LENGTHS = ("max_position_embeddings", "max_target_positions", "max_seq_len")
 _CHECK_DESCRIPTION = Message(
@@ -82,8 +82,13 @@ class Model:
         return self.placed.dtype if self.placed else None
 
     @cached_property
-    def points(self) -> Points:
+    def scorer(self) -> Scorer:
         """The head's rows, ready for products on the model's device. Use it after the body, if that runs."""
+        return Scorer(self.head, allocate, self._device())
+
+    @cached_property
+    def points(self) -> Points:
+        """The same with the gauge fixed, which takes longer to prepare."""
         return Points(self.head, allocate, self._device())
 
     def _device(self) -> Device:
@@ -167,13 +172,13 @@ class CausalModel(Model):
         named = ", ".join(map(str, licence)) if isinstance(licence, list) else licence and str(licence)
         return replace(origin, licence=named, family=config.model_type if config else origin.family)
 
-    def continue_greedily(self, ids: Sequence[int], count: int) -> tuple[Ints, Stored]:
-        """Add up to `count` tokens as `generate(do_sample=False)` does. Returns all ids and their states."""
+    def continue_greedily(self, ids: Sequence[int], count: int) -> Reading:
+        """Add up to `count` tokens as `generate(do_sample=False)` does, and read the whole text."""
         return continue_greedily(self.body, ids, count, self.tokenizer)
 
     def unload(self) -> None:
         """Free the body, and the head's copy on its device. They are loaded again if they are used again."""
-        for name in ("body", "points"):
+        for name in ("body", "scorer", "points"):
             vars(self).pop(name, None)
         gc.collect()
 
@@ -231,7 +236,7 @@ class StoredModel(CausalModel):
         )
         return self._checked(body, Message(advice, off=Option("calibrate", False)))
 
-    def continue_greedily(self, ids: Sequence[int], count: int) -> tuple[Ints, Stored]:
+    def continue_greedily(self, ids: Sequence[int], count: int) -> Reading:
         self.body.core.generation_config = loading.load_generation_config(self.checkpoint.files)
         return super().continue_greedily(ids, count)
 

@@ -13,12 +13,13 @@ import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from tokenfields.explorer.texts.close_calls import close_calls
-from tokenfields.explorer.texts.explained import positions
-from tokenfields.explorer.texts.running_text import choice_name, marked_token, turns
-from tokenfields.formats.explanation import StoredExplanation
+from tokenfields.explorer.texts.running_text import choice_name, marked_token, turns_of
+from tokenfields.formats.report import Position
+from tokenfields.models.explaining.explain import Findings
 from tokenfields.page import checkout
 from tokenfields.page.assets import PREBUILT
 from tokenfields.page.pictures.palette import TINTS
+from tokenfields.page.pictures.path_picture import path_picture
 from tokenfields.page.pictures.slice_picture import SIDE, degrees, slice_pictures
 from tokenfields.text import excerpt
 
@@ -32,12 +33,15 @@ _CLOSEST_CALLS = 5
 _COLD, _HOT = np.array([128, 128, 128, 0.1]), np.array([250, 80, 128, 0.57])
 
 
-def summary_html(text: StoredExplanation) -> str:
-    """Render the running text, the closest calls, and pictures of the closest one."""
-    listed, laid_out, closest = positions(text), turns(text), close_calls(text)[:_CLOSEST_CALLS]
-    pictures = slice_pictures(text, closest[0]) if closest else []
-    exact_within = text["positions"][closest[0]].get("reach", math.inf) if closest else math.inf
-    names = [_names(text, at) for at in range(len(listed))]
+def summary_html(found: Findings) -> str:
+    """Render the running text, one path, the closest calls, and the slice at the closest."""
+    text, listed, labels = found.outline, found.numbers, found.labels
+    closest = close_calls(each["flip_angle_deg"] for each in listed)[:_CLOSEST_CALLS]
+    alone = found.alone(closest[0]) if closest else None
+    pictures = slice_pictures(alone, 0) if alone else []
+    exact_within = alone["positions"][0].get("reach", math.inf) if alone else math.inf
+    names, laid_out = [_names(labels, *pair) for pair in enumerate(listed)], turns_of(labels, text)
+    view = found.path_view()
     for length in _LABEL_LENGTHS:
         html = _render(
             "summary.html",
@@ -46,7 +50,9 @@ def summary_html(text: StoredExplanation) -> str:
             turns=laid_out,
             names=names,
             closest=closest,
-            images=[base64.b64encode(picture.svg.encode()).decode() for picture in pictures],
+            images=[_encoded(picture.svg) for picture in pictures],
+            path=view
+            and {"at": found.at, "answer": view["answers"][0], "image": _encoded(path_picture(view))},
             side=SIDE,
             exact_within=exact_within if pictures and exact_within < pictures[0].extent else None,
             ends=TINTS["flip"],
@@ -62,11 +68,14 @@ def frame_html(page: bytes, height: int) -> str:
     return _render("frame.html", page=page.decode(), height=height)
 
 
-def _names(text: StoredExplanation, at: int) -> list[str]:
+def _encoded(svg: str) -> str:
+    return base64.b64encode(svg.encode()).decode()
+
+
+def _names(labels: list[str], at: int, position: Position) -> list[str]:
     """Name the token on which a position is marked, its winner and any rival."""
-    position = text["positions"][at]
-    choices = (position["labels"][int(row)] for row in (0, *position["flip"][:1]))
-    return [marked_token(text, at), *(choice_name(text, at, label) for label in choices)]
+    choices = (label for label in (position["winner_token"], position["rival_token"]) if label is not None)
+    return [marked_token(labels, at), *(choice_name(labels, at, label) for label in choices)]
 
 
 def _ground(angles: list[float | None]) -> str:

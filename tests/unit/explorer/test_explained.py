@@ -11,6 +11,7 @@ from tokenfields.explorer import parts, quantities
 from tokenfields.explorer.files.opening import open_to_show, scene_of
 from tokenfields.explorer.report import report, token_table
 from tokenfields.explorer.scene import Scene
+from tokenfields.explorer.texts.close_calls import opening_settings
 from tokenfields.formats.link import parse_link
 from tokenfields.formats.settings import Settings
 from tokenfields.formats.source import Source, deflated
@@ -62,6 +63,27 @@ def test_a_chat_and_a_link_of_format_2_open_with_the_same_numbers_and_words():
     assert words(linked) == [("", "Q: 😀")]
 
 
+def test_a_text_and_a_link_of_format_3_open_with_the_same_paths():
+    released = load("explanation-v3.json")
+    at, listed = released["at"], report(page(released["stored"]))["positions"]
+    linked = Scene(Settings().changed(parse_link(released["positions"][at]["link"])))
+    assert_shows(linked, released["positions"][at])
+    pairs = [
+        *zip(listed, released["positions"], strict=True),
+        (report(linked)["positions"][0], released["positions"][at]),
+    ]
+    for (found, expected), tolerance in zip(pairs, [1e-6] * len(listed) + [1e-3], strict=True):
+        assert found["path"]["tokens"] == expected["path"]["tokens"]
+        for step, exact in zip(found["path"]["steps"], expected["path"]["steps"], strict=True):
+            assert step == exact | {"push": pytest.approx(exact["push"], abs=tolerance)}
+    assert opening_settings(released["stored"])["at"] == at
+
+
+def test_released_texts_have_no_path_and_open_on_the_globe():
+    assert [position["path"] for position in report(page())["positions"]] == [None] * len(STORED["positions"])
+    assert (page().get(parts.position)["path"], "figures" in opening_settings(STORED)) == (None, False)
+
+
 def test_its_report_opens_as_the_same_text():
     before = json.loads(json.dumps(report(page(at=1))))
     after = report(scene_of(open_to_show(read_table(json.dumps(before).encode(), "report.json"), "report")))
@@ -94,22 +116,22 @@ def test_a_position_past_the_end_is_refused():
 
 
 def test_a_newer_format_is_named():
-    with pytest.raises(TokenfieldsError, match=r"has format 3.*newer tokenfields"):
-        page(STORED | {"explanation": 3})
+    with pytest.raises(TokenfieldsError, match=r"has format 4.*newer tokenfields"):
+        page(STORED | {"explanation": 4})
 
 
 @pytest.mark.parametrize("wrong", [None, "x", [], ["x"], [[1]], {}, -1, float("nan"), [1e400] * 4], ids=repr)
 def test_any_damaged_field_is_refused_or_harmless(wrong):
-    first = STORED["positions"][0]
-    for key, is_own in [
-        *((key, False) for key in (*STORED, "message", "after")),
-        *((key, True) for key in first),
-    ]:
-        damaged = copy.deepcopy(STORED | {"positions": [first]})
-        (damaged["positions"][0] if is_own else damaged)[key] = wrong
-        try:
-            scene = page(damaged)
-        except TokenfieldsError as error:
-            assert "explanation" in str(error)  # noqa: PT017
-        else:
-            assert len(parts.compute(scene)) == len(parts.PARTS)
+    stored = load("explanation-v3.json")["stored"]
+    stored |= {"positions": stored["positions"][:1], "asked": 0}
+    first = stored["positions"][0]
+    for depth, keys in enumerate([(*stored, "message", "after"), first, first["path"]]):
+        for key in keys:
+            damaged = copy.deepcopy(stored)
+            [damaged, damaged["positions"][0], damaged["positions"][0]["path"]][depth][key] = wrong
+            try:
+                scene = page(damaged)
+            except TokenfieldsError as error:
+                assert "explanation" in str(error)  # noqa: PT017
+            else:
+                assert len(parts.compute(scene)) == len(parts.PARTS)

@@ -35,7 +35,7 @@ def test_the_nearest_borders_of_a_cross():
     # The rows ±eᵢ tie on the planes xᵢ = ±xⱼ.
     points = Points(Head(np.vstack([np.eye(6), -np.eye(6)]), "rmsnorm"))
     state = np.array([[0.8, 0, -0.48, 0.36, 0, 0]])
-    ((winner, rivals, angles),) = nearest_borders(points, state, 2)
+    ((winner, rivals, angles, _),) = nearest_borders(points, state, 2)
     assert (winner, rivals.tolist()) == (0, [8, 3])
     assert angles == pytest.approx(np.arcsin(np.array([0.32, 0.44]) / 2**0.5), abs=1e-12)
     assert points.head.flip_angles(7e6 * state).degrees == pytest.approx(np.degrees(angles[:1]), abs=1e-10)

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from scipy.special import softmax
+from support.passages import passage_of, random_head
 
 import tokenfields
 from tokenfields import Head, Table, TokenfieldsError
@@ -125,10 +126,9 @@ def test_saving_replaces_only_our_own_pages(stand_in_page, tmp_path):
 
 def test_notes_are_warnings_in_python_and_the_command_prints_them_once(monkeypatch, command):
     note = Message("It is odd. {norm} changes that.")
-    findings = SimpleNamespace(stored={"model": "m"}, positions=[], notes=[note], device="cpu", dtype=None)
-    for step in ("open_model", "read_sequence"):
-        monkeypatch.setattr(explanation, step, lambda *_, **__: None)
-    monkeypatch.setattr(explanation, "explain_sequence", lambda *_: findings)
+    passage = passage_of(random_head())
+    passage.model._notes.append(note)
+    monkeypatch.setattr(explanation.Explainer, "reader", SimpleNamespace(read=lambda _: passage))
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         result = tokenfields.explain("m", "text")

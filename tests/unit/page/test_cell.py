@@ -5,13 +5,25 @@ import json
 import math
 import re
 from html import unescape
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from support.passages import explained
 
-from tokenfields.page.cell import frame_html, summary_html
+from tokenfields.explorer.texts.explained import positions
+from tokenfields.formats.explanation import labels_of
+from tokenfields.page import cell
+from tokenfields.page.cell import frame_html
 from tokenfields.page.pictures.slice_picture import slice_pictures
+
+
+def summary_html(stored):
+    """The summary of findings whose slices are these."""
+    found = SimpleNamespace(outline=stored, numbers=positions(stored), labels=labels_of(stored))
+    found.alone, found.path_view = lambda at: stored | {"positions": [stored["positions"][at]]}, lambda: None
+    return cell.summary_html(found)
 
 
 def position(rows, bias=None, flip=None, labels=None, token="a"):
@@ -205,3 +217,25 @@ def test_with_no_border_or_with_fields_left_out_it_says_so():
 def test_a_frame_holds_its_page_unchanged():
     page = '<p title="a\'b">&amp; é</p></iframe>'
     assert unescape(re.search('srcdoc="([^"]*)"', frame_html(page.encode(), 500))[1]) == page
+
+
+@pytest.mark.parametrize("layers", [6, 60])
+def test_a_summary_has_the_path_that_was_asked_about_and_cuts_one_slice(layers):
+    found = explained(layers=layers, at=1, versus=[7], label=lambda token: f'<b>"&\uffff{token}')
+    html = cell.summary_html(found)
+    svg = ElementTree.fromstring(base64.b64decode(re.search(r'base64,(.*?)"', html)[1]))
+    assert svg.findtext("{*}title").endswith('ahead of “<b>"&\ufffd7”.')
+    assert len(svg.findall("{*}polyline")) == 2 * layers + 1
+    assert ('<b>"' not in html, "at position 1," in html, len(found._slicer._cut)) == (True, True, 1)
+    # The state is in the winner's field, as far from its two borders as the leads say.
+    (left, bottom), (x, y) = (
+        [float(dot.get(key)) for key in ("cx", "cy")] for dot in svg.iterfind("{*}circle")
+    )
+    arrows = [
+        np.array(re.split("[ ,]", each.get("points"))[:4], float) for each in svg.iterfind("{*}polyline")
+    ]
+    pushes = np.array([step.push for step in found.positions[1].path.steps[:-1]])
+    scale = np.array([x - left, y - bottom]) / pushes.sum(axis=0)
+    assert scale[0] > 0 > scale[1]
+    drawn = np.sort([arrow[2:] - arrow[:2] for arrow in arrows], axis=0)
+    np.testing.assert_allclose(drawn, np.sort(pushes * scale, axis=0), rtol=0.02, atol=0.15)

@@ -2,7 +2,20 @@
 
 import type { Criterion } from "../declarations";
 
-const NAMES = ["paper", "plot", "ink", "muted", "rule", "probe", "naive", "scale", "pruned"] as const;
+const NAMES = [
+  "paper",
+  "plot",
+  "ink",
+  "muted",
+  "rule",
+  "probe",
+  "naive",
+  "scale",
+  "pruned",
+  "attention",
+  "mlp",
+  "block",
+] as const;
 
 export type Theme = Record<(typeof NAMES)[number], string> & {
   font: string;
@@ -16,6 +29,9 @@ export const ON_FIELDS = {
   probe: "#c2104b",
   naive: "#f26a00",
   pruned: "#6f7480",
+  attention: "#5226b0",
+  mlp: "#00695c",
+  block: "#174a94",
 };
 
 /** How each criterion's curve is dashed, in the order of legends. Its colour is `--by-` and its name. */

@@ -28,6 +28,7 @@ export const textSize = (painter: Painter): number => (isCramped(painter) ? 10 :
 export const baseline = (painter: Painter): number => painter.height - (isCramped(painter) ? 26 : 34);
 
 export function tickNumber(value: number): string {
+  if (value < 0) return `−${tickNumber(-value)}`;
   if (value === 0 || (value >= 1e-3 && value < 1e6)) return count(significant(value, 6));
   return scientific(value, 2).replace(".0×", "×").replace(/^1×/, "");
 }

@@ -1,6 +1,6 @@
 /** Which figures and readouts are on the stage. Python computes only the parts that are in sight. */
 
-import type { App } from "../app";
+import { type App, isWide } from "../app";
 import type { FigureName } from "../declarations";
 import { all, onAction, one } from "../dom/elements";
 import type { PartName } from "../scene/parts";
@@ -48,6 +48,7 @@ export function bindFiguresShown(app: App): void {
 
 /** A figure that is shown goes, unless it is the last. Another joins it, or takes the second's place. */
 function toggled(shown: FigureName[], name: FigureName): FigureName[] {
+  if (!isWide() && [name, ...shown].includes("path")) return [name];
   if (shown.includes(name)) return shown.length > 1 ? shown.filter((other) => other !== name) : shown;
   return name === "globe" ? [name, shown[shown.length - 1]] : [shown[0], name];
 }

@@ -10,6 +10,7 @@ import { lengthsChart } from "../figures/charts/lengths-chart";
 import { lossChart } from "../figures/charts/loss-chart";
 import type { Figure } from "../figures/figure";
 import { hullFigure } from "../figures/hull/hull";
+import { pathFigure } from "../figures/path/path";
 import { Sphere } from "../figures/sphere/sphere";
 import type { Progress } from "../scene/engine";
 import { CORE, type PartName, PICTURE } from "../scene/parts";
@@ -28,6 +29,7 @@ const COMPUTED: Record<string, { make(app: App, host: HTMLElement): Figure; need
   chart: { make: areaChart },
   lengths: { make: lengthsChart },
   hull: { make: hullFigure, needs: ["hull"] },
+  path: { make: pathFigure },
   loss: { make: lossChart, needs: ["curves"] },
 };
 

@@ -4,7 +4,7 @@ from typing import Literal, TypedDict
 
 from tokenfields.formats.settings import Section, SettingName
 
-FigureName = Literal["globe", "map", "chart", "lengths", "hull", "loss"]
+FigureName = Literal["globe", "map", "chart", "lengths", "hull", "loss", "path"]
 
 #: What can be drawn over the fields. `web/src/figures/sphere/key.ts` has each one's entry in the key.
 MarkName = Literal[

@@ -11,6 +11,7 @@ from tokenfields.explorer import quantities as q
 from tokenfields.explorer.subjects.subject import PROBE_CONTROLS, PROBE_READINGS, SLICE, Subject
 from tokenfields.explorer.texts import explained
 from tokenfields.explorer.texts.close_calls import opening_settings
+from tokenfields.explorer.texts.path_view import fixed_colours
 from tokenfields.formats.settings import Settings, SomeSettings
 from tokenfields.geometry.arrays import Floats, Ints
 from tokenfields.geometry.cells import colouring
@@ -24,8 +25,6 @@ if TYPE_CHECKING:
     from tokenfields.formats.source import Source
     from tokenfields.geometry.vocabulary import Vocabulary
 
-_WINNER_COLOUR, _RIVAL_COLOUR = 1, 6
-
 
 class ExplainedText(Subject):
     kind = "text"
@@ -34,7 +33,8 @@ class ExplainedText(Subject):
         "group": "Explained texts",
         "section": "explain",
         "labels": "large",
-        "controls": [*PROBE_CONTROLS, "at", "tint"],
+        "figures": ["globe", "path"],
+        "controls": [*PROBE_CONTROLS, "at", "tint", "against"],
         "readings": PROBE_READINGS,
         "resets": {"at": ["probe", "token"]},
     }
@@ -66,13 +66,12 @@ class ExplainedText(Subject):
         return self.text["size"]
 
     def colours(self, scene: Scene, vocabulary: Vocabulary) -> Ints:
-        """Give the winner and its rival the same colours at every position, and other tokens their own."""
         position = self._stored(scene)
-        preferred = np.array([token % colouring.COLOURS for token in position["ids"]])
-        preferred[0] = _WINNER_COLOUR
-        if position["flip"]:
-            preferred[int(position["flip"][0])] = _RIVAL_COLOUR
-        return preferred
+        ids, flip = position["ids"], position["flip"]
+        fixed = fixed_colours(
+            ids[0], ids[int(flip[0])] if flip else None, explained.path_of(self.text, position)
+        )
+        return np.array([fixed.get(token, token % colouring.COLOURS) for token in ids])
 
     def priority(self, scene: Scene, vocabulary: Vocabulary) -> Floats:
         return -np.arange(len(vocabulary)) / len(vocabulary)

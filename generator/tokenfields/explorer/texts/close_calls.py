@@ -1,23 +1,25 @@
 """The positions of an explained text that are worth seeing."""
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 from tokenfields.explorer.texts.running_text import turns
 from tokenfields.formats.explanation import StoredExplanation
-from tokenfields.formats.position_link import LEAST_FLIP_SHOWN, zoom_for
+from tokenfields.formats.position_link import LEAST_FLIP_SHOWN, WITH_PATH, zoom_for
 
 
-def close_calls(text: StoredExplanation) -> list[int]:
+def close_calls(angles: Iterable[float | None]) -> list[int]:
     """List the positions that can flip, from the smallest flip angle up."""
-    angles = {at: position["flip"][1] for at, position in enumerate(text["positions"]) if position["flip"]}
-    return sorted(angles, key=angles.__getitem__)
+    known = {at: angle for at, angle in enumerate(angles) if angle is not None}
+    return sorted(known, key=known.__getitem__)
 
 
 def opening_settings(text: StoredExplanation) -> dict[str, Any]:
-    """Return the position that a text opens on, and its zoom. These are not among its defaults."""
-    at = _worth_seeing(text)
-    return {"at": at, "zoom": zoom_for(text["positions"][at])}
+    """Return the position that a text opens on, its zoom and its figures. They are not its defaults."""
+    at = text["asked"] if "asked" in text else _worth_seeing(text)
+    figures = {"figures": WITH_PATH} if "layers" in text else {}
+    return {"at": at, "zoom": zoom_for(text["positions"][at])} | figures
 
 
 def _worth_seeing(text: StoredExplanation) -> int:
@@ -42,7 +44,8 @@ def _worth_seeing(text: StoredExplanation) -> int:
         oddities = is_cut + is_same_word + sum(map(_oddity, words))
         return angle < LEAST_FLIP_SHOWN, oddities, written != labels[0]
 
-    return min(close_calls(text), key=faults, default=len(positions) - 1)
+    calls = close_calls(each["flip"][1] if each["flip"] else None for each in positions)
+    return min(calls, key=faults, default=len(positions) - 1)
 
 
 def _oddity(label: str) -> int:

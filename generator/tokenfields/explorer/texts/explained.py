@@ -9,10 +9,13 @@ import numpy as np
 
 from tokenfields.errors import TokenfieldsError
 from tokenfields.explorer.texts.close_calls import close_calls
-from tokenfields.explorer.texts.running_text import marked_token, turns, with_choice
+from tokenfields.explorer.texts.path_view import path_view
+from tokenfields.explorer.texts.running_text import choice_name, marked_token, turns, with_choice
 from tokenfields.formats.characters import part_of
 from tokenfields.formats.explanation import StoredExplanation, StoredPosition, labels_of, slice_rows
+from tokenfields.formats.paths import LayerPath, layer_path
 from tokenfields.formats.position_link import position_link, softened, zoom_for
+from tokenfields.formats.report import TOP
 from tokenfields.formats.settings import SCHEMA
 from tokenfields.formats.source import Source
 from tokenfields.geometry.arrays import Floats, Ints
@@ -77,11 +80,21 @@ def allow_for_the_rest(reading: StateReading, text: StoredExplanation, at: int) 
 
 def positions(text: StoredExplanation) -> list[Position]:
     """List the text's positions as a report has them, with the model's own token ids."""
-    return [_listed(position, text.get("cap")) for position in text["positions"]]
+    return [_listed(text, position) for position in text["positions"]]
 
 
-def _listed(position: StoredPosition, cap: float | None) -> Position:
-    (probability, *following), flip = position["chances"], position["flip"]
+def path_of(text: StoredExplanation, position: StoredPosition) -> LayerPath | None:
+    if "path" not in position:
+        return None
+    return layer_path(position["ids"][0], position["labels"][0], position["path"], text["layers"])
+
+
+def _listed(text: StoredExplanation, position: StoredPosition) -> Position:
+    (probability, *following), flip, cap = position["chances"], position["flip"], text.get("cap")
+    logits = _logits(position, np.array([1.0, 0, 0]), cap)[:TOP]
+    likeliest = zip(
+        position["ids"], position["labels"], probability * np.exp(logits - logits[0]), strict=False
+    )
     return {
         "token": position["token"],
         "id": position["id"],
@@ -93,6 +106,10 @@ def _listed(position: StoredPosition, cap: float | None) -> Position:
         "rival": position["ids"][int(flip[0])] if flip else None,
         "rival_token": position["labels"][int(flip[0])] if flip else None,
         "flip_angle_deg": flip[1] if flip else None,
+        "top": [
+            {"id": token, "token": label, "probability": float(share)} for token, label, share in likeliest
+        ],
+        "path": path_of(text, position),
     }
 
 
@@ -110,28 +127,31 @@ def passage(text: StoredExplanation) -> PassagePart:
         "next_probabilities": [each["next_probability"] for each in listed],
         "flip_angles": [each["flip_angle_deg"] for each in listed],
         "zooms": list(map(zoom_for, text["positions"])),
-        "close_calls": close_calls(text),
+        "close_calls": close_calls(each["flip_angle_deg"] for each in listed),
     }
 
 
 def position(text: StoredExplanation, at: int, fields: Ints) -> PositionPart:
-    stored = text["positions"][at]
-    rival = int(stored["flip"][0]) if stored["flip"] else None
+    stored, labels = text["positions"][at], labels_of(text)
+    rival, listed = int(stored["flip"][0]) if stored["flip"] else None, _listed(text, stored)
 
     def whole(row: int) -> str | None:
-        found = part_of(with_choice(text, at, stored["labels"][row]), at + 2)
+        found = part_of(with_choice(labels, at, stored["labels"][row]), at + 2)
         return found and terminal_safe(found)
 
     return {
         "at": at,
-        "token": None if len(stored["chances"]) < 2 else marked_token(text, at),
-        "margin": _margin(stored, text.get("cap")),
+        "token": None if len(stored["chances"]) < 2 else marked_token(labels, at),
+        "margin": listed["margin"],
         "rival": rival,
         "winner_part_of": whole(0),
         "rival_part_of": None if rival is None else whole(rival),
         "flip": None if rival is None else _flip(stored["flip"][1]),
         "reach": stored.get("reach"),
-        "link": position_link(text, at, fields),
+        "top_names": [choice_name(labels, at, each["token"]) for each in listed["top"]],
+        "top_probabilities": [each["probability"] for each in listed["top"]],
+        "path": listed["path"] and path_view(listed["path"], labels, at, listed["rival"]),
+        "link": position_link(text, labels, at, stored, fields),
     }
 
 

@@ -38,8 +38,12 @@ _CUT_CHARACTER = r"\A…(?:(?:(?:0?x)?[0-9A-F])?[0-9A-F]?>)?(?:<0x[89AB][0-9A-F]
 
 def turns(text: StoredExplanation) -> list[Turn]:
     """Lay out a stored text. One that is no chat is a single turn, without a role."""
-    labels, count = labels_of(text), len(text["positions"])
-    labels[0] = re.sub(_CUT_CHARACTER, "…", labels[0])
+    return turns_of(labels_of(text), text)
+
+
+def turns_of(labels: list[str], text: StoredExplanation) -> list[Turn]:
+    """Lay out a text whose `labels` are given, so that its positions need not have been cut."""
+    labels, count = [re.sub(_CUT_CHARACTER, "…", labels[0]), *labels[1:]], len(labels) - 3
     # The quotation and the first token come before the token of position 0.
     spelt = characters([label or "∅" * (0 < at <= count) for at, label in enumerate(labels)])
     roles, markup = _structure(spelt)
@@ -61,21 +65,20 @@ def turns(text: StoredExplanation) -> list[Turn]:
     return laid_out
 
 
-def marked_token(text: StoredExplanation, at: int) -> str:
-    """Name the token on which a position is marked."""
-    label = labels_of(text)[at + 2]
-    return choice_name(text, at, label) if label or at + 1 < len(text["positions"]) else END
+def marked_token(labels: list[str], at: int) -> str:
+    """Name the token on which a position is marked. `labels` are as `labels_of` lists them."""
+    label = labels[at + 2]
+    return choice_name(labels, at, label) if label or at + 4 < len(labels) else END
 
 
-def choice_name(text: StoredExplanation, at: int, label: str) -> str:
+def choice_name(labels: list[str], at: int, label: str) -> str:
     """Name a token that a position could choose: by its label, or by the character that it is a part of."""
-    whole = part_of(with_choice(text, at, label), at + 2)
+    whole = part_of(with_choice(labels, at, label), at + 2)
     return visible(label) if whole is None or whole == UNFINISHED else f"part of {visible(whole)}"
 
 
-def with_choice(text: StoredExplanation, at: int, label: str) -> list[str]:
+def with_choice(labels: list[str], at: int, label: str) -> list[str]:
     """Return the text's labels, had a position chosen this one. Its index is `at + 2`."""
-    labels = labels_of(text)
     return labels if labels[at + 2] == label else [*labels[: at + 2], label]
 
 

@@ -2,6 +2,7 @@
 
 from typing import Literal, TypedDict
 
+from tokenfields.formats.paths import PathStep
 from tokenfields.formats.report import Vector
 
 
@@ -52,6 +53,20 @@ class FlipLine(TypedDict):
     flip_angle_deg: float
 
 
+class PathView(TypedDict):
+    """A position's path through the layers, as it is shown."""
+
+    #: The names and the colours of the winner and its two rivals.
+    names: list[str]
+    colours: list[int]
+    steps: list[PathStep]
+    #: Each step in words.
+    titles: list[str]
+    #: For each rival: the winner's lead, and a sentence on the step that did most for it.
+    leads: list[float]
+    answers: list[str]
+
+
 class PositionPart(TypedDict):
     """The position of an explained text that is on screen."""
 
@@ -67,5 +82,9 @@ class PositionPart(TypedDict):
     flip: FlipLine | None
     #: If some fields are not stored, the angle from the state within which all are.
     reach: float | None
+    #: The names and the probabilities of the likeliest tokens.
+    top_names: list[str]
+    top_probabilities: list[float]
+    path: PathView | None
     #: A link to this position alone, which opens on any copy of the page.
     link: str

@@ -1,21 +1,16 @@
 """One text as a model reads it, and perhaps continues it: its tokens, and the hidden state after each."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import takewhile
-from numbers import Integral
-
-import numpy as np
 
 from tokenfields.errors import Message, TokenfieldsError
-from tokenfields.geometry.arrays import Floats, Ints
+from tokenfields.models.explaining.kept import kept_of
+from tokenfields.models.explaining.request import MOST_TOKENS, Request
 from tokenfields.models.model import CausalModel, Model
 from tokenfields.models.running.tokenizing import labeller
-
-MOST_TOKENS = 2048
-"""The limit on a text and its continuation together."""
-MOST_CHARACTERS = 128 * MOST_TOKENS
-"""A longer text is refused before it is tokenised."""
+from tokenfields.positions.choices import Reading
+from tokenfields.positions.rivals import TokenFinder
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,57 +18,61 @@ class TokenSequence:
     """A text that a model has read.
 
     Attributes:
-        ids: every token that the model is given, a start token included, and then those that it wrote.
-        hidden: shape (len(ids), d), the final norm's input after each token.
+        reading: every token that the model is given, a start token included, and then those that it wrote.
         given: how many of the ids came from the text. The rest is the continuation.
         label: gives any token's text, with its spaces. A byte of a split character is written as `<0xE2>`.
         message: in a chat, the index of the first token of the user's message, and of the one after its last.
+        at: the position that was asked about, if one was, and `versus` the rivals that were named for it.
+        spaced: for a rival that is a word without a leading space, the token that has the space.
     """
 
     model: Model
-    ids: Ints
-    hidden: Floats
+    reading: Reading
     given: int
     label: Callable[[int], str]
     message: tuple[int, int] | None = None
+    at: int | None = None
+    versus: Sequence[int] = ()
+    spaced: Mapping[int, int] = field(default_factory=dict)
 
 
-def check_text(text: object, continue_by: object) -> None:
-    """Refuse a request that no model could take."""
-    if not isinstance(text, str):
-        raise TokenfieldsError(f"The text must be a string. This is of the type {type(text).__name__}.")
-    if not text:
-        raise TokenfieldsError("The text is empty.")
-    if len(text) > MOST_CHARACTERS:
-        raise TokenfieldsError(
-            f"The text has {len(text):,} characters. The limit is {MOST_TOKENS:,} tokens, "
-            f"and {MOST_CHARACTERS:,} characters."
+class Reader:
+    """It runs one model on any number of texts."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model.runnable()
+        encoder = self._model.encoder
+        self._label = labeller(encoder.tokenizer)
+        self._finder = TokenFinder(encoder.encode, self._label, encoder.rows)
+
+    def tokens(self, request: Request) -> tuple[list[int], list[int]]:
+        """Return the ids of the text and of its rivals. This refuses a request before weights are fetched."""
+        given = _prompt(self._model, request.text, request.chat, request.continue_by)
+        request.position(len(given) + request.continue_by)
+        return given, self.rivals(request)
+
+    def rivals(self, request: Request) -> list[int]:
+        return list(map(self._finder.rival, request.rivals))
+
+    def read(self, request: Request) -> TokenSequence:
+        model, (given, versus) = self._model, self.tokens(request)
+        model.refuse_id_map()
+        more = int(request.continue_by)
+        reading = model.continue_greedily(given, more) if more else model.body.trace(given)
+        at = request.position(len(reading.ids)) if versus or request.at is not None else None
+        named = (token for token, name in zip(versus, request.rivals, strict=True) if isinstance(name, str))
+        words = {token: self._label(token) for token in named if self._label(token)[0].isalnum()}
+        spaced = {token: self._finder.encoded(f" {word}") for token, word in words.items()}
+        return TokenSequence(
+            model,
+            reading,
+            len(given),
+            labeller(kept_of(model).tokenizer),
+            _message(model, given) if request.chat else None,
+            at,
+            versus,
+            {token: other for token, other in spaced.items() if other is not None and other not in versus},
         )
-    is_whole = isinstance(continue_by, Integral) and not isinstance(continue_by, bool)
-    if not (is_whole and continue_by in range(MOST_TOKENS)):
-        refusal = (
-            "{continue_by} must be a whole number from 0 to {most:,}, not {more}: a text and its "
-            "continuation can have {limit:,} tokens."
-        )
-        raise TokenfieldsError(
-            Message(refusal, most=MOST_TOKENS - 1, more=repr(continue_by), limit=MOST_TOKENS)
-        )
-
-
-def read_sequence(model: Model, text: str, chat: bool = False, continue_by: int = 0) -> TokenSequence:
-    """Run a model on a text, or on a user's message in a `chat`, and let it add up to `continue_by` tokens.
-
-    A text that is too long is refused before any weights are fetched.
-    """
-    causal = model.runnable()
-    given = _prompt(causal, text, chat, continue_by)
-    causal.refuse_id_map()
-    if continue_by:
-        ids, hidden = causal.continue_greedily(given, int(continue_by))
-    else:
-        ids, hidden = np.array(given, np.intp), causal.body.read(given)
-    label, message = labeller(causal.tokenizer), _message(causal, given) if chat else None
-    return TokenSequence(model, ids, hidden.astype(np.float64), len(given), label, message)
 
 
 def _message(model: CausalModel, ids: list[int]) -> tuple[int, int]:

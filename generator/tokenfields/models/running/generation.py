@@ -1,7 +1,6 @@
 """Let a model write: greedily, as transformers' `generate` does, or by sampling with our own seeds."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,30 +9,45 @@ from tokenfields.geometry.arrays import Floats, Ints
 from tokenfields.head.stored import Singles, Stored
 from tokenfields.models.running.faults import CannotRunError
 from tokenfields.models.running.hooks import HookedModel
+from tokenfields.positions.choices import Reading
+from tokenfields.positions.paths import Stream
 
 #: What a model calls its key-value cache. transformers is renaming the second to the first.
 _CACHES = ("cache", "past_key_values", "cache_params", "state")
 _CACHE_BYTES = 3 << 30
 
 
-def continue_greedily(
-    body: HookedModel, given: Sequence[int], count: int, tokenizer: Any
-) -> tuple[Ints, Stored]:
-    """Add up to `count` tokens with `generate(do_sample=False)`. Returns all ids, and their states."""
+def continue_greedily(body: HookedModel, given: Sequence[int], count: int, tokenizer: Any) -> Reading:
+    """Add up to `count` tokens with `generate(do_sample=False)`. Returns the whole text's reading."""
     if not body.core.can_generate():
         raise CannotRunError("its class has no `generate`, with which to continue a text")
-    generate = partial(body.generate, given, max_new_tokens=count, do_sample=False, tokenizer=tokenizer)
+
+    def generate(**options: object) -> tuple[Ints, list[Stored], list[Stream | None]]:
+        with body.tracing(slice(-1, None)) as streams:
+            found = body.generate(
+                given, max_new_tokens=count, do_sample=False, tokenizer=tokenizer, **options
+            )
+        return *found, streams
+
     try:
-        ids, steps = generate()
+        ids, steps, streams = generate()
     except CannotRunError:  # transformers cannot make a cache for a few architectures.
-        ids, steps = generate(use_cache=False)
-    states = body.read(ids)
+        ids, steps, streams = generate(use_cache=False)
+    reading, chosen = body.trace(ids), slice(len(given) - 1, -1)
     # In half precision, reading the whole text rounds otherwise than writing it did. So the states at which
     # tokens were chosen are used, unless beams or drafted tokens made several for each token.
     drafts = body.core.generation_config.prompt_lookup_num_tokens
-    if not drafts and [len(step) for step in steps] == [1] * (len(ids) - len(given)):
-        states[len(given) - 1 : -1] = np.concatenate(steps)
-    return ids, states
+    if drafts or [len(step) for step in steps] != [1] * (len(ids) - len(given)):
+        return reading
+    reading.hidden[chosen] = np.concatenate(steps)
+    alike = [
+        each.states for each in streams if each and reading.stream and each.steps == reading.stream.steps
+    ]
+    if reading.stream is None or len(alike) < len(streams):
+        return reading._replace(stream=None)
+    for states, written in zip(reading.stream.states, zip(*alike, strict=True), strict=True):
+        states[chosen] = np.concatenate(written)
+    return reading
 
 
 class Sampler:

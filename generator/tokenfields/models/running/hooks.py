@@ -2,9 +2,11 @@
 
 import importlib
 import inspect
+import itertools
 import math
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack, nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,8 +18,11 @@ from tokenfields.head.stored import Stored
 from tokenfields.models.running.agreement import PROBES, Observed, check_agreement, probes
 from tokenfields.models.running.faults import CannotRunError, as_array, reported
 from tokenfields.models.running.placement import Placed, matmul_settings
+from tokenfields.models.running.tracing import Layer, Tracer, layers_of
 from tokenfields.models.sources.layout import Layout
 from tokenfields.models.sources.wrappers import Unwrapped, borrowed
+from tokenfields.positions.choices import Reading
+from tokenfields.positions.paths import Stream
 
 #: The machine epsilon of float32 products that torch has been allowed to take in less precision.
 _REDUCED_PRECISION = {"tf32": 2.0**-10, "bf16": 2.0**-7}
@@ -119,6 +124,12 @@ class HookedModel:
         states: Stored = self._run(self._reader, [ids], None, use_cache=False, **options)[0][0]
         return states
 
+    def trace(self, ids: Sequence[int] | Ints) -> Reading:
+        """Read one text, and follow its residual stream through the layers."""
+        with self.tracing() as streams:
+            states = self.read(ids)
+        return Reading(np.array(ids, np.intp), states.astype(np.float64), streams[-1])
+
     def forward(self, ids: Any, **options: Any) -> tuple[Stored, Any]:
         """Return the states (texts, length, d) of ids (texts, length), and the model's whole output."""
         return self._run(self._model.outer, ids, None, **options)
@@ -136,6 +147,22 @@ class HookedModel:
         with self._norm.register_forward_pre_hook(catch):
             written = self._call(self._model.outer.generate, [ids], attention_mask=mask, **fixed, **options)
         return written[0].cpu().numpy().astype(np.intp), caught[self._uses - 1 :: self._uses]
+
+    @contextmanager
+    def tracing(self, tokens: slice = slice(None)) -> Iterator[list[Stream | None]]:
+        """Yield a list that gains some tokens' residual stream at each run, or None if there is none."""
+        tracer, streams, uses = Tracer(self._layers, self.head.dimension), [], itertools.count(1)
+
+        def finish(_module: Any, given: Any) -> None:
+            if next(uses) % self._uses == 0:
+                streams.append(tracer.finish(given[0], tokens))
+
+        with self._norm.register_forward_pre_hook(finish), tracer.watching():
+            yield streams
+
+    @cached_property
+    def _layers(self) -> list[Layer]:
+        return list(layers_of(self.core))
 
     def _run(self, module: Any, ids: Any, instead: Any, **options: Any) -> tuple[Stored, Any]:
         """Call a module. Any states `instead` go into the norm at its last use. It may have earlier ones."""

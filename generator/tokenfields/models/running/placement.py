@@ -3,6 +3,7 @@
 import importlib
 import math
 import re
+import warnings
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any, NamedTuple
@@ -124,7 +125,9 @@ class TorchDevice(Device):
     def put(self, array: Stored) -> Any:
         if array.dtype == np.float64 and self._type == "mps":
             array = array.astype(np.float32)
-        return self.xp.as_tensor(array, device=self.name)
+        with warnings.catch_warnings():  # A head may be mapped from its file, and nothing writes to it.
+            warnings.filterwarnings("ignore", "The given NumPy array is not writable")
+            return self.xp.as_tensor(array, device=self.name)
 
     def get(self, array: Any) -> Stored:
         return np.asarray(array.cpu().numpy())

@@ -5,7 +5,6 @@ The projection is azimuthal equidistant, so every angle from the state is true t
 
 import math
 from collections.abc import Iterator
-from html import escape
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +19,7 @@ from tokenfields.formats.source import Source
 from tokenfields.geometry.arrays import Bools, Floats, Ints, norm
 from tokenfields.geometry.cells.rings import refined_rings, signed_area
 from tokenfields.geometry.cells.winners import winners
-from tokenfields.page.pictures.palette import PALETTE
+from tokenfields.page.pictures.palette import INK, PALETTE, PAPER, STATE, svg_text
 from tokenfields.text import excerpt, visible
 
 #: These are in pixels: a picture's side, the shortest visible arrow, and the step of the labels' grid.
@@ -30,7 +29,6 @@ _HALF = SIDE // 2
 _LEAST_REACH = 1e-6
 #: A border through the state's antipode has no place in the projection, so the centre is a little off.
 _NUDGE = np.array([0, 3e-10, 1e-10])
-_INK, _STATE, _PAPER = "#1b1f2a", "#b80f47", "#fdfdfb"
 _LETTER_WIDTH = 7.5
 
 
@@ -96,16 +94,16 @@ class _Drawing:
         return (
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{SIDE}" height="{SIDE}" '
             f'viewBox="{-_HALF} {-_HALF} {SIDE} {SIDE}" font-family="sans-serif" font-size="13" '
-            f'fill="{_INK}" stroke-linejoin="round">'
-            f'<circle r="{SIDE}" fill="{_PAPER}"/>'
-            f'<g stroke="{_INK}" fill-rule="evenodd">{"".join(self._fields(reach))}</g>'
+            f'fill="{INK}" stroke-linejoin="round">'
+            f'<circle r="{SIDE}" fill="{PAPER}"/>'
+            f'<g stroke="{INK}" fill-rule="evenodd">{"".join(self._fields(reach))}</g>'
             f'<g text-anchor="middle">{"".join(self._labels(reach, way))}</g>'
             f'<path id="way" d="M0,0H{way:.1f}m{-tip:.1f},{-tip / 2:.1f}l{tip:.1f},{tip / 2:.1f} '
-            f'{-tip:.1f},{tip / 2:.1f}" fill="none" stroke="{_STATE}" stroke-width="2"/>'
+            f'{-tip:.1f},{tip / 2:.1f}" fill="none" stroke="{STATE}" stroke-width="2"/>'
             f'<text id="angle" x="{way / 2:.0f}" y="-9" text-anchor="middle" font-weight="bold" '
-            f'fill="{_STATE}" stroke="{_PAPER}" stroke-width="3" paint-order="stroke">'
+            f'fill="{STATE}" stroke="{PAPER}" stroke-width="3" paint-order="stroke">'
             f"{degrees(self.position['flip'][1])}</text>"
-            f'<circle r="4" fill="{_STATE}" stroke="{_PAPER}" stroke-width="1.5"/>{_scale_bar(reach)}</svg>'
+            f'<circle r="4" fill="{STATE}" stroke="{PAPER}" stroke-width="1.5"/>{_scale_bar(reach)}</svg>'
         )
 
     def _fields(self, reach: float) -> Iterator[str]:
@@ -148,8 +146,7 @@ class _Drawing:
             if room.max() >= 1 or row in (0, self.position["flip"][0]):
                 best = np.unravel_index(room.argmax(), room.shape)
                 weight = ' font-weight="bold"' if row == 0 else ""
-                words = escape(label).replace("\ufffe", "\ufffd").replace("\uffff", "\ufffd")  # not in XML
-                yield f'<text x="{x[best]:.0f}" y="{y[best] + 4:.0f}"{weight}>{words}</text>'
+                yield f'<text x="{x[best]:.0f}" y="{y[best] + 4:.0f}"{weight}>{svg_text(label)}</text>'
 
 
 def _grid() -> Floats:
@@ -164,7 +161,7 @@ def _scale_bar(reach: float) -> str:
     length, left, low = math.radians(angle) / reach * _HALF, 10 - _HALF, _HALF - 10
     return (
         f'<rect x="{left - 5}" y="{low - 22}" width="{max(length, 56) + 10:.0f}" height="27" rx="4" '
-        f'fill="{_PAPER}" opacity="0.85"/>'
-        f'<path id="scale" d="M{left},{low - 4}v4h{length:.1f}v-4" fill="none" stroke="{_INK}"/>'
+        f'fill="{PAPER}" opacity="0.85"/>'
+        f'<path id="scale" d="M{left},{low - 4}v4h{length:.1f}v-4" fill="none" stroke="{INK}"/>'
         f'<text x="{left + 2}" y="{low - 7}" font-size="12">{angle:g}°</text>'
     )

@@ -97,7 +97,7 @@ TOPICS: dict[Section, list[Topic]] = {
             opens="snapshot",
         ),
     ],
-    "explain": [_topic("passage", "Text", "tint", shows("globe", "", "probe flip"))],
+    "explain": [_topic("passage", "Text", "tint against", shows("globe", "", "probe flip"))],
 }
 
 #: The stage shows this wherever no panel is open and the prose points to nothing.

@@ -25,7 +25,7 @@ from tokenfields.formats.settings import Settings
 from tokenfields.formats.source import Source, deflated
 from tokenfields.geometry.sphere import fibonacci, from_degrees
 from tokenfields.head.head import Head
-from tokenfields.models.explaining.explain import explain_sequence
+from tokenfields.models.explaining.explain import Findings
 
 
 def opened(link, **changes):
@@ -51,15 +51,15 @@ def winners_on(scene, points):
 def test_positions_match_brute_force(kind, seed):
     head = random_head(kind, seed=seed)
     passage = passage_of(head, 8, seed)
-    states = [normed(head, hidden) for hidden in passage.hidden]
-    positions = explain_sequence(passage).positions
-    assert_positions_are_right(positions, *affine(head), head.softcap, states, passage.ids)
+    states = [normed(head, hidden) for hidden in passage.reading.hidden]
+    positions = Findings(passage).positions
+    assert_positions_are_right(positions, *affine(head), head.softcap, states, passage.reading.ids)
     assert all("point" not in position for position in positions)
 
 
 def test_positions_do_not_depend_on_how_many_are_held_at_once(monkeypatch):
     whole = explained("biased", count=7).positions
-    monkeypatch.setattr("tokenfields.models.explaining.positions._VALUES", 2 * 3 * 600)
+    monkeypatch.setattr("tokenfields.models.explaining.slicer._VALUES", 2 * 3 * 600)
     for first, second in zip(whole, explained("biased", count=7).positions, strict=True):
         for key in ("id", "winner", "rival", "probability", "next_probability", "flip_angle_deg"):
             assert first[key] == pytest.approx(second[key])
@@ -69,7 +69,7 @@ def test_positions_do_not_depend_on_how_many_are_held_at_once(monkeypatch):
 def test_a_link_alone_gives_the_whole_vocabularys_fields_and_probabilities(kind):
     head, points = random_head(kind), fibonacci(4000)
     passage = passage_of(head, 4)
-    for position, hidden in zip(explain_sequence(passage).positions, passage.hidden, strict=True):
+    for position, hidden in zip(Findings(passage).positions, passage.reading.hidden, strict=True):
         scene = opened(position["link"])
         document, (rows, constant) = report(scene), whole_slice(head, hidden)
         logits, chances, _ = brute_force(rows, constant, head.softcap, np.array([1.0, 0, 0]))
@@ -96,8 +96,8 @@ def test_away_from_the_state_probabilities_are_called_estimates_and_are_good_to_
     head = random_head(kind)
     passage = passage_of(head, 1)
     link, (rows, constant) = (
-        explain_sequence(passage).positions[0]["link"],
-        whole_slice(head, passage.hidden[0]),
+        Findings(passage).positions[0]["link"],
+        whole_slice(head, passage.reading.hidden[0]),
     )
 
     def error(degrees):
@@ -116,9 +116,9 @@ def test_a_crowded_slice_fits_a_link_and_says_how_far_its_fields_are_exact(addre
     head = Head(8 * rows / np.linalg.norm(rows, axis=1, keepdims=True), norm="rmsnorm")  # all have a field
     label = lambda token: "".join(map(chr, np.random.default_rng(token).integers(0x1F300, 0x1F600, 3)))  # noqa: E731
     passage = passage_of(head, 3, label=label)
-    found = explain_sequence(passage, address)
+    found = Findings(passage, address)
     assert len(deflated(found.stored)) < 3 * 5000
-    for position, hidden in zip(found.positions, passage.hidden, strict=True):
+    for position, hidden in zip(found.positions, passage.reading.hidden, strict=True):
         assert position["link"].startswith(address + "#v=1&")
         assert len(position["link"]) <= 1900
         scene, (sliced, _) = opened(position["link"]), whole_slice(head, hidden)
@@ -163,14 +163,14 @@ def test_the_page_makes_the_same_links_as_the_command():
 
 
 def test_200_positions_take_under_1_mb():
-    found = explain_sequence(passage_of(random_head("biased", rows=3000), 200))
+    found = Findings(passage_of(random_head("biased", rows=3000), 200))
     assert len(deflated(found.stored)) < 500_000
 
 
 @pytest.mark.parametrize(("norm", "dimension"), [("layernorm", 4), ("rmsnorm", 3)])
 def test_on_a_whole_sphere_a_position_has_its_point(norm, dimension):
     head = Head(np.random.default_rng(0).normal(size=(30, dimension)), norm=norm)
-    for position in explain_sequence(passage_of(head)).positions:
+    for position in Findings(passage_of(head)).positions:
         reading = probe(head.weight, position["point"], beta=dimension**0.5)
         assert (reading.winner, reading.flip_to) == (position["winner"], position["rival"])
         assert reading.probabilities.max() == pytest.approx(position["probability"])
@@ -179,9 +179,9 @@ def test_on_a_whole_sphere_a_position_has_its_point(norm, dimension):
 def test_a_circle_of_states_is_explained_too():
     head = random_head("biased", rows=20, dimension=3)
     passage = passage_of(head)
-    positions = explain_sequence(passage).positions
-    states = [normed(head, hidden) for hidden in passage.hidden]
-    assert_positions_are_right(positions, *affine(head), None, states, passage.ids)
+    positions = Findings(passage).positions
+    states = [normed(head, hidden) for hidden in passage.reading.hidden]
+    assert_positions_are_right(positions, *affine(head), None, states, passage.reading.ids)
     reading = report(opened(positions[0]["link"]))["probe"]
     assert reading["flip_angle_deg"] == pytest.approx(positions[0]["flip_angle_deg"], rel=1e-5)
 
@@ -189,7 +189,7 @@ def test_a_circle_of_states_is_explained_too():
 def test_a_copy_of_the_winner_is_its_runner_up_and_never_its_rival():
     head = random_head(rows=50)
     head = replace(head, weight=np.vstack([head.weight, head.weight]))
-    for position in explain_sequence(passage_of(head)).positions:
+    for position in Findings(passage_of(head)).positions:
         assert max(position["winner"], position["rival"]) < 50
         assert position["margin"] == 0
         document = report(opened(position["link"]))
@@ -200,6 +200,6 @@ def test_a_copy_of_the_winner_is_its_runner_up_and_never_its_rival():
 @pytest.mark.parametrize("bias", [[0.0], [100.0, 0.0, 0.0]])
 def test_a_token_that_always_wins_has_no_rival(bias):
     head = Head(np.random.default_rng(0).normal(size=(len(bias), 6)), head_bias=np.array(bias))
-    position = json.loads(json.dumps(explain_sequence(passage_of(head)).positions[0], allow_nan=False))
+    position = json.loads(json.dumps(Findings(passage_of(head)).positions[0], allow_nan=False))
     assert (position["winner"], position["rival"], position["flip_angle_deg"]) == (0, None, None)
     assert report(opened(position["link"]))["probe"]["flip_to"] is None

@@ -11,9 +11,10 @@ from tokenfields.explorer import parts
 from tokenfields.explorer.scene import Scene
 from tokenfields.explorer.texts.close_calls import opening_settings
 from tokenfields.explorer.texts.running_text import choice_name, marked_token, turns
+from tokenfields.formats.explanation import labels_of
 from tokenfields.formats.link import parse_link
 from tokenfields.formats.settings import Settings
-from tokenfields.models.explaining.explain import explain_sequence
+from tokenfields.models.explaining.explain import Findings
 from tokenfields.models.sources.tokens import _text as label_of
 
 #: Each of these reads as one character.
@@ -56,7 +57,7 @@ def test_each_character_is_whole_and_has_the_tokens_of_its_bytes(seed):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_links_quotation_has_whole_characters_and_marks_the_same_token(seed):
     labels, owners = cut_anywhere(seed)
-    found = explain_sequence(spelling(labels))
+    found = Findings(spelling(labels))
     spans = list(pairwise(np.cumsum([0, *(len(each.encode()) for each in CHARACTERS)])))
     for at, position in enumerate(found.positions[:-1]):
         scene = Scene(Settings().changed(parse_link(position["link"])))
@@ -66,7 +67,7 @@ def test_a_links_quotation_has_whole_characters_and_marks_the_same_token(seed):
         ]
         assert words(run for run in runs if run["positions"] == [0]) == "".join(marked)
         assert "".join(CHARACTERS).startswith(words(runs))
-        assert scene.get(parts.position)["token"] == marked_token(found.stored, at)
+        assert scene.get(parts.position)["token"] == marked_token(found.labels, at)
         assert scene.get(parts.position)["link"] == position["link"]
 
 
@@ -85,8 +86,8 @@ def test_what_is_no_character_stays_visible():
 
 def test_a_choice_is_named_by_the_character_that_it_would_finish():
     text = stored(["a", "<0xE2><0x80>", "<0x9C>", " b"])
-    assert [marked_token(text, at) for at in range(4)] == ["part of “", "part of “", "␣b", "…"]
-    assert [choice_name(text, 1, label) for label in ("<0x9D>", "<0xE2>", "c")] == [
+    assert [marked_token(labels_of(text), at) for at in range(4)] == ["part of “", "part of “", "␣b", "…"]
+    assert [choice_name(labels_of(text), 1, label) for label in ("<0x9D>", "<0xE2>", "c")] == [
         "part of ”",
         "<0xE2>",
         "c",

@@ -63,6 +63,14 @@ function describe(app: App, passage: PassagePart, position: PositionPart): void 
   );
   show("passage-margin", ...(margin === null ? ["–"] : [`${measured(margin)} logits over `, chip(app, 1)]));
   show(
+    "passage-top",
+    ...position.top_names.flatMap((name, place) => [
+      place > 0 && ", ",
+      element("bdi", {}, shortened(name, 22)),
+      ` (${percent(position.top_probabilities[place])})`,
+    ]),
+  );
+  show(
     "passage-reach",
     reach === null
       ? "Every field and border on it is exact."
@@ -116,6 +124,13 @@ export function bindPassage(app: App): void {
       view.show(passage.turns, looksOf(app, passage, tint));
       if (position) view.select(position.at);
       one("#passage-written").hidden = passage.written >= passage.winners.length;
+    },
+  );
+  frames.watch(
+    () => [app.staged(), !scene.get("position")?.path],
+    () => {
+      const drawn = app.staged().figures.filter((name) => name !== "path" || scene.get("position")?.path);
+      panel.dataset.shown = drawn.join(" ");
     },
   );
   frames.watch(
