@@ -7,7 +7,17 @@ import { expect, test } from "vitest";
 /** A room is a folder of `src`, or a file at its top. It imports only from itself and the rooms before it. */
 const ROOMS = [
   ...["declarations", "errors", "format", "runtime", "state", "scene"],
-  ...["dom", "draw", "shading", "app", "figures", "figures/sphere", "figures/hull", "figures/charts"],
+  ...[
+    "dom",
+    "draw",
+    "shading",
+    "app",
+    "figures",
+    "figures/sphere",
+    "figures/hull",
+    "figures/charts",
+    "figures/path",
+  ],
   ...["frame", "panels", "panels/controls", "panels/letters", "panels/text", "panels/models"],
   ...["share", "assemble", "interface", "main"],
 ];

@@ -12,6 +12,7 @@ export type DefaultsFor = (vocab: string) => Settings;
 export const ARRANGEMENT: Name[] = [
   "axis",
   "tint",
+  "against",
   "bare",
   "section",
   "step",
