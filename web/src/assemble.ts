@@ -8,7 +8,7 @@ import { lossChart } from "./figures/charts/loss-chart";
 import { trainingChart } from "./figures/charts/training-chart";
 import { mount } from "./figures/figure";
 import { hullFigure } from "./figures/hull/hull";
-import { bindPath, pathFigure } from "./figures/path/path";
+import { bindPath, pathFigure } from "./figures/path/path-figure";
 import { handleGestures } from "./figures/sphere/gestures";
 import { Sphere } from "./figures/sphere/sphere";
 import { bindAppearance } from "./frame/appearance";

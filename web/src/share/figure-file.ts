@@ -10,7 +10,7 @@ import { lengthsChart } from "../figures/charts/lengths-chart";
 import { lossChart } from "../figures/charts/loss-chart";
 import type { Figure } from "../figures/figure";
 import { hullFigure } from "../figures/hull/hull";
-import { pathFigure } from "../figures/path/path";
+import { pathFigure } from "../figures/path/path-figure";
 import { Sphere } from "../figures/sphere/sphere";
 import type { Progress } from "../scene/engine";
 import { CORE, type PartName, PICTURE } from "../scene/parts";
