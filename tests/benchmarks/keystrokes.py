@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks.harness import fresh_tab, row
 from benchmarks.responding import idle_interval
 
-from tokenfields.formats.settings import LONGEST_TEXT
+from tokenfields.formats.settings import MOST_LETTERS
 
 KEYSTROKES = 40
 SENTENCE = "the little old woman looked out of her window and saw a wolf. "
@@ -34,7 +34,7 @@ def run():
     with fresh_tab() as tab:
         idle, rows = idle_interval(tab.load()), []
         for vocab in ("letters/4", "letters/wide"):
-            for length, place in ((20, "end"), (LONGEST_TEXT, "end"), (20, "start"), (LONGEST_TEXT, "start")):
+            for length, place in ((20, "end"), (MOST_LETTERS, "end"), (20, "start"), (MOST_LETTERS, "start")):
                 rest = (SENTENCE * 4)[: length - 1]
                 keys = [chr(ord("a") + k % 26) for k in range(KEYSTROKES)]
                 texts = [rest + key if place == "end" else key + rest for key in keys]

@@ -23,6 +23,7 @@ ROOMS = [
         "tables",
         "formats",
         "positions",
+        "transformer",
         "letters",
         "explorer",
         "output",

@@ -2,6 +2,7 @@
 
 import { readFileSync } from "node:fs";
 import { build } from "esbuild";
+import { productKernel } from "./wasm/product.mjs";
 import { withoutUnusedCopies } from "./wasm/script.mjs";
 
 const entry = process.argv[2];
@@ -14,6 +15,17 @@ const leanPyodide = {
     })),
 };
 
+const kernel = {
+  name: "product-kernel",
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^product\.wasm$/ }, ({ path }) => ({ path, namespace: "kernel" }));
+    onLoad({ filter: /./, namespace: "kernel" }, async () => ({
+      contents: await productKernel(),
+      loader: "binary",
+    }));
+  },
+};
+
 const result = await build({
   entryPoints: [entry],
   bundle: true,
@@ -22,7 +34,7 @@ const result = await build({
   target: ["es2022", "chrome111", "firefox115", "safari16.4"],
   external: ["node:*", "ws"], // Pyodide imports these only under Node.
   loader: { ".glsl": "text" },
-  plugins: [leanPyodide],
+  plugins: [leanPyodide, kernel],
   legalComments: "none", // The page lists every bundled package's licence in full.
   metafile: true,
   write: false,

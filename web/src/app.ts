@@ -5,6 +5,7 @@ import type { Address } from "./dom/address";
 import type { Frames } from "./dom/frames";
 import type { Theme } from "./draw/theme";
 import { toPlace } from "./draw/vectors";
+import type { LiveModels } from "./live/live-models";
 import type { Engine } from "./scene/engine";
 import type { Library } from "./scene/library";
 import type { Scene } from "./scene/scene";
@@ -22,14 +23,15 @@ export interface App {
   scene: Scene;
   engine: Engine;
   library: Library;
+  models: LiveModels;
   frames: Frames;
   theme: Theme;
   /** What the stage shows. The result stays the same object for as long as it means the same. */
   staged(): Staging;
   /** The token under the pointer, or −1. */
   hovered: number;
-  /** Takes a click on a field in place of the probe, and says whether it has. */
-  onField?(token: number): boolean;
+  /** Each may take a click on a field in place of the probe, and says whether it has. */
+  onField: ((token: number) => boolean)[];
 }
 
 export const isWide = (): boolean => document.documentElement.dataset.layout === "wide";

@@ -32,6 +32,9 @@ import { bindLetterHeads } from "./panels/letters/letter-heads";
 import { bindTextBoxes } from "./panels/letters/text-box";
 import { bindTextStrip } from "./panels/letters/text-strip";
 import { bindTraining } from "./panels/letters/training";
+import { bindLiveText } from "./panels/live/live-text";
+import { bindModelPicker } from "./panels/live/model-picker";
+import { bindWriting } from "./panels/live/writing";
 import { modelFigures } from "./panels/models";
 import { bindPassage } from "./panels/text/passage";
 import { linkTokens } from "./panels/tokens";
@@ -72,6 +75,9 @@ export function assemble(app: App): Sphere[] {
     bindTextBoxes,
     bindTextStrip,
     bindPassage,
+    bindModelPicker,
+    bindLiveText,
+    bindWriting,
     bindLetterHeads,
     bindTraining,
     bindSearch,

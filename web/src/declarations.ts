@@ -13,6 +13,15 @@ export interface Answers {
   add_vocabulary: null;
   add_model: null;
   add_letters: null;
+  plan_model: ModelPlan;
+  /** Read a live model's small files. Any model that is held stays until the weights begin to come. */
+  begin_model: null;
+  unload_model: null;
+  /** Take the next bytes of a file of weights. No bytes end the file. */
+  feed_model: null;
+  finish_model: LoadedModel;
+  abandon_model: null;
+  write_token: Written;
   report: ExportAnswer;
   table: ExportAnswer;
   continue_export: ExportAnswer;
@@ -104,6 +113,7 @@ export interface Config {
   /** For each, the numbers of the steps that Back and Next lead to, or 0. */
   turns: [number, number][];
   letters: LetterConfig;
+  live: LiveConfig;
   library: LibraryEntry[];
   models: string[];
   maxFileBytes: number;
@@ -286,6 +296,25 @@ export interface LikelyToken {
   probability: number;
 }
 
+export interface LiveConfig {
+  /** The `vocab` of a live model. */
+  vocab: string;
+  /** The address of the Hub. A page that was built to stay offline has none. */
+  hub: string | null;
+  offered: OfferedModel[];
+}
+
+export interface LoadedModel {
+  name: string;
+  revision: string;
+  checksum: number;
+  /** Its own sharpness. */
+  beta: number;
+  has_chat: boolean;
+  /** The most tokens in a text. */
+  context: number;
+}
+
 /** What needs hidden states is None without them, and `left_out` says why. */
 export interface Manifest {
   format: number;
@@ -337,6 +366,13 @@ export interface ModelFacts {
   padding_rows: number;
 }
 
+/** What a model's configuration says of its size. */
+export interface ModelPlan {
+  parameters: number;
+  /** Of its weights as they are stored. */
+  bytes: number;
+}
+
 /** The rows after the shift, with no gauge fixed. */
 export interface NaivePart {
   points: Float64Array;
@@ -356,7 +392,10 @@ export interface Offer {
   labels: "small" | "large" | "letters";
   figures: FigureName[];
   marks: MarkName[];
-  /** Settings by their names, and the actions `move`, `add`, `remove`, `table` and `files`. */
+  /**
+   * Settings by their names, and the actions `move`, `add`, `remove`, `table` and `files`. An explained text
+   * has `stored`, for what a live one lacks.
+   */
   controls: string[];
   /** Readouts, by their names in `page/story/readouts.py`. */
   readings: string[];
@@ -364,6 +403,13 @@ export interface Offer {
   resets: Partial<Record<keyof Settings, (keyof Settings)[]>>;
   /** The settings that go along when the reader switches to another subject that lists them too. */
   shares: (keyof Settings)[];
+}
+
+export interface OfferedModel {
+  name: string;
+  about: string;
+  /** The size of its files, so that the button can name it before anything is fetched. */
+  megabytes: number;
 }
 
 export interface OpenedFile {
@@ -437,6 +483,8 @@ export interface Parts {
 export interface PartsAnswer {
   /** There are no parts if the time slice ran out. Asking again carries on. */
   parts: Record<string, Tracked> | null;
+  /** How much of that work is done, if it is known. */
+  share?: number | null;
 }
 
 /** An explained text. From `winners` to `zooms`, each list has an entry for each position. */
@@ -532,11 +580,11 @@ export interface PositionPart {
   flip: FlipLine | null;
   /** If some fields are not stored, the angle from the state within which all are. */
   reach: number | null;
-  /** The names and the probabilities of the likeliest tokens. */
-  top_names: string[];
+  /** The rows of the likeliest tokens, from the winner on, and their probabilities. */
+  top: number[];
   top_probabilities: number[];
   path: PathView | null;
-  /** A link to this position alone, which opens on any copy of the page. */
+  /** A link to this position alone, which opens on any copy of the page. A live model has none. */
   link: string;
 }
 
@@ -595,7 +643,7 @@ export interface Report {
   format: number;
   settings: Partial<Settings>;
   statistics: Statistics;
-  /** An explained text has neither of these. */
+  /** An explained text has neither of these, and a live model has only the gauge. */
   gauge?: GaugeEffect;
   pruning?: PruningLoss;
   /** The share within `eps` of a border: of the sphere or, with real states, of the held-out ones. */
@@ -640,7 +688,12 @@ export type Section = "controls" | "essay" | "models" | "type" | "explain";
 /** The whole state of the page. The names are the link's keys, and links rely on the defaults. */
 export interface Settings {
   vocab: string;
+  model: string;
+  revision: string;
   text: string;
+  chat: boolean;
+  reply: string;
+  versus: string;
   at: number;
   write: WritingMode;
   snapshot: number;
@@ -983,3 +1036,9 @@ export interface WinsPart {
 }
 
 export type WritingMode = "greedy" | "sample";
+
+/** What to add to the text, or in a chat to the reply. It is empty if `ending` says why nothing can be. */
+export interface Written {
+  text: string;
+  ending: string;
+}

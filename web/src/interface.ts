@@ -13,11 +13,13 @@ import { isSameSubject } from "./state/work";
 const nameOf = (file: Blob | string): string => (file instanceof File ? file.name : "");
 
 export function pageInterface(app: App, spheres: Sphere[]) {
-  const { store, scene, engine, frames } = app;
+  const { store, scene, engine, frames, library, models } = app;
+  const needsModel = () => library.isLive(store.settings) && library.lacks(store.settings);
 
   async function drawn(): Promise<void> {
     await engine.ready();
-    await scene.until(PICTURE);
+    await models.idle();
+    if (!needsModel()) await scene.until(PICTURE);
     await frames.request();
     const versions = () => spheres.map(({ shader }) => shader.version).join();
     const painted = versions();
@@ -28,13 +30,17 @@ export function pageInterface(app: App, spheres: Sphere[]) {
   return {
     /** Takes the link's keys. Resolves once the result is drawn, and rejects if any value is refused. */
     async set(values: Record<string, unknown>): Promise<void> {
-      const { valid, problems } = app.schema.check(Object.entries(values).filter(([name]) => name !== "v"));
+      const given = Array.isArray(values.versus) ? { ...values, versus: values.versus.join("\n") } : values;
+      const { valid, problems } = app.schema.check(Object.entries(given).filter(([name]) => name !== "v"));
       if (problems.length) {
         warn("control", problems.join(" "));
         throw new Error(problems.join(" "));
       }
       // As with a click, another position of the text on screen brings its own zoom.
-      const isStep = valid.at !== undefined && isSameSubject({ ...store.settings, ...valid }, store.settings);
+      const isStep =
+        valid.at !== undefined &&
+        !library.isLive(store.settings) &&
+        isSameSubject({ ...store.settings, ...valid }, store.settings);
       store.setByKeys({ ...(isStep && stateView(app, valid.at)), ...valid });
       await drawn();
     },
@@ -44,7 +50,7 @@ export function pageInterface(app: App, spheres: Sphere[]) {
       store.forget();
       await drawn();
     },
-    report: (): Promise<Report> => report(app),
+    report: (): Promise<Report> => (needsModel() ? models.idle().then(() => report(app)) : report(app)),
     settings: (): Settings => structuredClone(store.settings),
     link: (): string => linkTo(app),
     /** Shows a vocabulary file, or its text. `labels` is a file of labels, its text, or a list of them. */
@@ -55,10 +61,15 @@ export function pageInterface(app: App, spheres: Sphere[]) {
       await openFiles(app, files, true);
       await drawn();
     },
+    /** Loads a live model from a name on the Hub, or from a list of files, and shows it. */
+    async openModel(nameOrFiles: string | Iterable<File>): Promise<void> {
+      await models.open(typeof nameOrFiles === "string" ? nameOrFiles : [...nameOrFiles]);
+      await drawn();
+    },
     /** Resolves once the slow numbers are in too, and the shading is exact. */
     async settled(): Promise<void> {
       await drawn();
-      await scene.until([...PICTURE, ...FOLLOWING]);
+      if (!needsModel()) await scene.until([...PICTURE, ...FOLLOWING]);
       await frames.request();
       await Promise.all(spheres.map(({ shader }) => shader.finished));
       await frames.request();

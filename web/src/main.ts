@@ -10,6 +10,7 @@ import { bindRecovery } from "./dom/recovery";
 import { readTheme } from "./draw/theme";
 import { restoreTheme } from "./frame/appearance";
 import { pageInterface } from "./interface";
+import { LiveModels } from "./live/live-models";
 import { startPython } from "./runtime/python";
 import { Engine } from "./scene/engine";
 import type { Host } from "./scene/host";
@@ -42,15 +43,18 @@ const scene: Scene = new Scene(schema, store, engine, library, host, (isLate) =>
   isLate ? frames.flush() : frames.request(),
 );
 engine.warmUp();
+const address = new Address(store, links, library, opening);
 const app: App = {
   config,
   schema,
   links,
   store,
-  address: new Address(store, links, library, opening),
+  address,
   scene,
   engine,
   library,
+  models: new LiveModels({ config, store, address, library, engine, scene, frames }),
+  onField: [],
   frames,
   theme: readTheme(),
   hovered: -1,

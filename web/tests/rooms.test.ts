@@ -11,6 +11,7 @@ const ROOMS = [
     "dom",
     "draw",
     "shading",
+    "live",
     "app",
     "figures",
     "figures/sphere",
@@ -18,7 +19,7 @@ const ROOMS = [
     "figures/charts",
     "figures/path",
   ],
-  ...["frame", "panels", "panels/controls", "panels/letters", "panels/text", "panels/models"],
+  ...["frame", "panels", "panels/controls", "panels/letters", "panels/text", "panels/live", "panels/models"],
   ...["share", "assemble", "interface", "main"],
 ];
 

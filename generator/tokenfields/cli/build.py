@@ -32,12 +32,15 @@ def build(
             help="Where the page will be published. Links to it then show a picture, written as preview.png.",
         ),
     ] = None,
+    offline: Annotated[
+        bool, Option("--offline", help="Forbid every request, so that a live model can come only from disk.")
+    ] = False,
 ) -> None:
     """Write the explorable as one self-contained HTML file."""
     from tokenfields.page import build as site
     from tokenfields.page.address import PREVIEW_FILE
 
-    page, written = site.build(out, with_labels(add or [], labels or []), url)
+    page, written = site.build(out, with_labels(add or [], labels or []), url, offline)
     if written:
         beside = "" if url is None else f" and {page.with_name(PREVIEW_FILE)}"
         print(f"Wrote {page} ({page.stat().st_size / 1e6:.1f} MB){beside}.", file=sys.stderr)

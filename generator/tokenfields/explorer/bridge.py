@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import itertools
 import json
 import math
@@ -19,13 +20,21 @@ from tokenfields.formats.source import Source
 if TYPE_CHECKING:
     from tokenfields.explorer.exports import Export, ExportAnswer, Writer
     from tokenfields.explorer.files.file_shapes import OpenedFile, OpenedVocabulary
+    from tokenfields.explorer.live.arrival import Arrival, LoadedModel
+    from tokenfields.explorer.live.writing import Written
     from tokenfields.explorer.shapes import PartsAnswer, Refusal
+    from tokenfields.transformer.host import Host
+    from tokenfields.transformer.loading import ModelPlan
 
 _EXPORT_SLICE = 0.025  # a longer slice loses less time between two requests
 _scene = Scene()
 #: These exports are unfinished. The page asks for more of each by its ticket.
 _exports: dict[int, Export] = {}
 _tickets = itertools.count()
+#: The worker adds what a live model needs of JavaScript, before the first is loaded.
+hosts: list[Host] = []
+#: This holds the live model whose weights are on their way, if there is one.
+_arriving: list[Arrival] = []
 #: These are the last settings that were sent, both as they came and after checking.
 _last: tuple[SomeSettings, Settings] = ({}, Settings())
 
@@ -41,7 +50,9 @@ def handle(request: str, payload: bytes | None = None) -> bytes:
     except TokenfieldsError as error:
         return _refusal(str(error), error.setting)
     except MemoryError:
-        return _refusal("This vocabulary needs more memory than the browser gives Python.")
+        return _refusal(
+            "This needs more memory than the browser gives Python.", "model" if _arriving else None
+        )
 
 
 def _refusal(message: str, setting: str | None = None) -> bytes:
@@ -74,8 +85,8 @@ def _parts(_: bytes, names: list[str]) -> PartsAnswer:
     _scene.deadline = time.monotonic() + _scene.subject.time_slice
     try:
         return {"parts": parts.compute(_scene, names)}
-    except Unfinished:
-        return {"parts": None}
+    except Unfinished as unfinished:
+        return {"parts": None, "share": unfinished.share}
 
 
 # Reading files, models and writing reports import what they need when first used, to keep start-up short.
@@ -115,6 +126,46 @@ def _add_letters(data: bytes) -> None:
     from tokenfields.explorer.subjects.letter_sources import letter_sources
 
     _scene.library.update(letter_sources(data))
+
+
+def _plan_model(config: bytes) -> ModelPlan:
+    from tokenfields.transformer.loading import parsed, plan
+
+    return plan(parsed("config.json", config))
+
+
+def _begin_model(data: bytes, files: list[tuple[str, int]]) -> None:
+    """Read a live model's small files. Any model that is held stays until the weights begin to come."""
+    from tokenfields.explorer.live.arrival import Arrival
+
+    _arriving[:] = [Arrival(hosts[0], data, files)]
+
+
+def _unload_model(_: bytes) -> None:
+    from tokenfields.explorer.live.arrival import unload
+
+    unload(_scene)
+
+
+def _feed_model(data: bytes, file: str) -> None:
+    """Take the next bytes of a file of weights. No bytes end the file."""
+    loading = _arriving[0].loading
+    loading.feed(file, data) if data else loading.reader.end_file(file)
+
+
+def _finish_model(_: bytes, name: str, revision: str, checksum: int | None = None) -> LoadedModel:
+    return _arriving.pop().finish(_scene, name, revision, checksum)
+
+
+def _abandon_model(_: bytes) -> None:
+    _arriving.clear()
+    gc.collect()
+
+
+def _write_token(_: bytes, token: int | None) -> Written:
+    from tokenfields.explorer.live.writing import write
+
+    return write(_scene, token)
 
 
 def _report(_: bytes) -> ExportAnswer:
@@ -164,6 +215,13 @@ OPERATIONS: dict[str, Callable[..., object]] = {
     "add_vocabulary": _add_vocabulary,
     "add_model": _add_model,
     "add_letters": _add_letters,
+    "plan_model": _plan_model,
+    "begin_model": _begin_model,
+    "unload_model": _unload_model,
+    "feed_model": _feed_model,
+    "finish_model": _finish_model,
+    "abandon_model": _abandon_model,
+    "write_token": _write_token,
     "report": _report,
     "table": _table,
     "continue_export": _continue_export,

@@ -49,6 +49,8 @@ class ExportAnswer(TypedDict):
 class _Fork(Scene):
     """A scene that starts with all that another has computed, and does not follow its later changes."""
 
+    is_on_screen = False
+
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene.current, dict(scene.library))
         self._results = dict(scene._results)

@@ -11,6 +11,11 @@ T = TypeVar("T")
 class Unfinished(Exception):
     """The time slice ran out. Asking again carries on from where the work stopped."""
 
+    def __init__(self, share: float | None = None) -> None:
+        """`share` is how much of the work is done, if that is known."""
+        super().__init__()
+        self.share = share
+
 
 class Job(Generic[T]):
     """A stepwise computation that keeps its place."""

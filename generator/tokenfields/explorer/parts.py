@@ -170,7 +170,7 @@ def ranking(scene: Scene) -> RankingPart:
     s, v = scene.settings, scene.get(q.vocabulary)
     regauged = 0
     if s.by == "naive" and s.prune and s.shift and not scene.subject.rankings:
-        unshifted = pruning.removed(pruning.removal_order(v.naive_norm(np.zeros(3)), v.scale), s.prune)
+        unshifted = pruning.removed(scene.subject.naive_order(v), s.prune)
         regauged = int((pruning.removed(q.removal_order(scene, s.by), s.prune) & ~unshifted).sum())
     sampled = scene.get(states) is not None
     winless = int((v.wins(scene.get(q.calibration_states)) == 0).sum()) if sampled else None
@@ -178,7 +178,7 @@ def ranking(scene: Scene) -> RankingPart:
 
 
 def mass(scene: Scene) -> MassPart | None:
-    return {"mass": scene.run(q.over_sphere).mass} if scene.subject.has_every_row else None
+    return {"mass": scene.run(q.over_sphere).mass} if scene.subject.has_averages else None
 
 
 def _shares(scene: Scene) -> Floats:
@@ -197,7 +197,7 @@ _CURVES = {by: partial(_curve, by=by) for by in CRITERIA}
 
 def curves(scene: Scene) -> CurvesPart | None:
     shown = scene.subject
-    if not shown.has_every_row:
+    if not shown.has_averages:
         return None
     names = [by for by in shown.criteria if by != "mass" or not shown.rankings]
     return {"shares": _shares(scene), "losses": {by: scene.step(_CURVES[by]) for by in names}}

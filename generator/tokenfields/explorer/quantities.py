@@ -54,8 +54,7 @@ def readout(scene: Scene) -> Readout:
 
 
 def shift(scene: Scene) -> Floats:
-    size = scene.settings.shift
-    return size * from_degrees(*scene.settings.shiftdir) if size else np.zeros(3)
+    return scene.subject.shift(scene)
 
 
 # Hidden states
@@ -132,13 +131,13 @@ def scored_wins(scene: Scene) -> Floats:
 def removal_order(scene: Scene, by: Criterion, for_curve: bool = False) -> Ints:
     """Rank the tokens for removal. A curve takes quicker sums, which only reorder negligible masses."""
     v = scene.get(vocabulary)
+    ranking = scene.subject.ranking(scene, by)
+    if ranking is not None:
+        return np.append(ranking, np.arange(len(ranking), len(v)))
     if by not in scene.subject.criteria:
         raise TokenfieldsError(
             f"This model was analysed without the ranking by {CRITERIA[by].title}.", setting="by"
         )
-    ranking = scene.subject.rankings.get(by)
-    if ranking is not None:
-        return np.append(ranking, np.arange(len(ranking), len(v)))
     is_shared = for_curve or len(v) <= FEW
     measures = Measures(
         shift=lambda: shift(scene),

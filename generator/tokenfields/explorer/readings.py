@@ -70,7 +70,7 @@ def gauge(scene: Scene) -> GaugeEffect | None:
 
 
 def loss(scene: Scene) -> PruningLoss | None:
-    if not scene.subject.has_every_row:
+    if not scene.subject.has_averages:
         return None
     cost, is_uniform = scene.run(q.loss), scene.settings.states == "uniform"
     return {

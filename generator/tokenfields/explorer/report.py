@@ -20,8 +20,10 @@ def report(scene: Scene, tokens: list[TokenRecord] | None = None) -> Report:
         "probe": scene.get(readings.probe),
         "tokens": list(token_records(scene)) if tokens is None else tokens,
     }
-    if (gauge := scene.get(readings.gauge)) and (loss := scene.get(readings.loss)):
-        document["gauge"], document["pruning"] = gauge, loss
+    if gauge := scene.get(readings.gauge):
+        document["gauge"] = gauge
+    if loss := scene.get(readings.loss):
+        document["pruning"] = loss
     scene.subject.add_to(scene, document)
     return document
 
@@ -47,7 +49,8 @@ def table_records(scene: Scene) -> Iterator[TokenRecord]:
     points, bias, scale = v.points.tolist(), v.bias.tolist(), v.scale.tolist()
     ids = scene.subject.ids(scene)
     naive_norm = v.naive_norm(q.shift(scene)).tolist()
-    mass = [0.0] * len(v) if ids else scene.run(q.over_sphere).mass.tolist()
+    has_mass = scene.subject.has_averages
+    mass = scene.run(q.over_sphere).mass.tolist() if has_mass else [0.0] * len(v)
     area, kept_area = v.cells.area.tolist(), scene.get(q.kept_cells).area.tolist()
     reachable, pruned = v.cells.reachable.tolist(), scene.get(q.pruned).tolist()
     for token, label in enumerate(labels):
@@ -66,7 +69,8 @@ def table_records(scene: Scene) -> Iterator[TokenRecord]:
         }
         if not has_bias:
             del record["bias"]
-        if ids:
+        if not has_mass:
             del record["mass"]
+        if ids:
             record["model_id"] = ids[token]
         yield record

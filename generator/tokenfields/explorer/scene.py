@@ -22,6 +22,8 @@ T = TypeVar("T")
 class Scene:
     """Settings, the vocabularies that they may name, and everything computed from them so far."""
 
+    is_on_screen = True
+
     def __init__(self, settings: Settings | None = None, library: dict[str, Source] | None = None) -> None:
         self.current = settings or Settings()
         self.library = {} if library is None else library
@@ -61,6 +63,10 @@ class Scene:
         if self._results[quantity] is not before and time.monotonic() > self.deadline:
             raise Unfinished
         return result
+
+    def forget(self) -> None:
+        """Drop every result, as when the library has changed under them."""
+        self._results.clear()
 
     def dependencies(self, quantity: Callable[["Scene"], object]) -> dict[str, Any]:
         """The settings, with their values, that a quantity's last result came from."""

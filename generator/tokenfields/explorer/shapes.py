@@ -4,7 +4,7 @@ An array of vectors has shape (n, 3) here, and arrives in the page flat. Definin
 Pyodide about a millisecond, so the modules that the page starts with import these under `TYPE_CHECKING`.
 """
 
-from typing import Annotated, Any, TypedDict
+from typing import Annotated, Any, NotRequired, TypedDict
 
 import numpy as np
 
@@ -208,3 +208,5 @@ class Refusal(TypedDict):
 class PartsAnswer(TypedDict):
     #: There are no parts if the time slice ran out. Asking again carries on.
     parts: dict[str, Tracked] | None
+    #: How much of that work is done, if it is known.
+    share: NotRequired[float | None]

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 from tokenfields import versions
 from tokenfields.errors import TokenfieldsError
-from tokenfields.formats.settings import checked
+from tokenfields.formats.settings import FREE_TEXT, checked
 
 
 def is_link(text: str) -> bool:
@@ -35,9 +35,9 @@ def parse_link(link: str) -> dict[str, Any]:
 def write_link(values: dict[str, Any]) -> str:
     """The fragment that spells out these settings."""
     spelt = {name: written(checked(name, value)) for name, value in values.items()}
-    if "text" in spelt:
+    for name in spelt.keys() & FREE_TEXT:
         # Chat apps leave a full stop or a hyphen at the end out of a link, so `quote` escapes too little.
-        spelt["text"] = re.sub("[^A-Za-z0-9]+", lambda run: _escaped(run[0]), spelt["text"])
+        spelt[name] = re.sub("[^A-Za-z0-9]+", lambda run: _escaped(run[0]), spelt[name])
     return "#" + "&".join([f"v={versions.LINK}", *(f"{name}={text}" for name, text in spelt.items())])
 
 

@@ -60,7 +60,11 @@ def zoom_for(position: StoredPosition) -> float:
     """Choose a zoom at which the flip angle is easy to see, and if possible the second border too."""
     if not position["flip"]:
         return 1.0
-    flip, second = math.radians(position["flip"][1]), float(np.sort(border_angles(position))[1])
+    return zoom_showing(math.radians(position["flip"][1]), float(np.sort(border_angles(position))[1]))
+
+
+def zoom_showing(flip: float, second: float) -> float:
+    """The angles to the two nearest borders are in radians."""
     reach = min(2 * max(second, flip), flip / _SHORTEST_FLIP, math.pi / 2)
     return rounded([1 / max(math.sin(reach), 1 / _GREATEST_ZOOM)], 2)[0]
 

@@ -155,7 +155,7 @@ class Report(TypedDict):
     format: int
     settings: SomeSettings
     statistics: Statistics
-    #: An explained text has neither of these.
+    #: An explained text has neither of these, and a live model has only the gauge.
     gauge: NotRequired[GaugeEffect]
     pruning: NotRequired[PruningLoss]
     #: The share within `eps` of a border: of the sphere or, with real states, of the held-out ones.

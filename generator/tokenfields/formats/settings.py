@@ -35,8 +35,10 @@ SettingName = str
 #: This maps settings' names to values, in any form that `Settings.changed` takes.
 SomeSettings = dict[SettingName, object]
 
-#: The most characters in the letter model's text.
-LONGEST_TEXT = 200
+#: The most characters in a live model's text, and in the letter model's.
+LONGEST_TEXT, MOST_LETTERS = 2000, 200
+#: These settings hold any text, so links escape them.
+FREE_TEXT = ("text", "reply", "versus")
 
 NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?"
 _POINT = f"{NUMBER},{NUMBER},{NUMBER}"
@@ -85,13 +87,27 @@ def _text(default: str, title: str, pattern: str, words: str) -> Any:
     )
 
 
+def _free_text(title: str) -> Any:
+    return _text(
+        "", title, rf"[^\ud800-\udfff]{{0,{LONGEST_TEXT}}}", f"text of at most {LONGEST_TEXT:,} characters"
+    )
+
+
 @dataclass(frozen=True)
 class Settings:
     """The whole state of the page. The names are the link's keys, and links rely on the defaults."""
 
     vocab: str = _text("toy", "Vocabulary", r"[A-Za-z0-9._/-]{1,120}", "a vocabulary's name")
-    text: str = _text(
-        "", "Text", rf"[^\ud800-\udfff]{{0,{LONGEST_TEXT}}}", f"text of at most {LONGEST_TEXT} characters"
+    model: str = _text("", "Live model", r"[A-Za-z0-9._/-]{0,200}", "a model's name")
+    revision: str = _text("", "Its revision", r"[A-Za-z0-9._/-]{0,100}", "a commit, a branch or a tag")
+    text: str = _free_text("Text")
+    chat: bool = _flag("Send it as a chat message")
+    reply: str = _free_text("The model’s reply")
+    versus: str = _text(
+        "",
+        "Rivals",
+        r"[^\n\ud800-\udfff]{0,200}(?:\n[^\n\ud800-\udfff]{0,200})?",
+        "one token, or two with a line break between them",
     )
     at: int = _number(-1, "Position in the text", -1, 10_000)
     write: WritingMode = _choice(WritingMode, "Decoding", sample="sampled")

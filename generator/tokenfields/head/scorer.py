@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from tokenfields.errors import TokenfieldsError
-from tokenfields.geometry.arrays import Floats, Ints, dot, norm, unit
+from tokenfields.geometry.arrays import Bools, Floats, Ints, dot, norm, unit
 from tokenfields.geometry.toy import streams
 from tokenfields.head.device import CPU, Device
 from tokenfields.head.stored import Singles, Stored
@@ -44,7 +45,8 @@ class Scorer:
         error: how far a lead from `scores` can be off.
         tolerance: a lead smaller than this is a tie, even in float64.
         first: the lowest id of a row equal to each row. That one wins the tie, as in `argmax`.
-        rival_bias: the bias, with later copies of a row put out of the race.
+        beta: the sharpness, which is the head's own unless it has been changed.
+        rival_bias: the bias, with later copies of a row and any `removed` tokens put out of the race.
     """
 
     unit: float
@@ -59,18 +61,38 @@ class Scorer:
         probe = unit(streams.normal(0, "equal rows", self.k)[None])[0]
         squares, keys, self.size = self._read(float(bias.max()), probe, allocate)
         self.squares: Singles = squares.astype(np.float32)
-        self.logit = head.beta * self.unit
+        self.beta, self.removed = head.beta, np.zeros(self.count, dtype=bool)
         self.bias: Floats = bias / self.unit
         self.biased = bool(self.bias.any())
         # A sum of d products errs by at most d · roundoff · the sum of their sizes (Higham, Accuracy and
         # Stability of Numerical Algorithms, section 3.1), and a lead is the difference of two such sums.
         self.error = 2 * (self.k + 8) * SINGLE
         self.tolerance = 16 * (head.dimension + 64) * _DOUBLE * self.size
-        self.first = self._first_equal(keys + self.bias)
-        self.is_copy = self.first != np.arange(self.count)
+        self._columns = device.put(self.matrix).T
+        self._set_copies(self._first_equal(keys + self.bias))
+
+    def _set_copies(self, first: Ints) -> None:
+        self.first, self.is_copy = first, first != np.arange(self.count)
         self.copies = np.flatnonzero(self.is_copy)
-        self.rival_bias = np.where(self.is_copy, -np.inf, self.bias).astype(self.matrix.dtype)
-        self._columns, self._rival_bias = device.put(self.matrix).T, device.put(self.rival_bias)
+        self.rival_bias = np.where(self.is_copy | self.removed, -np.inf, self.bias).astype(self.matrix.dtype)
+        self._rival_bias = self.device.put(self.rival_bias)
+
+    @property
+    def logit(self) -> float:
+        return self.beta * self.unit
+
+    def at_sharpness(self, beta: float) -> Scorer:
+        other = copy.copy(self)
+        other.beta = beta
+        return other
+
+    def without(self, removed: Bools) -> Scorer:
+        """Return a scorer under which these tokens are never chosen. Ids keep their meaning."""
+        other, kept = copy.copy(self), np.flatnonzero(~removed)
+        other.removed, lowest = removed, np.arange(self.count)
+        lowest[self.first[kept[::-1]]] = kept[::-1]  # Of equal rows, the first that is kept is written last.
+        other._set_copies(np.where(removed, np.arange(self.count), lowest[self.first]))
+        return other
 
     def _read(self, reach: float, probe: Floats, allocate: Allocate) -> Measured:
         """Set `unit` and `matrix`, in one pass over the rows. `reach` is the largest bias."""

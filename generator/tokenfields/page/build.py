@@ -19,16 +19,21 @@ if TYPE_CHECKING:
 PAGE_FILE = "index.html"
 
 
-def build(folder: Path, additions: list[Path], url: str | None = None) -> tuple[Path, bool]:
+def build(
+    folder: Path, additions: list[Path], url: str | None = None, offline: bool = False
+) -> tuple[Path, bool]:
     """Write `folder/index.html`, unless it is up to date. Returns its path, and whether it was written.
 
     With the `url` at which it will be published, a picture for link previews is written beside it.
+    An `offline` page may make no request, so it takes a live model only from disk.
     The old page stays in place until the new one is whole.
     """
     address = None if url is None else site_address(url)
     page, preview = folder / PAGE_FILE, folder / PREVIEW_FILE
     identities = (item for path in additions for item in _identity(path))
-    inputs = cache.digest(sources_digest(), "" if address is None else address.page, *identities)
+    inputs = cache.digest(
+        sources_digest(), "" if address is None else address.page, str(offline), *identities
+    )
     outputs = [page] if address is None else [preview, page]
     if all(path.is_file() and is_sealed(path) for path in outputs) and _is_built_from(page, inputs):
         return page, False
@@ -38,7 +43,7 @@ def build(folder: Path, additions: list[Path], url: str | None = None) -> tuple[
         # This and the imports below take longer than an unchanged build takes in all.
         from tokenfields.explorer.files.library import read_additions
 
-        output.write(_files(read_additions(additions), inputs, address))
+        output.write(_files(read_additions(additions), inputs, address, offline))
     return page, True
 
 
@@ -52,7 +57,9 @@ def page_with(additions: Additions) -> bytes:
     return _files(additions, "0", None)[PAGE_FILE]
 
 
-def _files(additions: Additions, inputs: str, address: SiteAddress | None) -> dict[str, bytes]:
+def _files(
+    additions: Additions, inputs: str, address: SiteAddress | None, offline: bool = False
+) -> dict[str, bytes]:
     from tokenfields.page.pictures.preview import preview_png
     from tokenfields.page.render import render
     from tokenfields.page.story.demos import DEMOS, checked_scene
@@ -61,7 +68,7 @@ def _files(additions: Additions, inputs: str, address: SiteAddress | None) -> di
     with step(f"Computing {len(DEMOS)} demos and checking them against SciPy"):
         scenes = [checked_scene(demo) for demo in DEMOS]
     with step("Writing the page"):
-        page = sealed_page(render(assets, scenes, additions, inputs, address).encode())
+        page = sealed_page(render(assets, scenes, additions, inputs, address, offline).encode())
         return ({} if address is None else {PREVIEW_FILE: preview_png(scenes[0])}) | {PAGE_FILE: page}
 
 

@@ -7,10 +7,12 @@ from tokenfields.explorer.files.library import Additions, bundled_letters, bundl
 from tokenfields.explorer.files.naming import names_of
 from tokenfields.explorer.files.opening import first_settings
 from tokenfields.explorer.subjects.choosing import every_kind, subject_of
+from tokenfields.explorer.subjects.live import LiveText
+from tokenfields.explorer.subjects.names import LIVE
 from tokenfields.explorer.subjects.offer import Offer
-from tokenfields.formats.position_link import LINKED_TEXT
+from tokenfields.formats.position_link import LINKED_TEXT, WITH_PATH
 from tokenfields.formats.rules import Rule
-from tokenfields.formats.settings import LONGEST_TEXT, SCHEMA, Section, SomeSettings
+from tokenfields.formats.settings import MOST_LETTERS, SCHEMA, Section, SomeSettings
 from tokenfields.formats.source import Source
 from tokenfields.formats.steps import FIGURES
 from tokenfields.geometry.criteria import CRITERIA, MODEL_CRITERIA, Criterion
@@ -19,6 +21,7 @@ from tokenfields.page.pictures.palette import PALETTE, RAMPS, TINTS
 from tokenfields.page.story import tour
 from tokenfields.page.story.demos import DEMOS
 from tokenfields.page.story.evidence import Evidence
+from tokenfields.page.story.live_models import FIRST_TEXT, HUB, OFFERED, OfferedModel
 from tokenfields.page.story.phrases import PHRASES
 from tokenfields.page.story.topics import PLAIN, TOPICS, Topic
 from tokenfields.tables import MAX_PAGE_BYTES
@@ -61,6 +64,14 @@ class LetterConfig(TypedDict):
     snapshots: list[SnapshotRecord]
 
 
+class LiveConfig(TypedDict):
+    #: The `vocab` of a live model.
+    vocab: str
+    #: The address of the Hub. A page that was built to stay offline has none.
+    hub: str | None
+    offered: list[OfferedModel]
+
+
 class Config(TypedDict):
     linkVersion: int
     schema: dict[str, Rule]
@@ -87,6 +98,7 @@ class Config(TypedDict):
     #: For each, the numbers of the steps that Back and Next lead to, or 0.
     turns: list[tuple[int, int]]
     letters: LetterConfig
+    live: LiveConfig
     library: list[LibraryEntry]
     models: list[str]
     maxFileBytes: int
@@ -99,6 +111,16 @@ class Saved(TypedDict):
 
     fragment: str
     entry: NotRequired[LibraryEntry]
+
+
+#: Its sharpness is not known until a model is loaded. No reader would choose the one that stands in for it.
+_LIVE_ENTRY: LibraryEntry = {
+    "name": LIVE,
+    "title": "Your own words",
+    "kind": LiveText.kind,
+    "defaults": {"beta": 9999, "by": "scale", "view": [0, 0], "eps": 0.1, "figures": WITH_PATH},
+    "opening": {"text": FIRST_TEXT},
+}
 
 
 def _entry(name: str, source: Source, opening: SomeSettings, model: str = "") -> LibraryEntry:
@@ -115,7 +137,7 @@ def _entry(name: str, source: Source, opening: SomeSettings, model: str = "") ->
     return {**entry, "aliases": [alias for alias in names_of(source) if alias != name]}
 
 
-def page_config(additions: Additions) -> Config:
+def page_config(additions: Additions, offline: bool = False) -> Config:
     record, turns = bundled_record(), [tour.neighbours(name) for name in FIGURES]
     library = [
         *(
@@ -125,6 +147,7 @@ def page_config(additions: Additions) -> Config:
         ),
         *(_entry(name, source, first_settings(source)) for name, (source, _) in additions.tables.items()),
         *(_entry(name, source, {}, "letters/") for name, source in bundled_letters().items()),
+        _LIVE_ENTRY,
     ]
     return {
         "linkVersion": versions.LINK,
@@ -148,9 +171,10 @@ def page_config(additions: Additions) -> Config:
         "turns": [(tour.numbers.get(back or "", 0), tour.numbers.get(on or "", 0)) for back, on in turns],
         "letters": {
             "alphabet": record["alphabet"],
-            "longestText": LONGEST_TEXT,
+            "longestText": MOST_LETTERS,
             "snapshots": record["snapshots"],
         },
+        "live": {"vocab": LIVE, "hub": None if offline else HUB, "offered": OFFERED},
         "library": library,
         "models": [model.name for model in additions.models],
         "maxFileBytes": MAX_PAGE_BYTES,

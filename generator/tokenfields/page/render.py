@@ -14,7 +14,7 @@ from tokenfields.explorer import parts, quantities
 from tokenfields.explorer.files.library import BUNDLED_LETTERS, BUNDLED_MODEL, BUNDLED_TEXT_NAME, Additions
 from tokenfields.explorer.scene import Scene
 from tokenfields.formats.link import write_link
-from tokenfields.formats.settings import LONGEST_TEXT, SCHEMA, Settings
+from tokenfields.formats.settings import MOST_LETTERS, SCHEMA, Settings
 from tokenfields.formats.steps import stretched
 from tokenfields.letters.stored import MODEL_FILE
 from tokenfields.page.address import SiteAddress
@@ -27,6 +27,7 @@ from tokenfields.page.pictures.static_map import static_map
 from tokenfields.page.story import tour
 from tokenfields.page.story.demos import DEMOS, check_scene
 from tokenfields.page.story.letter_facts import LetterFacts
+from tokenfields.page.story.live_models import HUB_HOSTS, LIVE_FACTS
 from tokenfields.page.story.phrases import PHRASES
 from tokenfields.page.story.readouts import READOUTS
 from tokenfields.page.story.topics import TOPICS
@@ -52,17 +53,22 @@ SLIDERS = {
 
 
 def render(
-    assets: Assets, scenes: list[Scene], additions: Additions, inputs: str, address: SiteAddress | None = None
+    assets: Assets,
+    scenes: list[Scene],
+    additions: Additions,
+    inputs: str,
+    address: SiteAddress | None = None,
+    offline: bool = False,
 ) -> str:
     """Render the page in the order in which it is needed: the first view's data, other data, then Python."""
     environment = Environment(
         loader=FileSystemLoader(assets.templates), autoescape=True, undefined=StrictUndefined
     )
-    letters, config = LetterFacts(), page_config(additions)
+    letters, config = LetterFacts(), page_config(additions, offline)
     check_scene("The letter model", letters.figure.scene)
     environment.globals.update(
         letters=letters,
-        longest_text=LONGEST_TEXT,
+        longest_text=MOST_LETTERS,
         m=mathml,
         formula=partial(mathml, display="block"),
         log10=lambda value: round(math.log10(value), 4),
@@ -71,6 +77,7 @@ def render(
         schema=SCHEMA,
         sliders=SLIDERS,
         tints=TINTS,
+        live=config["live"] | LIVE_FACTS,
         bundled_text=BUNDLED_TEXT_NAME,
         text_opening=next(each["opening"] for each in config["library"] if each["name"] == BUNDLED_TEXT_NAME),
         tour=tour,
@@ -93,7 +100,7 @@ def render(
         address=address,
         preview=preview,
         version=version("tokenfields"),
-        policy=_policy(assets.script),
+        policy=_policy(assets.script, offline),
         style=assets.style,
         font_style=assets.font_style,
         script=assets.script,
@@ -136,7 +143,7 @@ def _json(value: object) -> str:
     return json.dumps(value, separators=(",", ":")).replace("<", "\\u003c")
 
 
-def _policy(script: str) -> str:
+def _policy(script: str, offline: bool) -> str:
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     rules = {
         "default-src": "'none'",
@@ -145,7 +152,7 @@ def _policy(script: str) -> str:
         "style-src": "'unsafe-inline'",
         "font-src": "data:",
         "img-src": "data:",
-        "connect-src": "'none'",
+        "connect-src": "'none'" if offline else " ".join(HUB_HOSTS),
         "base-uri": "'none'",
         "form-action": "'none'",
     }

@@ -18,7 +18,10 @@ _EXACT = 16
 
 
 class Reading(NamedTuple):
-    """A text that a model has read. `hidden`, (len(ids), d), is the final norm's input after each token."""
+    """A text that a model has read. `hidden` is the final norm's input after each token.
+
+    A part of a text may have one id more, which is the token that follows it.
+    """
 
     ids: Ints
     hidden: Floats
@@ -35,7 +38,7 @@ class _Logits(NamedTuple):
     total: float
 
     def probability(self, token: int) -> float:
-        return math.exp(self.capped[token] - self.total)
+        return math.exp(self.capped.get(token, -math.inf) - self.total)
 
 
 def choices(
@@ -61,8 +64,8 @@ def choices(
         tokens.append(list(dict.fromkeys([borders.winner, *named, *logits.ids]))[:3])
         leads.append([logits.plain[borders.winner] - logits.plain[rival] for rival in tokens[-1][1:]])
         report(at + 1)
-    if reading.stream is not None and head.rows > 2:
-        paths = path_steps(head, reading.stream, np.array(tokens), np.array(leads))
+    if reading.stream is not None and len(tokens[0]) == 3:
+        paths = path_steps(head, scorer.beta, reading.stream, np.array(tokens), np.array(leads))
         for position, own, steps in zip(positions, tokens, paths, strict=True):
             position["path"] = {"tokens": own, "labels": list(map(label, own)), "steps": steps}
     return positions
@@ -74,15 +77,17 @@ def _logits(scorer: Scorer, state: Floats, borders: Borders, wanted: list[int]) 
     best = np.sort(np.partition(scores, -min(_EXACT, len(scores)))[-_EXACT:])[::-1]
     likeliest = np.flatnonzero(scores >= min(best[-1], best[:TOP][-1] - scorer.error))
     ids = np.unique(np.concatenate([likeliest, np.array(wanted, np.intp)]))
+    ids = ids[~scorer.removed[ids]]
     firsts, copied = np.unique(scorer.first[ids], return_inverse=True)
-    plain = head.beta * (head.fold(firsts) @ state + head.bias[firsts])[copied]
+    exact = (head.fold(firsts) @ state + head.bias[firsts])[copied]
+    plain = scorer.beta * exact
     capped, winner = head.cap(plain), int(ids.searchsorted(borders.winner))
     # A score differs from its logit by a term that all tokens share.
     shared = plain[winner] - scorer.logit * scorer.exact_scores(ids[[winner]], scorer.reduce(state))[0]
-    others = head.cap(float(shared) + scorer.logit * scores) - float(capped[winner])
-    others[ids] = -np.inf
+    others = head.cap(float(shared) + scorer.logit * np.maximum(scores, -1)) - float(capped[winner])
+    others[ids] = others[scorer.removed] = -np.inf
     total = np.exp(others, out=others).sum(dtype=np.float64) + np.exp(capped - capped[winner]).sum()
-    order, listed = np.lexsort((ids, -plain, ids != borders.winner)), ids.tolist()
+    order, listed = np.lexsort((ids, -exact, ids != borders.winner)), ids.tolist()
     return _Logits(
         ids[order].tolist(),
         dict(zip(listed, plain.tolist(), strict=True)),

@@ -23,14 +23,14 @@ class Stream(NamedTuple):
     states: Sequence[Stored]
 
 
-def path_steps(head: Head, stream: Stream, tokens: Ints, leads: Floats) -> list[list[PathStep]]:
+def path_steps(head: Head, beta: float, stream: Stream, tokens: Ints, leads: Floats) -> list[list[PathStep]]:
     """Return each position's steps, which end with the bias.
 
     `tokens`, (n, 3), has each position's winner and rivals, and `leads`, (n, 2), the winner's leads in logits
     before any soft cap. Raises `TokenfieldsError` unless the pushes add up to those.
     """
     runs = blocks(len(tokens), head.dimension, 1 << 16)
-    pushes = np.concatenate(
+    pushes = beta * np.concatenate(
         [_pushes(head, [each[run] for each in stream.states], tokens[run]) for run in runs]
     )
     if not (abs(pushes.sum(axis=1) - leads) <= 1e-9 * (1 + abs(pushes).sum(axis=1))).all():
@@ -52,4 +52,4 @@ def _pushes(head: Head, states: Sequence[Stored], tokens: Ints) -> Floats:
     leads = np.stack([np.vecdot(each[:, None], gaps) for each in states], axis=1)
     bias = head.bias[tokens[:, :1]] - head.bias[tokens[:, 1:]]
     pushes: Floats = np.concatenate([np.diff(leads, axis=1, prepend=0), bias[:, None]], axis=1)
-    return head.beta * pushes
+    return pushes

@@ -42,7 +42,9 @@ def cut_slices(
     head = scorer.head
     states = scorer.reduce(head.normalise(reading.hidden[run]))
     nearest = list(nearest_borders(scorer, states, 2))
-    axes = np.concatenate([_axes(scorer, *pair) for pair in zip(states, nearest, strict=True)])
+    axes = np.concatenate(
+        [head.beta * scorer.lift(slice_axes(scorer, *pair)) for pair in zip(states, nearest, strict=True)]
+    )
     products = [scorer.device.exact_product(axes, head.fold(rows).T) for rows in head.blocks()]
     slices = np.hstack(products).reshape(-1, 3, head.rows)
     for at, borders, rows in zip(range(len(reading.ids))[run], nearest, slices, strict=True):
@@ -50,14 +52,14 @@ def cut_slices(
         yield _slice(scorer, reading.ids[at : at + 2], borders, rows, _fields(scorer, rows, shortlist), label)
 
 
-def _axes(scorer: Scorer, state: Floats, borders: Borders) -> Floats:
-    """Return the slice's axes, (3, d), scaled so that a folded row's products with them are in logits.
+def slice_axes(scorer: Scorer, state: Floats, borders: Borders) -> Floats:
+    """Return the slice's axes, (3, k), which are as long as the state.
 
     The norm's epsilon leaves a state just inside the sphere, and turning it keeps it there.
     """
     basis = orthonormal([state, *-scorer.gaps(borders.winner, borders.rivals)[0]])
     basis = np.vstack([basis, np.zeros((3 - len(basis), len(state)))])  # a circle has only two
-    return scorer.head.beta * math.sqrt(state @ state) * scorer.lift(basis)
+    return math.sqrt(state @ state) * basis
 
 
 def _fields(scorer: Scorer, rows: Floats, shortlist: Shortlist) -> Ints:

@@ -69,7 +69,7 @@ export function bindRecovery({ store, links, address, library, engine, scene }: 
     const { vocab, data } = store.settings;
     if (data && data !== lastData && !library.shownBy(store.settings)) adopt(data);
     lastData = data;
-    if (!library.lacks(store.settings)) withdraw("missing");
+    if (!library.lacks(store.settings) || library.isLive(store.settings)) withdraw("missing");
     else if (library.awaited.has(vocab)) ask();
     else if (!sought.has(vocab)) seek(vocab);
   }

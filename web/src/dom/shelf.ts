@@ -2,15 +2,12 @@
 
 import type { OpenedVocabulary } from "../declarations";
 import { answersTo } from "../scene/library";
+import { database } from "./database";
 
-const DATABASE = "tokenfields";
-const STORE = "vocabularies";
 /** Format 1 did not say which kind of subject a vocabulary is. */
 const FORMAT = 2;
 const MOST_KEPT = 8;
 const MOST_CHARACTERS = 100 * 2 ** 20;
-/** Some browsers neither open the database nor refuse to. */
-const PATIENCE_MS = 5000;
 
 interface Kept {
   format: number;
@@ -19,37 +16,7 @@ interface Kept {
   vocabulary: OpenedVocabulary;
 }
 
-function connect(): Promise<IDBDatabase> {
-  return new Promise((resolve, reject) => {
-    const request = indexedDB.open(DATABASE, 1);
-    request.onupgradeneeded = () => request.result.createObjectStore(STORE).createIndex("usage", "usage");
-    request.onsuccess = () => resolve(request.result);
-    request.onerror = () => reject(request.error);
-    setTimeout(reject, PATIENCE_MS);
-  });
-}
-
-/** The result of a request, once its transaction has ended. There is none if storage is denied or full. */
-async function transact<Result>(
-  mode: IDBTransactionMode,
-  work: (store: IDBObjectStore) => IDBRequest<Result>,
-): Promise<Result | undefined> {
-  let database: IDBDatabase | undefined;
-  try {
-    database = await connect();
-    const transaction = database.transaction(STORE, mode);
-    const request = work(transaction.objectStore(STORE));
-    await new Promise((resolve, reject) => {
-      transaction.oncomplete = resolve;
-      transaction.onabort = reject;
-    });
-    return request.result;
-  } catch {
-    return undefined;
-  } finally {
-    database?.close();
-  }
-}
+const transact = database("tokenfields", "vocabularies", (store) => store.createIndex("usage", "usage"));
 
 /** Stores a vocabulary, and drops those unused for longest that no longer fit. Says whether it worked. */
 export async function keep(vocabulary: OpenedVocabulary): Promise<boolean> {

@@ -12,7 +12,11 @@ export const top = (): number => -Number.parseFloat(getComputedStyle(one(".masth
 function enter({ config, store, address, library }: App, section: Section, topic: string): void {
   const { settings } = store.state.own ?? store.state.work;
   if (sectionOf({ ...settings, step: -1, section }, library.offerFor(settings)) === section) {
-    address.go(store.returning({ section, topic }));
+    // A subject's own section brings back the figures that it opens with.
+    const isBack = section !== settings.section && section === library.offerFor(settings).section;
+    address.go(
+      store.returning({ section, topic, ...(isBack && { figures: library.usual(settings).figures }) }),
+    );
     return;
   }
   const last = store.kept.findLast((work) => library.offerFor(work.settings).section === section);

@@ -34,6 +34,8 @@ export function bindStage(app: App): void {
       PICTURE.every((name) => scene.isCurrent(name)),
       isAbsent(),
       library.lacks(store.settings),
+      library.isLive(store.settings),
+      scene.share,
     ],
     () => {
       const [absent, behind] = [isAbsent(), !PICTURE.every((name) => scene.isCurrent(name))];
@@ -44,10 +46,11 @@ export function bindStage(app: App): void {
           ? "Python is starting, and will draw this figure in a moment."
           : "Python is starting. Your change applies as soon as it has.",
         ready:
-          absent &&
-          (library.lacks(store.settings)
-            ? "This figure needs its vocabulary’s file."
-            : "Computing the fields…"),
+          absent && library.lacks(store.settings)
+            ? `This figure needs ${library.isLive(store.settings) ? "a model" : "its vocabulary’s file"}.`
+            : scene.share !== null
+              ? `The model is reading: ${Math.round(100 * scene.share)}%`
+              : absent && "Computing the fields…",
         failed: `This ${absent ? "figure" : "change"} needs Python. Choose a demo to go on.`,
       };
       show("waiting", behind && words[engine.state]);

@@ -5,7 +5,10 @@ export const ARCHIVES = ["interpreter", "library", "imports", "application"] as 
 export type ArchiveName = (typeof ARCHIVES)[number];
 
 export type Question =
-  { kind: "start" } | { kind: "call"; request: string; payload: Uint8Array | undefined } | { kind: "memory" };
+  | { kind: "start" }
+  | { kind: "call"; request: string; payload: Uint8Array | undefined }
+  | { kind: "memory" }
+  | { kind: "equip" };
 
 export type ToWorker = { kind: "archive"; name: ArchiveName; base64: string } | (Question & { id: number });
 

@@ -24,6 +24,8 @@ export interface Python {
   call(request: string, payload?: Uint8Array): Promise<Uint8Array>;
   /** The size of the WebAssembly heap in bytes. */
   memory(): Promise<number>;
+  /** Gives Python what a live model needs of JavaScript. It is not set up at the start, to keep that short. */
+  equip(): Promise<void>;
   /** Ends the worker at once. Pending and later calls reject with `PythonStopped`. */
   stop(): void;
 }
@@ -52,6 +54,7 @@ export async function startPython(): Promise<Python> {
     call: (request, payload) =>
       connection.ask({ kind: "call", request, payload }, payload ? [payload.buffer as ArrayBuffer] : []),
     memory: () => connection.ask({ kind: "memory" }),
+    equip: () => connection.ask({ kind: "equip" }),
     stop: () => connection.close("Python was stopped."),
   };
 }

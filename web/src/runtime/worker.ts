@@ -27,8 +27,8 @@ def call(request, payload=None):
 call
 `;
 
-/** Pyodide has no public way to ask for the size of its heap. */
-type Internals = { _module: { HEAPU8: Uint8Array } };
+/** Pyodide has no public way to reach its heap. */
+type Internals = { _module: { HEAPU8: Uint8Array; memory: WebAssembly.Memory } };
 
 const deliver = new Map<ArchiveName, (base64: string) => void>();
 const python = start();
@@ -38,7 +38,8 @@ addEventListener("unhandledrejection", (event) => die(event.reason));
 addEventListener("message", async ({ data }: MessageEvent<ToWorker>) => {
   if (data.kind === "archive") return deliver.get(data.name)?.(data.base64);
   try {
-    const value = answer(data, await python);
+    const started = await python;
+    const value = data.kind === "equip" ? await equip(started.pyodide) : answer(data, started);
     if (typeof value === "string") send({ id: data.id, error: value });
     else send({ id: data.id, value }, value instanceof Uint8Array ? [value.buffer] : []);
   } catch (error) {
@@ -59,8 +60,17 @@ function archive(name: ArchiveName): Promise<Files> {
     .then(unpack);
 }
 
+async function equip(pyodide: PyodideAPI): Promise<void> {
+  const { modelTools } = await import("./model-tools");
+  const tools = await modelTools((pyodide as unknown as Internals)._module.memory);
+  pyodide.runPython("from tokenfields.explorer.bridge import hosts\nhosts.append")(tools);
+}
+
 /** A string is the message of a Python exception. */
-function answer(question: Question, { pyodide, call }: Awaited<typeof python>): unknown {
+function answer(
+  question: Exclude<Question, { kind: "equip" }>,
+  { pyodide, call }: Awaited<typeof python>,
+): unknown {
   if (question.kind === "start") return undefined;
   if (question.kind === "memory") return (pyodide as unknown as Internals)._module.HEAPU8.length;
   const result: string | (PyProxy & PyBuffer) = call(question.request, question.payload);

@@ -25,6 +25,7 @@ export class Engine {
   readonly #onChange: () => void;
   #silentSeconds = 0;
   #asked = false;
+  #equipped: Promise<void> | undefined;
 
   constructor(python: Promise<Python>, host: Host, onChange: () => void) {
     this.#host = host;
@@ -59,6 +60,11 @@ export class Engine {
     } catch {
       // Whatever went wrong is reported when Python starts, or by the first real question.
     }
+  }
+
+  async equip(): Promise<void> {
+    this.#equipped ??= (await this.#python).equip();
+    return this.#equipped;
   }
 
   async memory(): Promise<number> {

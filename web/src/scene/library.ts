@@ -1,6 +1,6 @@
 /** The vocabularies other than the toy: those built into the page, and those that the reader opens. */
 
-import type { Config, LibraryEntry, Offer, OpenedVocabulary, Settings } from "../declarations";
+import type { Config, LibraryEntry, LoadedModel, Offer, OpenedVocabulary, Settings } from "../declarations";
 import { fromBase64 } from "../runtime/base64";
 import { demoKey, demoOf } from "../state/demos";
 import { isGuided } from "../state/staging";
@@ -22,6 +22,7 @@ export class Library implements Catalogue {
   entries: Entry[];
   /** The vocabularies whose files the reader has been asked for, each with the link that waits for it. */
   readonly awaited = new Map<string, string>();
+  #live: LoadedModel | undefined;
   readonly #defaults: Settings;
   readonly #config: Config;
   readonly #host: Host;
@@ -73,9 +74,29 @@ export class Library implements Catalogue {
     return data ? this.entries.find((entry) => this.#inline(entry) === data) : this.find(vocab);
   }
 
-  /** Whether these settings name a reader's own vocabulary that neither they nor the page hold. */
-  lacks({ vocab, data }: Settings): boolean {
+  /** Whether these settings name a reader's own vocabulary, or a live model, that the page does not hold. */
+  lacks(settings: Settings): boolean {
+    const { vocab, data, model, revision } = settings;
+    if (this.isLive(settings)) return model !== this.#live?.name || revision !== this.#live.revision;
     return !data && vocab.startsWith(OWN) && !this.find(vocab);
+  }
+
+  isLive({ vocab, data }: Settings): boolean {
+    return !data && vocab === this.#config.live.vocab;
+  }
+
+  /** The live model that Python holds. Its own sharpness is the default, which links leave out. */
+  get live(): LoadedModel | undefined {
+    return this.#live;
+  }
+
+  set live(model: LoadedModel | undefined) {
+    this.#live = model;
+    this.entries = this.entries.map((entry) =>
+      model && entry.name === this.#config.live.vocab
+        ? { ...entry, defaults: { ...entry.defaults, beta: model.beta } }
+        : entry,
+    );
   }
 
   /** `sent` says that Python has just read it, and so already holds it. */
@@ -109,7 +130,7 @@ export class Library implements Catalogue {
   async supply(engine: Engine, vocab: string): Promise<void> {
     const entry = this.find(vocab);
     const name = entry?.model ?? vocab;
-    if (!entry || this.#sent.has(name)) return;
+    if (!entry || this.#sent.has(name) || name === this.#config.live.vocab) return;
     if (name === LETTERS) {
       await engine.ask("add_letters", {}, fromBase64(await this.#host.awaitBlock("letters")));
     } else if (entry.model) {

@@ -23,6 +23,7 @@ const PAUSE_MS = 140;
 const PATIENCE_MS = 40;
 /** These choose a vocabulary. If it cannot be had, what was done to its tokens and how it was framed go too. */
 const VOCABULARY: Name[] = ["data", "vocab"];
+const LIVE_MODEL: Name[] = ["model", "revision"];
 const BELONGING: Name[] = ["prune", "cull", "token", "edits", "at", "probe", "view", "roll", "zoom"];
 
 interface Waiter {
@@ -50,6 +51,7 @@ export class Scene {
   #needed: PartName[] = FOLLOWING;
   #waiters: Waiter[] = [];
   #busy = false;
+  #share: number | null = null;
   #changedAt = 0;
   /** A pause starts when the picture has caught up, since the reader's next move may have waited for it. */
   #picturedAt = 0;
@@ -97,6 +99,11 @@ export class Scene {
     return this.#isBlank;
   }
 
+  /** How much of the long work for the next picture is done, if there is any. */
+  get share(): number | null {
+    return this.#share;
+  }
+
   /** A part, if it belongs with the picture on screen. */
   get<Name extends PartName>(name: Name): Parts[Name] | undefined {
     const part = this.#parts[name];
@@ -127,9 +134,9 @@ export class Scene {
     if (this.engine.state !== "ready") this.#borrowFromDemos();
     const stale = PICTURE.filter((name) => !this.isCurrent(name));
     const { settings } = this.store;
-    if (!stale.length) this.#shown = settings;
+    if (!stale.length) [this.#shown, this.#share] = [settings, null];
     const isStuck = this.engine.state !== "ready" || this.library.lacks(settings);
-    const isOther = VOCABULARY.some((name) => settings[name] !== this.#shown[name]);
+    const isOther = [...VOCABULARY, ...LIVE_MODEL].some((name) => settings[name] !== this.#shown[name]);
     this.#isBlank = isOther && (isStuck || this.#isBlank);
     this.#settle();
     const isComing = byReader && stale.length > 0 && !isStuck;
@@ -172,6 +179,7 @@ export class Scene {
       const answer = await this.engine.ask("parts", { settings, names });
       if (!answer.parts || performance.now() - started > QUICK_MS) this.#quick.delete(names[0]);
       else this.#quick.add(names[0]);
+      if (isPicture) this.#share = answer.share ?? null;
       if (answer.parts) {
         this.#reuseFields(answer.parts);
         Object.assign(this.#parts, answer.parts);
@@ -234,6 +242,8 @@ export class Scene {
       if (names.every((name) => this.isCurrent(name))) resolve();
       else if (this.engine.state === "failed")
         reject(new Error("Python is not running, so this cannot be computed."));
+      else if (this.library.lacks(settings) && this.library.isLive(settings))
+        reject(new Error("This figure’s model has not been loaded."));
       else if (this.library.lacks(settings) && this.library.awaited.has(settings.vocab))
         reject(new Error("This figure’s vocabulary is not here. Open its file again."));
       else return true;

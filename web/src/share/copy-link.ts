@@ -6,6 +6,7 @@ import { readSaved } from "../dom/data-blocks";
 import { all, element, onAction, one } from "../dom/elements";
 import { advise, inform, warn, withdraw } from "../dom/messages";
 import { count } from "../format";
+import { isFromDisk } from "../live/model-files";
 
 /** Chat apps cut links at about this length. */
 const LONGEST_LINK = 2000;
@@ -38,6 +39,11 @@ const tooLarge = ({ store: { settings }, library }: App): string | false =>
   !isAtAddress(settings.vocab) &&
   !settings.data &&
   "This vocabulary is too large for a link, which holds only the settings.";
+
+const fromDisk = ({ store: { settings }, library }: App): string | false =>
+  library.isLive(settings) &&
+  isFromDisk(settings) &&
+  "This model came from files, so whoever opens the link needs the same files.";
 
 const tooLong = ({ length }: string): string | false =>
   length > LONGEST_LINK &&
@@ -87,6 +93,8 @@ export function bindLinks(app: App): void {
       [staysHere("link"), tooLarge(app), tooLong(link)],
       "To share the figure, save the page and send the file.",
     );
+    const caveat = fromDisk(app);
+    if (caveat) advise("share", caveat);
     copy(link, "Link");
   });
   onAction("copy-position", () => {

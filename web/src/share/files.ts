@@ -6,6 +6,7 @@ import { closest, onAction, one } from "../dom/elements";
 import { attempt, inform, warn, withdraw } from "../dom/messages";
 import { keep } from "../dom/shelf";
 import { Refused } from "../errors";
+import { isModel } from "../live/model-files";
 import { answersTo, LETTERS } from "../scene/library";
 import { brief } from "../state/schema";
 
@@ -53,7 +54,7 @@ function inSight(settings: Settings): Settings {
 /** A file that the page had asked for gets the settings that were waiting for it. */
 function show({ library, store, address, links, scene }: App, { settings, entry }: OpenedFile): void {
   const waiting = entry && [...library.awaited].findLast(([vocab]) => answersTo(entry, vocab));
-  const wasAsking = library.lacks(store.settings);
+  const wasAsking = library.lacks(store.settings) && !library.isLive(store.settings);
   if (entry) library.add(entry, true);
   withdraw("missing");
   if (waiting) {
@@ -110,7 +111,8 @@ async function take(app: App, files: File[], reading: () => Promise<OpenedFile>)
 
 export function bindFiles(app: App): void {
   const [picker, pasted] = [one<HTMLInputElement>("#file"), one<HTMLTextAreaElement>("#pasted")];
-  const open = (files: File[]) => files.length && attempt("file", () => openFiles(app, files));
+  const open = (files: File[]) =>
+    files.length && attempt("file", () => (isModel(files) ? app.models.open(files) : openFiles(app, files)));
   const openText = (text: string) => open([new File([text], "")]);
 
   picker.multiple = true;

@@ -17,7 +17,9 @@ const block = (name: string, text: string): HTMLElement =>
 
 /** The parts that the copy draws before its Python has started. */
 async function picture(moment: Moment, progress: Progress): Promise<string | undefined> {
-  const { config, engine } = moment.app;
+  const { config, engine, library } = moment.app;
+  // The copy holds no model, and asks for it as a link does.
+  if (library.isLive(moment.settings)) return undefined;
   if (!CORE.every((name) => name in moment.parts)) await engine.ready().catch(() => {});
   // Without Python, what is on screen came from this file: from a demo, or from what it was saved with.
   if (engine.state !== "ready") return blockText("scene:saved");

@@ -3,6 +3,8 @@
 import type { Settings } from "../declarations";
 import { ARRANGEMENT, brief, type DefaultsFor, type Name, type Schema, same } from "./schema";
 
+const FREE_TEXT: Name[] = ["text", "reply", "versus"];
+
 export class Links {
   constructor(
     readonly version: number,
@@ -18,7 +20,8 @@ export class Links {
     // A reader may bring a step's figure back to the defaults, and the link must then say so.
     if (settings.step > 0 && !namesFigure(names)) names.unshift("vocab");
     const items = names.map(
-      (name) => `${name}=${name === "text" ? escaped(settings.text) : written(settings[name])}`,
+      (name) =>
+        `${name}=${FREE_TEXT.includes(name) ? escaped(String(settings[name])) : written(settings[name])}`,
     );
     return `#${[`v=${this.version}`, ...items].join("&")}`;
   }

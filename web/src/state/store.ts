@@ -12,7 +12,7 @@ export interface State {
 }
 
 /** These mean nothing for another subject. */
-const PERSONAL: Name[] = ["edits", "data", "token", "snapshot", "at", "topic", "figures"];
+const PERSONAL: Name[] = ["edits", "data", "token", "snapshot", "at", "topic", "figures", "versus", "reply"];
 
 export class Store {
   #state: State;

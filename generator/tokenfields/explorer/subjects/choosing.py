@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from tokenfields.errors import TokenfieldsError
-from tokenfields.explorer.subjects.names import NARROW_HEAD, WIDE_HEAD
+from tokenfields.explorer.subjects.names import LIVE, NARROW_HEAD, WIDE_HEAD
 from tokenfields.explorer.subjects.stored import ModelSlice, OwnTable, WholeSphere
 from tokenfields.explorer.subjects.subject import Subject
 from tokenfields.explorer.subjects.toy import Toy
@@ -23,6 +23,10 @@ def chosen(scene: Scene) -> Subject:
         return subject_of(Source.unpack(data))
     if name == Settings.vocab:
         return Toy()
+    if name == LIVE:
+        from tokenfields.explorer.subjects.live import LiveText
+
+        return LiveText.named_by(scene, scene.library.get(name))
     if name not in scene.library:
         raise TokenfieldsError(
             f"There is no vocabulary called {name} here. One that is too large for a link "
@@ -49,6 +53,7 @@ def subject_of(source: Source, name: str = "") -> Subject:
 
 def every_kind() -> list[type[Subject]]:
     from tokenfields.explorer.subjects.letters import NarrowHead, WideHead
+    from tokenfields.explorer.subjects.live import LiveText
     from tokenfields.explorer.subjects.text import ExplainedText
 
-    return [Toy, NarrowHead, WideHead, ModelSlice, WholeSphere, ExplainedText, OwnTable]
+    return [Toy, NarrowHead, WideHead, ModelSlice, WholeSphere, ExplainedText, LiveText, OwnTable]

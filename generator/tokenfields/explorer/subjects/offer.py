@@ -24,7 +24,8 @@ class Offer(TypedDict):
     labels: Literal["small", "large", "letters"]
     figures: list[FigureName]
     marks: list[MarkName]
-    #: Settings by their names, and the actions `move`, `add`, `remove`, `table` and `files`.
+    #: Settings by their names, and the actions `move`, `add`, `remove`, `table` and `files`. An
+    #: explained text has `stored`, for what a live one lacks.
     controls: list[str]
     #: Readouts, by their names in `page/story/readouts.py`.
     readings: list[str]

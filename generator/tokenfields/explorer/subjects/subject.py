@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, ClassVar
 
+import numpy as np
+
 from tokenfields.geometry.arrays import Floats, Ints
 from tokenfields.geometry.cells import colouring
 from tokenfields.geometry.criteria import BASELINES, CRITERIA, Criterion
 from tokenfields.geometry.fold import DIMENSION
+from tokenfields.geometry.pruning import removal_order
 from tokenfields.geometry.sphere import from_degrees
 from tokenfields.text import visible
 
@@ -75,8 +78,10 @@ class Subject:
     #: The kind's name in the page's data.
     kind: ClassVar[str]
     offer: ClassVar[Offer]
-    #: Without every row there is no gauge, no softmax mass and no pruning.
+    #: Without every row there is no gauge and no pruning.
     has_every_row: ClassVar[bool] = True
+    #: Whether softmax mass and the loss from pruning are averaged over the globe.
+    has_averages: ClassVar[bool] = True
     #: How many seconds of slow work may pass before the page can send something more urgent.
     time_slice: ClassVar[float] = 0.012
 
@@ -141,7 +146,20 @@ class Subject:
     def real_states(self, scene: Scene) -> Floats | None:
         return self.given.states
 
-    # Pruning
+    # The gauge and pruning
+
+    def shift(self, scene: Scene) -> Floats:
+        """Return the vector that the gauge adds to every drawn row."""
+        size = scene.settings.shift
+        return size * from_degrees(*scene.settings.shiftdir) if size else np.zeros(3)
+
+    def ranking(self, scene: Scene, by: Criterion) -> Ints | None:
+        """Return the order of removal, unless it is to be made from the drawn rows."""
+        return self.rankings.get(by)
+
+    def naive_order(self, vocabulary: Vocabulary) -> Ints:
+        """Return the order of removal by naive norm, were there no shift."""
+        return removal_order(vocabulary.naive_norm(np.zeros(3)), vocabulary.scale)
 
     @property
     def rankings(self) -> dict[str, Ints]:

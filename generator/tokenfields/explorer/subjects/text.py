@@ -34,11 +34,11 @@ class ExplainedText(Subject):
         "section": "explain",
         "labels": "large",
         "figures": ["globe", "path"],
-        "controls": [*PROBE_CONTROLS, "at", "tint", "against"],
+        "controls": [*PROBE_CONTROLS, "at", "tint", "against", "stored"],
         "readings": PROBE_READINGS,
         "resets": {"at": ["probe", "token"]},
     }
-    has_every_row = False
+    has_every_row = has_averages = False
 
     def __init__(self, given: Source) -> None:
         super().__init__(given)

@@ -8,6 +8,7 @@ import numpy as np
 
 from tokenfields.errors import TokenfieldsError
 from tokenfields.explorer.jobs import Job
+from tokenfields.formats.settings import MOST_LETTERS
 from tokenfields.geometry.arrays import Floats
 from tokenfields.geometry.softmax import Steps
 from tokenfields.geometry.toy import streams
@@ -29,6 +30,8 @@ def _head(scene: Scene) -> LetterHead:
 
 
 def walk(scene: Scene) -> Walk:
+    if len(scene.settings.text) > MOST_LETTERS:
+        raise TokenfieldsError(f"The letter model reads at most {MOST_LETTERS} characters.", setting="text")
     return _head(scene).given.walk(scene.settings.text)
 
 

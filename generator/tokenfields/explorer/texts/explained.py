@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from tokenfields.errors import TokenfieldsError
 from tokenfields.explorer.texts.close_calls import close_calls
 from tokenfields.explorer.texts.path_view import path_view
-from tokenfields.explorer.texts.running_text import choice_name, marked_token, turns, with_choice
+from tokenfields.explorer.texts.running_text import marked_token, turns_of, with_choice
 from tokenfields.formats.characters import part_of
 from tokenfields.formats.explanation import StoredExplanation, StoredPosition, labels_of, slice_rows
 from tokenfields.formats.paths import LayerPath, layer_path
@@ -114,11 +115,17 @@ def _listed(text: StoredExplanation, position: StoredPosition) -> Position:
 
 
 def passage(text: StoredExplanation) -> PassagePart:
-    listed, labels = positions(text), labels_of(text)
+    return passage_of(text, labels_of(text), positions(text), list(map(zoom_for, text["positions"])))
+
+
+def passage_of(
+    text: StoredExplanation, labels: list[str], listed: list[Position], zooms: list[float]
+) -> PassagePart:
+    """Describe a text, stored or live. `labels` are as `labels_of` lists them."""
     return {
         "model": text["model"],
         "start": text.get("start", 0),
-        "turns": turns(text),
+        "turns": turns_of(labels, text),
         "written": text["written"] - 1 if "written" in text else len(listed),
         "winners": [visible(each["winner_token"]) for each in listed],
         "rivals": [None if each["rival_token"] is None else visible(each["rival_token"]) for each in listed],
@@ -126,32 +133,38 @@ def passage(text: StoredExplanation) -> PassagePart:
         "probabilities": [each["probability"] for each in listed],
         "next_probabilities": [each["next_probability"] for each in listed],
         "flip_angles": [each["flip_angle_deg"] for each in listed],
-        "zooms": list(map(zoom_for, text["positions"])),
+        "zooms": zooms,
         "close_calls": close_calls(each["flip_angle_deg"] for each in listed),
     }
 
 
 def position(text: StoredExplanation, at: int, fields: Ints) -> PositionPart:
     stored, labels = text["positions"][at], labels_of(text)
-    rival, listed = int(stored["flip"][0]) if stored["flip"] else None, _listed(text, stored)
+    part = position_of(labels, at, _listed(text, stored), stored["ids"].index)
+    return part | {"reach": stored.get("reach"), "link": position_link(text, labels, at, stored, fields)}
 
-    def whole(row: int) -> str | None:
-        found = part_of(with_choice(labels, at, stored["labels"][row]), at + 2)
+
+def position_of(labels: list[str], at: int, listed: Position, row_of: Callable[[int], int]) -> PositionPart:
+    """Describe a position, stored or live. `row_of` finds a token among the rows that are drawn."""
+
+    def whole(label: str | None) -> str | None:
+        found = None if label is None else part_of(with_choice(labels, at, label), at + 2)
         return found and terminal_safe(found)
 
+    rival, angle = listed["rival"], listed["flip_angle_deg"]
     return {
         "at": at,
-        "token": None if len(stored["chances"]) < 2 else marked_token(labels, at),
-        "margin": listed["margin"],
-        "rival": rival,
-        "winner_part_of": whole(0),
-        "rival_part_of": None if rival is None else whole(rival),
-        "flip": None if rival is None else _flip(stored["flip"][1]),
-        "reach": stored.get("reach"),
-        "top_names": [choice_name(labels, at, each["token"]) for each in listed["top"]],
+        "token": None if listed["next_probability"] is None else marked_token(labels, at),
+        "top": [row_of(each["id"]) for each in listed["top"]],
         "top_probabilities": [each["probability"] for each in listed["top"]],
-        "path": listed["path"] and path_view(listed["path"], labels, at, listed["rival"]),
-        "link": position_link(text, labels, at, stored, fields),
+        "margin": listed["margin"],
+        "rival": None if rival is None else row_of(rival),
+        "winner_part_of": whole(listed["winner_token"]),
+        "rival_part_of": whole(listed["rival_token"]),
+        "flip": None if angle is None else _flip(angle),
+        "path": listed["path"] and path_view(listed["path"], labels, at, rival),
+        "reach": None,
+        "link": "",
     }
 
 

@@ -82,9 +82,9 @@ class PositionPart(TypedDict):
     flip: FlipLine | None
     #: If some fields are not stored, the angle from the state within which all are.
     reach: float | None
-    #: The names and the probabilities of the likeliest tokens.
-    top_names: list[str]
+    #: The rows of the likeliest tokens, from the winner on, and their probabilities.
+    top: list[int]
     top_probabilities: list[float]
     path: PathView | None
-    #: A link to this position alone, which opens on any copy of the page.
+    #: A link to this position alone, which opens on any copy of the page. A live model has none.
     link: str

@@ -7,7 +7,6 @@ mark the assistant's turns, so a turn is replaced, to see where the text changes
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
-from datetime import datetime
 from functools import cache, cached_property
 from itertools import product
 from typing import Any
@@ -15,12 +14,10 @@ from typing import Any
 import numpy as np
 
 from tokenfields.errors import TokenfieldsError
+from tokenfields.formats.tokens import with_fixed_date
 from tokenfields.models.corpus.documents import REASONING_KEYS, Chat, Turn, with_arguments, without_surrogates
 from tokenfields.models.sources.wrappers import cause_of
 
-#: This macro takes the place of transformers' clock. Its date is the default of Llama 3's templates.
-_CODES = (f"|replace('%{code}', '{datetime(2024, 7, 26):%{code}}')" for code in "aAbBcdDeFHIjmMpSTxXyYzZ")
-_CLOCK = "{% macro strftime_now(f) %}{{ f|replace('%-', '%')" + "".join(_CODES) + " }}{% endmacro +%}"
 #: Unicode keeps these two characters for programs' own use.
 _MARK, _HIDDEN_TAG = "\ufdd0", "\ufdd1"
 _THINK = re.compile(r"\s*(?:<think>)?(.*?)</think>\s*", re.DOTALL)
@@ -183,8 +180,7 @@ class ChatTemplate:
         if self._takes_parts:
             turns = [t | {"content": [{"type": "text", "text": t["content"] or ""}]} for t in turns if t]
         try:
-            source = self._tokenizer.get_chat_template(None, tools)
-            source = _CLOCK + source if "strftime_now" in source else source
+            source = with_fixed_date(self._tokenizer.get_chat_template(None, tools))
             options = {"chat_template": source, "add_generation_prompt": prompt, "tokenize": False}
             text = self._tokenizer.apply_chat_template(list(filter(None, turns)), tools=tools, **options)
         except Exception as error:  # a template may raise anything

@@ -8,12 +8,12 @@ from functools import cache
 from typing import Any
 
 from tokenfields.errors import Message, TokenfieldsError
+from tokenfields.formats.tokens import padding_label, read_piece
 from tokenfields.models.running.faults import reported
 from tokenfields.models.running.loading import quiet_transformers
 from tokenfields.models.sources.files import ModelFiles
 from tokenfields.models.sources.memory import model_name
 from tokenfields.models.sources.pieces import VOCABULARY_FILES
-from tokenfields.models.sources.tokens import padding_label, read_piece
 from tokenfields.models.sources.wrappers import cause_of
 
 _USUAL_FILES = (*VOCABULARY_FILES, "merges.txt", "tokenizer_config.json", "chat_template.jinja")

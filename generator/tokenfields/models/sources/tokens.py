@@ -1,18 +1,13 @@
 """The text and the kind of each row's token, read from the tokenizer's files."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from tokenfields.errors import TokenfieldsError
+from tokenfields.formats.tokens import Kind, label_of, padding_label, read_piece
 from tokenfields.models.sources.config import ModelConfig
 from tokenfields.models.sources.files import ModelFiles
 from tokenfields.models.sources.pieces import Pieces, read_pieces
-
-Kind = Literal["text", "special", "byte", "padding"]
-"""A special token was added to the vocabulary, or starts, stops or pads a text. A byte is needed to spell
-any text, and padding is a row without a token."""
 
 
 @dataclass(frozen=True)
@@ -65,10 +60,6 @@ def read_tokens(files: ModelFiles, configs: Sequence[ModelConfig], rows: int) ->
     return Tokens([label for label, _ in entries], kinds, tuple(notes))
 
 
-def padding_label(token: int) -> str:
-    return f"<padding {token}>"
-
-
 def _stop_ids(configs: Sequence[ModelConfig]) -> set[int]:
     named = [each.values.get("eos_token_id") for config in configs for each in (config, config.text)]
     return set().union(*(ModelConfig({"eos_token_id": ids}).token_ids() for ids in named))
@@ -82,33 +73,4 @@ def _tokens(vocabulary: Pieces) -> Iterator[tuple[int, tuple[str, Kind]]]:
             if f"<0x{byte:02X}>" not in vocabulary.ids and chr(byte) in vocabulary.ids:
                 yield vocabulary.ids[chr(byte)], (chr(byte), "byte")
     for token, content in vocabulary.added.items():
-        yield token, (_text(_encode(content)), "special")
-
-
-def _byte_alphabet() -> dict[str, int]:
-    """GPT-2's spelling of bytes: printable ones as themselves, the others in order from U+0100."""
-    printable = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
-    others = [byte for byte in range(256) if byte not in printable]
-    return {chr(byte): byte for byte in printable} | {chr(256 + i): byte for i, byte in enumerate(others)}
-
-
-_BYTES = _byte_alphabet()
-
-
-def read_piece(piece: str, byte_level: bool) -> tuple[str, Kind]:
-    """Return the text of a token, from the tokenizer's own spelling of it."""
-    if byte_level and all(character in _BYTES for character in piece):
-        return _text(bytes(map(_BYTES.__getitem__, piece))), "byte" if len(piece) == 1 else "text"
-    if re.fullmatch(r"<0x[0-9A-F]{2}>", piece):  # SentencePiece's byte fallback
-        return _text(bytes.fromhex(piece[3:5])), "byte"
-    return _text(_encode(piece.replace("▁", " "))), "text"
-
-
-def _encode(text: str) -> bytes:
-    return text.encode("utf-8", "surrogatepass")
-
-
-def _text(data: bytes) -> str:
-    """Decode UTF-8, writing each byte that is not part of a character as `<0xE2>`."""
-    escaped = data.decode("utf-8", "surrogateescape")
-    return re.sub("[\udc80-\udcff]", lambda found: f"<0x{ord(found[0]) - 0xDC00:02X}>", escaped)
+        yield token, (label_of(content.encode(errors="surrogatepass")), "special")

@@ -8,7 +8,7 @@ from tokenfields.page import cache, checkout
 from tokenfields.page.runtime.guest.imports import imported_names, is_within
 
 PAGE_MODULES = ("__init__", "errors", "text", "versions")
-PAGE_PACKAGES = ("geometry", "head", "tables", "formats", "positions", "letters", "explorer")
+PAGE_PACKAGES = ("geometry", "head", "tables", "formats", "positions", "transformer", "letters", "explorer")
 LEFT_BEHIND = (
     *("explorer/files/library.py", "formats/geojson.py"),
     *("letters/network.py", "letters/record.py", "letters/retraining.py", "letters/training.py"),

@@ -14,8 +14,8 @@ from tokenfields.explorer.texts.running_text import choice_name, marked_token, t
 from tokenfields.formats.explanation import labels_of
 from tokenfields.formats.link import parse_link
 from tokenfields.formats.settings import Settings
+from tokenfields.formats.tokens import label_of
 from tokenfields.models.explaining.explain import Findings
-from tokenfields.models.sources.tokens import _text as label_of
 
 #: Each of these reads as one character.
 CHARACTERS = [*"a “好” 😀\n\t", "👨‍👩‍👧", "🇫🇷", "🇩🇪", "👍🏽", "e\u0301", "❤️", "कि", "z"]

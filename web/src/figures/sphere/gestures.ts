@@ -113,8 +113,8 @@ export function handleGestures(sphere: Sphere): void {
 
 function click(sphere: Sphere, pixel: Pixel): void {
   const [{ app }, layout] = [sphere, sphere.layout()];
-  if (layout && app.onField?.(ownerAt(layout.tokens, layout.fields, layout.projection.invert(...pixel))))
-    return;
+  const owner = layout && ownerAt(layout.tokens, layout.fields, layout.projection.invert(...pixel));
+  if (owner !== undefined && app.onField.some((take) => take(owner))) return;
   app.store.set({ probe: placeAt(sphere.projection(), ...pixel), ...selecting(app, tokenAt(sphere, pixel)) });
 }
 

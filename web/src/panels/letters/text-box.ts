@@ -21,14 +21,14 @@ export function bindTextBoxes(app: App): void {
     enter(app, "");
     one("#typed-text").focus();
   });
-  app.onField = (token) => {
+  app.onField.push((token) => {
     const isWanted =
       one<HTMLInputElement>("#click-types").checked &&
       offers(app, "write") &&
       app.staged().topic === "writing";
     if (isWanted) append([...alphabet][token]);
     return isWanted;
-  };
+  });
 
   frames.watch(
     () => [store.settings.text],

@@ -5,7 +5,7 @@ import type { PassagePart, PositionPart, StateReading, Tint } from "../../declar
 import { type Child, element, onAction, one, show } from "../../dom/elements";
 import { clamp, count, degrees, measured, percent, shortened } from "../../format";
 import { same } from "../../state/schema";
-import { chip } from "../tokens";
+import { chip, weighted } from "../tokens";
 import { TextView, type TokenLook } from "./text-view";
 
 const bits = (chance: number): number => -Math.log2(Math.max(chance, Number.MIN_VALUE));
@@ -32,14 +32,14 @@ const named = (app: App, row: number, whole: string | null): Child[] => [
 ];
 
 function describe(app: App, passage: PassagePart, position: PositionPart): void {
-  const { at, token, margin, rival, flip, reach } = position;
+  const { at, token, top, margin, rival, flip, reach } = position;
   const [chance, rank] = [passage.next_probabilities[at], passage.close_calls.indexOf(at)];
   const closeness = rank === 0 ? "the closest call" : `close call ${count(rank + 1)}`;
   show("passage-place", `Position ${count(passage.start + at)}`);
   show("passage-rank", passage.winners.length > 1 && rank >= 0 && rank < 10 && `, ${closeness}`);
   show(
     "passage-winner",
-    ...named(app, 0, position.winner_part_of),
+    ...named(app, top[0], position.winner_part_of),
     ` (${percent(passage.probabilities[at])})`,
   );
   show(
@@ -61,14 +61,13 @@ function describe(app: App, passage: PassagePart, position: PositionPart): void 
         ? [at >= passage.written ? "It wrote that token." : "The text has the same token."]
         : ["The text has ", element("bdi", {}, shortened(token, 22)), ` (${percent(chance)}).`]),
   );
-  show("passage-margin", ...(margin === null ? ["–"] : [`${measured(margin)} logits over `, chip(app, 1)]));
+  show(
+    "passage-margin",
+    ...(margin === null ? ["–"] : [`${measured(margin)} logits over `, chip(app, top[1])]),
+  );
   show(
     "passage-top",
-    ...position.top_names.flatMap((name, place) => [
-      place > 0 && ", ",
-      element("bdi", {}, shortened(name, 22)),
-      ` (${percent(position.top_probabilities[place])})`,
-    ]),
+    ...top.flatMap((row, place) => [weighted(app, row, percent(position.top_probabilities[place])), " "]),
   );
   show(
     "passage-reach",

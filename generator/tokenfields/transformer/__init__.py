@@ -1,0 +1,1 @@
+"""A real language model in NumPy, which the page runs on the reader's own words."""
