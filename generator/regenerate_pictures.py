@@ -6,6 +6,7 @@ Given pictures' names, it makes only those. `tests` must be on the path, for the
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -16,12 +17,14 @@ from pydoc_data.topics import topics
 from typing import Any
 
 from browsers import chromium_path, sandboxed, share_temporary_files
+from huggingface_hub import snapshot_download
 from playwright.sync_api import Page, sync_playwright
 from rich.console import Console
 from rich.text import Text
 
 from tokenfields.page.build import build
 from tokenfields.page.checkout import ROOT
+from tokenfields.page.story.live_models import FIRST_TEXT, OFFERED
 
 DOCS = ROOT / "docs"
 PICTURES = DOCS / "pictures"
@@ -101,6 +104,20 @@ def explained_text(page: Page, file: Path) -> None:
     photograph(page, file, "[data-name=globe]", "[data-name=path]", "#passage h2", ".legend")
 
 
+def live_model(page: Page, file: Path) -> None:
+    page.set_viewport_size({"width": 1280, "height": 720})
+    open_link(page, "vocab=live")
+    name = OFFERED[0]["name"]
+    files = Path(
+        snapshot_download(name, allow_patterns=["*.json", "model.safetensors"], ignore_patterns=["*/*"])
+    )
+    shutil.copytree(files, folder := name.partition("/")[2], ignore=shutil.ignore_patterns("onnx", "runs"))
+    page.set_input_files("#model-folder", folder)
+    page.wait_for_selector("#passage")
+    page.evaluate("(text) => tokenfields.set({ text, versus: ' Lyon' })", FIRST_TEXT)
+    photograph(page, file, "[data-name=globe]", "[data-name=path]", "#live", ".legend")
+
+
 def notebook(page: Page, file: Path) -> None:
     names: dict[str, Any] = {}
     exec(example("explaining.md", "python"), names)
@@ -132,6 +149,7 @@ def prune_report(_: Page, file: Path) -> None:
 
 MAKERS: dict[str, Callable[[Page, Path], None]] = {
     "letters.png": letters,
+    "live.png": live_model,
     "fields.png": fields,
     "own-vocabulary.png": own_vocabulary,
     "explained-text.png": explained_text,

@@ -21,6 +21,7 @@ SUITES = (
     "models",
     "explaining",
     "paths",
+    "live",
     "pruning",
 )
 

@@ -361,7 +361,7 @@ def use(control):
 def test_every_control(screen):
     tab, look = screen
     named = {node.get_attribute("data-control") for node in tab.page.locator(".column [data-control]").all()}
-    assert named - {"search", "demo", "tint"} == set(ANSWERS)
+    assert named - {"search", "demo", "tint", "against", "chat"} == set(ANSWERS)
     topics = {topic["name"]: topic["evidence"] for listed in TOPICS.values() for topic in listed}
     for name, (readout, needed) in ANSWERS.items():
         tab.page.evaluate("tokenfields.reset()")

@@ -67,7 +67,7 @@ def test_a_slider_reaches_both_ends_by_keyboard(tab, name):
         (name, value)
         for name, rule in SCHEMA.items()
         for value in list(rule.get("choices", ()))[1:]
-        if name not in ("embed", "section", "write", "tint")  # these have tests of their own
+        if name not in ("embed", "section", "write", "tint", "against")  # these have their own tests
     ],
 )
 def test_each_choice_applies(tab, name, value):

@@ -41,7 +41,7 @@ def test_the_explain_tab_teaches_the_path_of_the_bundled_text(tab):
     assert shown_pushes(tab) == pytest.approx(pushes_of(position).sum(axis=0), abs=0.005)
     assert shown_pushes(tab)[1] == pytest.approx(position["margin"], abs=0.005)
     assert "These are direct effects" in tab.page.inner_text("#passage")
-    tab.page.get_by_text("␣located?").click()
+    tab.page.get_by_label("␣located?").check()
     assert tab.out("path-answer") == "Attention in layer 23 did most to put “␣Canberra” ahead of “␣located”."
     link = tab.link()
     assert tab.follow("#v=1").follow(link).out("path-answer").endswith("“␣located”.")

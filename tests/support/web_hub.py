@@ -25,7 +25,11 @@ class WebHub(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         key, certificate = folder / "key.pem", folder / "certificate.pem"
         options = "req -x509 -newkey rsa:2048 -nodes -subj /CN=hub -days 2"
-        subprocess.run(["openssl", *options.split(), "-keyout", key, "-out", certificate], capture_output=True, check=True)
+        subprocess.run(
+            ["openssl", *options.split(), "-keyout", key, "-out", certificate],
+            capture_output=True,
+            check=True,
+        )
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.load_cert_chain(certificate, key)
         self.socket = context.wrap_socket(self.socket, server_side=True, do_handshake_on_connect=False)
@@ -60,8 +64,12 @@ class _Handler(BaseHTTPRequestHandler):
         if unquote(revision) not in ("main", COMMIT):
             return self.answer(404, b"", {"X-Error-Code": "RevisionNotFound"})
         if is_listing:
-            files = [{"rfilename": each.name, "size": each.stat().st_size} for each in hub.models[name].iterdir()]
-            return self.answer(200 if hub.lists_sizes else 500, json.dumps({"siblings": files * hub.lists_sizes}).encode())
+            files = [
+                {"rfilename": each.name, "size": each.stat().st_size} for each in hub.models[name].iterdir()
+            ]
+            return self.answer(
+                200 if hub.lists_sizes else 500, json.dumps({"siblings": files * hub.lists_sizes}).encode()
+            )
         path, fault = hub.models[name] / file, hub.faults.get(file)
         if not path.exists():
             return self.answer(404, b"", {"X-Error-Code": "EntryNotFound"})
@@ -81,7 +89,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def answer(self, status, body, headers=()):
         self.send_response(status)
-        shared = {"Access-Control-Allow-Origin": "*", "Access-Control-Expose-Headers": "X-Repo-Commit,X-Error-Code"}
+        shared = {
+            "Access-Control-Allow-Origin": "*",
+            "Access-Control-Expose-Headers": "X-Repo-Commit,X-Error-Code",
+        }
         for name, value in (shared | {"Content-Length": len(body)} | dict(headers)).items():
             self.send_header(name, str(value))
         self.end_headers()
@@ -102,7 +113,10 @@ def serving(folder):
 
 
 def launch_options(hub):
-    """Options for a Chromium in which every host is this server."""
-    rules = f"--host-resolver-rules=MAP * 127.0.0.1:{hub.server_port}"
+    """Options for a Chromium in which the Hub's hosts and one other are this server, and none else exists."""
+    hosts = (
+        f"MAP {host} 127.0.0.1:{hub.server_port}" for host in ("huggingface.co", FILES_HOST, "example.org")
+    )
+    rules = f"--host-resolver-rules={', '.join(hosts)}, MAP * ~NOTFOUND"
     arguments = [rules, "--ignore-certificate-errors", "--no-proxy-server"]
     return {"executable_path": chromium_path(), "chromium_sandbox": sandboxed(), "args": arguments}

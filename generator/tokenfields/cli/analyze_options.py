@@ -96,6 +96,7 @@ class PageSettings:
     zoom: _Look = None
     axis: _Look = None
     tint: _Look = None
+    against: _Look = None
     bare: _Look = None
     section: _Look = None
     step: _Look = None

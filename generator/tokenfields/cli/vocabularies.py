@@ -17,6 +17,7 @@ from tokenfields.explorer.files.library import bundled_letters, library
 from tokenfields.explorer.files.opening import open_to_show, scene_of, state_width
 from tokenfields.explorer.report import report, token_table
 from tokenfields.explorer.scene import Scene
+from tokenfields.explorer.subjects.names import LIVE
 from tokenfields.formats.geojson import cells_geojson
 from tokenfields.formats.link import parse_link
 from tokenfields.formats.settings import Settings
@@ -62,6 +63,11 @@ def link_scene(link: str, files: OtherFiles, options: dict[str, object]) -> Scen
     linked = with_figure(parse_link("#" if link == "toy" else link))
     values = linked | ({"data": ""} if "vocab" in options else {}) | _as_settings(options)
     scene = Scene(Settings().changed(values))
+    if scene.current.vocab == LIVE and not scene.current.data:
+        raise TokenfieldsError(
+            "A live model runs only in the page. For its numbers here, run `tokenfields explain "
+            f"{scene.current.model or 'MODEL'} TEXT`."
+        )
     if scene.current.vocab != Settings.vocab and not scene.current.data:
         scene.library = library(additions)
         if scene.current.vocab not in scene.library:

@@ -139,6 +139,8 @@ def read_architecture(given: Mapping[str, Any]) -> Architecture:
     layers, is_fused = config.size("num_hidden_layers", most=1000), is_gpt2 or is_neox
     head_width = width // heads if is_fused else config.size("head_dim", width // heads, most=4096)
     shared_heads = heads if is_fused else config.size("num_key_value_heads", heads)
+    if is_neox and config.size("head_dim", head_width) != head_width:
+        raise config.refuse("head_dim")
     if heads % shared_heads or (is_fused and width % heads):
         raise TokenfieldsError("The heads in config.json do not divide its hidden size, or one another.")
     activation = "activation_function" if is_gpt2 else "hidden_act"

@@ -170,13 +170,26 @@ def test_the_help_leads_with_examples_that_the_command_takes(command, monkeypatc
         assert analyze.make_context("analyze", example[2:]).params["source"] == example[2]
 
 
+LIVE_ONLY = {"model", "revision", "chat", "reply", "versus"}
+
+
+def test_a_live_models_link_leads_to_explain(command):
+    check_refused(command("analyze", "#v=1&vocab=live&model=a/b"), "tokenfields explain a/b")
+
+
+def test_the_letter_model_keeps_its_own_limit(command):
+    check_refused(command("analyze", "#v=1&vocab=letters/4", "--typed", "a" * 201), "at most 200 characters")
+
+
 def test_the_command_has_every_setting_and_every_option_of_a_real_model():
     declared = {option.name for option in typer.main.get_command(application()).commands["analyze"].params}
     own = {"source", "out", "as_json", "gain", "labels", "link", "add", "typed"}
-    assert declared - own == {*SCHEMA, *(field.name for field in fields(AnalysisOptions))}
+    assert declared - own == {*SCHEMA.keys() - LIVE_ONLY, *(field.name for field in fields(AnalysisOptions))}
 
 
-@pytest.mark.parametrize("name", [name for name, rule in SCHEMA.items() if rule["kind"] != "flag"])
+@pytest.mark.parametrize(
+    "name", [name for name, rule in SCHEMA.items() if rule["kind"] != "flag" and name not in LIVE_ONLY]
+)
 def test_every_setting_is_an_option_that_is_checked(command, name):
-    flag, value = ("--typed", "a" * 201) if name == "text" else (f"--{name}", "?")
+    flag, value = ("--typed", "a" * 2001) if name == "text" else (f"--{name}", "?")
     check_refused(command("analyze", "toy", flag, value), f"{name} must be")

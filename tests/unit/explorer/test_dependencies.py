@@ -30,6 +30,7 @@ LOOKS = {
         "dots": "naive",
         "axis": "log",
         "tint": "surprise",
+        "against": "second",
     },
     **{"step": 2, "embed": "map", "controls": "beta", "bare": True, "section": "essay"},
 }
@@ -55,7 +56,8 @@ def hulls(monkeypatch):
 
 
 def test_these_tests_change_every_setting_of_the_toy():
-    assert {*CHANGES, *LOOKS, "vocab", "data", "text", "at", "write", "snapshot"} == set(SCHEMA)
+    live = "model", "revision", "chat", "reply", "versus"
+    assert {*CHANGES, *LOOKS, *live, "vocab", "data", "text", "at", "write", "snapshot"} == set(SCHEMA)
 
 
 def test_a_turn_recomputes_nothing():

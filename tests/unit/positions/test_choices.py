@@ -59,7 +59,7 @@ def test_each_push_is_what_its_term_adds_to_the_lead(kind, seed):
         assert [Step(step["part"], step["layer"]) for step in path["steps"]] == [*STEPS, ("bias", None)]
         each = np.vstack([added[:, at], constant])
         pushes = [step["push"] for step in path["steps"]]
-        np.testing.assert_allclose(pushes, each[:, [winner]] - each[:, rivals], rtol=0, atol=1e-11)
+        assert abs(pushes - (each[:, [winner]] - each[:, rivals])).max() < 1e-11
 
 
 @pytest.mark.parametrize(("dtype", "drift"), [(np.float32, 0), (np.float16, 0), (np.float32, 30)])
@@ -91,9 +91,7 @@ def test_a_projection_before_the_head_is_part_of_each_push():
     narrow = plain.weight[:, :10].copy()
     heads = Head(narrow, "rmsnorm", projection=projection), Head(narrow @ projection, "rmsnorm")
     first, second = (choices(Scorer(head), reading, str)[-1]["path"]["steps"] for head in heads)
-    np.testing.assert_allclose(
-        [step["push"] for step in first], [step["push"] for step in second], atol=1e-11
-    )
+    assert abs(np.subtract(*([step["push"] for step in each] for each in (first, second)))).max() < 1e-11
 
 
 def test_a_stream_that_does_not_end_in_the_state_is_never_shown():

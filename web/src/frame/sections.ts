@@ -23,6 +23,8 @@ function enter({ config, store, address, library }: App, section: Section, topic
   const first = library.entries.find(({ kind }) => config.offers[kind].section === section);
   if (last) address.go(store.choosing({ vocab: last.settings.vocab, section }, last.key));
   else if (first) address.choose(first.name);
+  if (last && last.settings.section !== section)
+    store.restore({ figures: library.usual(last.settings).figures });
 }
 
 export function bindSections(app: App): void {

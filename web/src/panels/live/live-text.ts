@@ -8,6 +8,7 @@ import { differing, type Name } from "../../state/schema";
 /** A change of any of these puts another state, or other borders, on the globe. */
 const MOVING: Name[] = ["vocab", "model", "revision", "text", "chat", "reply", "at", "prune", "by", "edits"];
 const SPACE = "␣";
+const PAUSE_MS = 1500;
 
 export function bindLiveText(app: App): void {
   bindBox(app);
@@ -35,6 +36,18 @@ function bindBox({ store, schema, scene, library, frames }: App): void {
       typed.clear();
       box.value = text;
       box.scrollTop = box.scrollHeight;
+    },
+  );
+  // Between two words there is a space too, so the note waits for a pause.
+  let timer: number | undefined;
+  frames.watch(
+    () => [store.settings.text, store.settings.chat],
+    () => {
+      const note = one("#live-space");
+      note.hidden = true;
+      clearTimeout(timer);
+      if (/\S $/.test(store.settings.text) && !store.settings.chat)
+        timer = setTimeout(() => note.removeAttribute("hidden"), PAUSE_MS);
     },
   );
   frames.watch(
