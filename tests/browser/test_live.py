@@ -106,8 +106,10 @@ def test_an_edited_text_gives_what_a_fresh_one_does(live, new_tab, folder):
         edited = positions(live.set(text="".join(words)))
         fresh.set(text="?")
         for position, expected in zip(edited, positions(fresh.set(text="".join(words))), strict=True):
-            for key in ("id", "winner", "rival", "probability", "next_probability", "flip_angle_deg"):
-                assert position[key] == pytest.approx(expected[key], rel=1e-3)
+            keys = "id", "winner", "rival", "probability", "next_probability", "flip_angle_deg"
+            assert [position[key] or 0 for key in keys] == pytest.approx(
+                [expected[key] or 0 for key in keys], rel=1e-3
+            )
 
 
 def test_a_text_past_the_limit_stays_in_its_box(live):

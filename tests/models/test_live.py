@@ -28,7 +28,7 @@ TINY = [
     ("gpt2", "byte level", {}, {}),
     ("gpt_neox", "byte level", {"use_parallel_residual": True}, {"dtype": torch.float16}),
     ("llama", "byte fallback", {"num_key_value_heads": 1}, {"dtype": torch.bfloat16, "shard": "40KB"}),
-    ("llama", "unigram", {"hidden_size": 30, "head_dim": 6, "intermediate_size": 45}, {}),
+    ("llama", "characters", {"hidden_size": 30, "head_dim": 6, "intermediate_size": 45}, {}),
     ("qwen2", "byte level", {"num_key_value_heads": 1, "tie_word_embeddings": True}, {}),
     ("qwen3", "byte level", {"head_dim": 24}, {"dtype": torch.bfloat16}),
     ("cohere", "byte level", {"use_qk_norm": True, "logit_scale": 0.5}, {}),
@@ -126,6 +126,24 @@ def test_the_sharpness_the_gauge_and_pruning_act_on_the_whole_head(tab, tmp_path
         for key in ("winner", "probability", "flip_angle_deg", "margin"):
             assert document["probe"][key] == pytest.approx(found[-1][key], rel=1e-4)
         assert document["gauge"]["largest_probability_change"] < 1e-12
+
+
+def test_a_model_of_the_size_of_qwen3_06b_works_beyond_two_gigabytes_of_memory(tab, tmp_path):
+    sizes = {"hidden_size": 1024, "intermediate_size": 3072, "num_hidden_layers": 28, "vocab_size": 151_936}
+    config = transformers.Qwen3Config(
+        **sizes, num_attention_heads=16, num_key_value_heads=8, tie_word_embeddings=True
+    )
+    torch.manual_seed(0)
+    model, tokenizer = transformers.Qwen3ForCausalLM(config).eval(), trained("byte level", tmp_path)
+    model.model.norm.weight.data *= 6  # so that some tokens are likely
+    model.bfloat16().save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    found = positions(open_files(tab, tmp_path).set(text=TEXTS[0]))
+    (tmp_path / "model.safetensors").unlink()
+    model = model.float()
+    model.model.rotary_emb = type(model.model.rotary_emb)(config)  # Its table was rounded with the weights.
+    assert_is_the_models(found, model, tokenizer(TEXTS[0])["input_ids"])
+    assert tab.page.evaluate("tokenfields.memory()") > 2**31
 
 
 def downloaded(name):

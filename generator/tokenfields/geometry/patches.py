@@ -14,7 +14,7 @@ _QUARTERS = np.array([[-1.0, -1.0], [-1.0, 1.0], [1.0, -1.0], [1.0, 1.0]])
 _FEW = 6  # a patch with no more contenders than this is not split
 _ROUNDED_UP = 1 + 1e-15
 _DEEPEST = 10
-_BATCH = 200_000  # pairs of a patch and a token handled at once
+_BATCH = 60_000  # pairs of a patch and a token handled at once
 
 
 def best_lead(difference: Floats, along: Floats, cos_radius: Floats | float) -> Floats:
@@ -126,10 +126,14 @@ def global_contenders(points: Floats, bias: Floats, slack: float) -> Ints:
     centred = points - points.mean(axis=0)
     reach = norm(centred)
     leaders = np.argpartition(-(reach + bias), 300)[:300]
-    steps = (np.arange(8) + 0.5) / 4 - 1
-    grid = np.stack(np.meshgrid(np.arange(6.0), steps, steps), axis=-1).reshape(-1, 3)
-    centres, cos_radius = _caps(grid, 1 / 8)
-    chord = np.sqrt(2 - 2 * cos_radius)
-    floor = (centres @ centred[leaders].T + bias[leaders] - chord[:, None] * reach[leaders]).max(axis=1).min()
-    result: Ints = (reach + bias >= floor - slack).nonzero()[0]
+    result: Ints = (reach + bias >= floor_of(centred[leaders], bias[leaders], 8) - slack).nonzero()[0]
     return result
+
+
+def floor_of(points: Floats, bias: Floats, side: int) -> float:
+    """Return a score that some token reaches at every state. More patches along a `side` bring it closer."""
+    steps = (2 * np.arange(side) + 1) / side - 1
+    grid = np.stack(np.meshgrid(np.arange(6.0), steps, steps), axis=-1).reshape(-1, 3)
+    centres, cos_radius = _caps(grid, 1 / side)
+    chord = np.sqrt(2 - 2 * cos_radius)
+    return float((centres @ points.T + bias - chord[:, None] * norm(points)).max(axis=1).min())

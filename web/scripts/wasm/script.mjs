@@ -21,3 +21,18 @@ export function withoutUnusedCopies(script) {
     .replace(COPY, (copy, name) => (unused.has(name) ? "" : copy))
     .replace(DECLARATIONS, (_, names) => `var ${names.split(",").filter((name) => !unused.has(name))};`);
 }
+
+/**
+ * Pyodide passes bytes and strings by addresses that it takes for signed, so those beyond 2 GB go wrong. A live
+ * model's weights can fill the memory below that.
+ */
+export function withUnsignedAddresses(script) {
+  const repairs = [
+    [/(HEAPU?8\.(?:subarray|slice))\((\w+),\2\+/g, "$1($2>>>0,($2>>>0)+"],
+    [/(HEAPU8\.set\(bufferAsUint8Array\(buf\),ptr)\)/g, "$1>>>0)"],
+  ];
+  return repairs.reduce((text, [pattern, repaired]) => {
+    if (text.search(pattern) < 0) throw new Error(`Pyodide's script no longer has ${pattern}.`);
+    return text.replace(pattern, repaired);
+  }, script);
+}

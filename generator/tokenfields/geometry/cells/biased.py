@@ -17,6 +17,7 @@ from tokenfields.geometry.arrays import Bools, Floats, Ints, distinct, dot, norm
 from tokenfields.geometry.cells.arcs import Arcs
 from tokenfields.geometry.cells.cutting import SMALLEST_CAP, HalfSpaces, cut_circles, on_grid
 from tokenfields.geometry.cells.diagram import SMALLEST_AREA, Diagram, ordered_pairs
+from tokenfields.geometry.cells.leaders import not_behind_leaders
 from tokenfields.geometry.cells.winners import winners
 from tokenfields.geometry.grouping import first_of_group
 from tokenfields.geometry.patches import global_contenders, local_contenders
@@ -32,6 +33,7 @@ _WITH_BIAS = " for a vocabulary with biases"
 def biased_cells(points: Floats, bias: Floats, tolerance: float) -> Diagram:
     """The diagram of argmax(points @ x + bias). Differences within `tolerance` are rounding."""
     ids = global_contenders(points, bias, 4 * tolerance)
+    ids = ids[not_behind_leaders(points[ids], bias[ids], 4 * tolerance)]
     ids = ids[_undominated(points[ids], bias[ids], tolerance)]
     while True:
         diagram = _exact_cells(points[ids], bias[ids], tolerance)
