@@ -18,7 +18,7 @@ PHONE = {
 }
 
 # A wait ends as soon as its condition holds, so this only has to outlast Python's start on a busy machine.
-PATIENCE_SECONDS = int(__import__("os").environ.get("PAT", 180))
+PATIENCE_SECONDS = 180
 
 _TWO_FRAMES = "new Promise(requestAnimationFrame).then(() => new Promise(requestAnimationFrame))"
 _DECODE = """async (text) => {

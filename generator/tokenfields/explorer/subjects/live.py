@@ -11,7 +11,7 @@ from tokenfields.errors import TokenfieldsError
 from tokenfields.explorer.live import quantities as live
 from tokenfields.explorer.subjects.subject import SLICE, Subject
 from tokenfields.explorer.texts import explained
-from tokenfields.explorer.texts.path_view import fixed_colours
+from tokenfields.explorer.texts.path_view import fixed_colours, legible
 from tokenfields.formats.position_link import zoom_showing
 from tokenfields.formats.settings import Settings
 from tokenfields.geometry.arrays import Floats, Ints
@@ -66,6 +66,9 @@ class LiveText(Subject):
     @property
     def dimension(self) -> int:
         return self.given.model.head.dimension
+
+    def shown(self, label: str) -> str:
+        return legible(super().shown(label))
 
     def colours(self, scene: Scene, vocabulary: Vocabulary) -> Ints:
         preferred, fixed = np.arange(len(vocabulary)) % colouring.COLOURS, _fixed_colours(scene)

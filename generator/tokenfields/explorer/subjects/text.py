@@ -11,7 +11,7 @@ from tokenfields.explorer import quantities as q
 from tokenfields.explorer.subjects.subject import PROBE_CONTROLS, PROBE_READINGS, SLICE, Subject
 from tokenfields.explorer.texts import explained
 from tokenfields.explorer.texts.close_calls import opening_settings
-from tokenfields.explorer.texts.path_view import fixed_colours
+from tokenfields.explorer.texts.path_view import fixed_colours, legible
 from tokenfields.formats.settings import Settings, SomeSettings
 from tokenfields.geometry.arrays import Floats, Ints
 from tokenfields.geometry.cells import colouring
@@ -56,8 +56,7 @@ class ExplainedText(Subject):
         return scene.get(q.source).labels
 
     def shown(self, label: str) -> str:
-        """Quote a label that is only punctuation, which would look like a speck among words."""
-        return f"“{label}”" if label and not label.strip(".,:;'`-") else super().shown(label)
+        return legible(super().shown(label))
 
     def ids(self, scene: Scene) -> list[int]:
         return self._stored(scene)["ids"]

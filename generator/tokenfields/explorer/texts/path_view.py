@@ -24,6 +24,11 @@ _TITLES = {
 }
 
 
+def legible(name: str) -> str:
+    """Quote a name that is only punctuation, which would look like a speck among words."""
+    return f"“{name}”" if name and not name.strip(".,:;'`-") else name
+
+
 def fixed_colours(winner: int, rival: int | None, path: LayerPath | None) -> dict[int, int]:
     """Colour the winner, the token across its nearest border and a path's rivals alike at every position."""
     others = [token for token in path["tokens"][1:] if token != rival] if path else []
@@ -39,7 +44,7 @@ def path_view(path: LayerPath, labels: list[str], at: int, rival: int | None) ->
     steps = [step for step in path["steps"] if step["part"] != "bias" or any(step["push"])]
     leads = [sum(step["push"][k] for step in steps) for k in (0, 1)]
     return {
-        "names": names,
+        "names": list(map(legible, names)),
         "colours": [colours[token] for token in path["tokens"]],
         "steps": steps,
         "titles": list(map(_title, steps)),
