@@ -80,5 +80,5 @@ test("a text that was typed into the address is taken as it stands", () => {
 
 test("the limit on a text counts characters, and half of one is refused", () => {
   const problems = (text) => schema.check([["text", text]]).problems.length;
-  expect(["🙂".repeat(200), "a".repeat(201), "\ud83d"].map(problems)).toEqual([0, 1, 1]);
+  expect(["🙂".repeat(2000), "a".repeat(2001), "\ud83d"].map(problems)).toEqual([0, 1, 1]);
 });

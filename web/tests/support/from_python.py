@@ -20,6 +20,10 @@ from tokenfields.page.story.demos import DEMOS
 TEXTS = {
     "vocab": ["toy", "my-model.2/prompts"],
     "text": ["", "once", "a & b=c #d %41 + 100%.", "\ufeffé🙂\n\t</script>\0", "🙂" * 200],
+    "reply": ["", " It is 100% & more.\n"],
+    "versus": ["", " John", " a&b\n#=%"],
+    "model": ["", "an-owner/model_2.5"],
+    "revision": ["", "refs/pr/1"],
     "topic": ["", "pruning"],
     "figures": ["", "hull", "map,loss"],
     "controls": ["", "sigma,beta"],
