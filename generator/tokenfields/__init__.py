@@ -16,9 +16,11 @@ if TYPE_CHECKING:
     from tokenfields.models.analysis.analyze import analyze
     from tokenfields.models.analysis.options import AnalysisOptions
     from tokenfields.models.analysis.result import Analysis
+    from tokenfields.models.comparing.fix_gauge import FixedModel, fix_gauge
     from tokenfields.models.model import Model
     from tokenfields.models.opening import load_head, open_model
     from tokenfields.models.pruning.prune import PrunedModel, prune_model
+    from tokenfields.notebook.comparison import Comparison, compare
     from tokenfields.notebook.explanation import Explanation, explain
     from tokenfields.notebook.explorable import Explorable, show
     from tokenfields.tables import Table, read_file
@@ -26,9 +28,11 @@ if TYPE_CHECKING:
 __all__ = [
     "Analysis",
     "AnalysisOptions",
+    "Comparison",
     "Diagram",
     "Explanation",
     "Explorable",
+    "FixedModel",
     "Flips",
     "Head",
     "Model",
@@ -41,7 +45,9 @@ __all__ = [
     "analyze",
     "areas",
     "cells",
+    "compare",
     "explain",
+    "fix_gauge",
     "fold",
     "load_head",
     "open_model",
@@ -57,8 +63,10 @@ _MODULES = {
     "errors": ["TokenfieldsError"],
     "head.borders": ["Flips"],
     "models.analysis.analyze": ["Analysis", "AnalysisOptions", "analyze"],
+    "models.comparing.fix_gauge": ["FixedModel", "fix_gauge"],
     "models.opening": ["Model", "load_head", "open_model"],
     "models.pruning.prune": ["PrunedModel", "prune_model"],
+    "notebook.comparison": ["Comparison", "compare"],
     "notebook.explorable": ["Explorable", "show"],
     "notebook.explanation": ["Explanation", "explain"],
     "tables": ["Table", "read_file"],

@@ -14,6 +14,8 @@ LETTERS = 1
 EXPLANATION = 3
 POSITIONS = 1
 PRUNING = 1
+COMPARISON = 1
+GAUGE = 1
 
 
 def check_version(what: str, found: object, known: int) -> None:

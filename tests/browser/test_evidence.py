@@ -133,6 +133,11 @@ PHRASES_SAY = {
     ),
     "cone": lambda s, _: s["norms"] > 2 and s["reachable"] > 10,
     "cone_fixed": lambda s, was: s.numbers("reachable") == was["cone"]["reachable"],
+    "rounded": lambda s, _: 0 < s["rounding-changed"] < 25,
+    "rounded_shifted": lambda s, was: (
+        s["rounding-changed"] > 2 * was["rounded"]["rounding-changed"][0]
+        and s["rounding-lost"] > 2 * was["rounded"]["rounding-lost"][0]
+    ),
     "equal": lambda s, was: s["reachable"] == 64 and 1 > s["scales"] > was["small_shift"]["scales"][0],
     "lengthen": lambda s, _: s["selected"] > 1.2 and s["selected-area"] > 5,
     "astray": lambda s, _: s.see("[data-key=tether]"),
@@ -323,6 +328,7 @@ ANSWERS = {
     "shade": (None, {}),
     "shift": ("norms", {}),
     "shiftdir": ("norms", {"shift": 1}),
+    "round": (None, {}),
     "dots": (None, {}),
     "prune": ("changed", {}),
     "by": ("changed", {"prune": 0.5}),

@@ -39,6 +39,8 @@ ROOMS = [
         "models.reachability",
         "models.analysis",
         "models.explaining",
+        "models.saving",
+        "models.comparing",
         "models.pruning",
         "page",
     ),
@@ -50,7 +52,7 @@ OWNERS = {
     "jinja2": ["page"],
     "rich": ["progress", "cli"],
     "scipy": ["models.reachability", "models.analysis", "models.explaining", "page"],
-    "huggingface_hub": ["models.sources", "models.pruning"],
+    "huggingface_hub": ["models.sources", "models.saving"],
     "safetensors": ["models.sources"],
 }
 SOURCES = {

@@ -202,10 +202,17 @@ export interface FlipLine {
   flip_angle_deg: number;
 }
 
-/** What adding the same shift to every row changes. */
+/** What changes when the same shift is added to every row, and the rows are then rounded. */
 export interface GaugeEffect {
   largest_probability_change: number;
   naive_scale_correlation: number | null;
+  /**
+   * The share of states whose winner the rounding changes, before any pruning. The states are the held-out
+   * ones, or for uniform states 50,000 that are spread evenly over the sphere.
+   */
+  changed: number;
+  /** How many tokens have a field only without the rounding. */
+  lost_fields: number;
 }
 
 /**
@@ -657,6 +664,8 @@ export interface Report {
   source?: StoredSource | StoredExplanation;
 }
 
+export type Rounding = "off" | "bfloat16" | "int8" | "int4";
+
 export type Rule = RangeRule | ChoiceRule | PlainRule | PlacesRule | TextRule;
 
 /** Some whole characters of one token, or a character that several tokens share. */
@@ -706,6 +715,7 @@ export interface Settings {
   shade: Shading;
   shift: number;
   shiftdir: Place;
+  round: Rounding;
   dots: DotKind;
   prune: number;
   by: Criterion;

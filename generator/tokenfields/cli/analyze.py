@@ -31,7 +31,7 @@ from tokenfields.tables import Table, read_file
 from tokenfields.tables.table import Intake, assemble
 
 _TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".json", ".jsonl", ".npy", ".npz", ".dat"}
-_SOURCE = "A vocabulary file, a link, “toy”, a checkpoint folder, or a Hub id or address."
+_SOURCE = "A vocabulary file, a link, “toy”, a checkpoint folder, a GGUF file, or a Hub id or address."
 
 
 @with_groups

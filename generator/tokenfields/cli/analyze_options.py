@@ -74,6 +74,7 @@ class PageSettings:
     eps: Annotated[str | None, _setting("eps")] = None
     shift: Annotated[str | None, _setting("shift")] = None
     shiftdir: Annotated[str | None, _setting("shiftdir", "PLACE")] = None
+    round: Annotated[str | None, _setting("round", "FORMAT")] = None
     kappa: Annotated[str | None, _setting("kappa")] = None
     centres: Annotated[str | None, _setting("centres", "PLACES")] = None
     calib: Annotated[str | None, _setting("calib", "N")] = None

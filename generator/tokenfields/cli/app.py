@@ -12,8 +12,8 @@ from tokenfields.cli.flags import as_flag
 from tokenfields.errors import TokenfieldsError, worded
 from tokenfields.text import terminal_safe
 
-#: Each is a function of that name, in a file of that name.
-COMMANDS = ("build", "explain", "prune", "analyze", "verify")
+#: Each is a function of that name, in a file of that name, with an underscore for a hyphen.
+COMMANDS = ("build", "explain", "compare", "fix-gauge", "prune", "analyze", "verify")
 
 
 def _print_version(wanted: bool) -> None:
@@ -41,7 +41,8 @@ def application(chosen: str = "") -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     for name in [chosen] if chosen in COMMANDS else COMMANDS:
-        app.command()(getattr(import_module(f"tokenfields.cli.{name}"), name))
+        function = name.replace("-", "_")
+        app.command()(getattr(import_module(f"tokenfields.cli.{function}"), function))
     return app
 
 

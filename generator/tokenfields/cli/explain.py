@@ -8,9 +8,9 @@ from typing import Annotated
 
 from typer import Argument
 
-from tokenfields.cli.flags import ByHand, Loading, ModelName, as_flag, given, option, with_groups
-from tokenfields.cli.output import emit, terminal
-from tokenfields.errors import TokenfieldsError, worded
+from tokenfields.cli.flags import ByHand, Loading, ModelName, given, option, with_groups
+from tokenfields.cli.output import emit, tell, terminal
+from tokenfields.errors import TokenfieldsError
 from tokenfields.text import decode, excerpt, plain_line_ends, terminal_safe
 
 
@@ -52,7 +52,8 @@ def explain(
     from tokenfields.cli.prompts import explain_lines
     from tokenfields.models.explaining.records import JSON_LINES
     from tokenfields.models.explaining.request import Request
-    from tokenfields.notebook.explanation import Explainer, checked_destination
+    from tokenfields.notebook.explanation import ENDINGS, Explainer
+    from tokenfields.output.staging import checked_file
 
     if text is not None and file is not None:
         raise TokenfieldsError(f"Give the text or --file, not both. The text is “{excerpt(text)}”.")
@@ -67,10 +68,9 @@ def explain(
             )
         return explain_lines(explainer, file, usual, as_json, url is not None if links is None else links)
     if out is not None:
-        checked_destination(out)
+        checked_file(out, ENDINGS)
     result = explainer.explain(replace(usual, text=_text(text, file)), with_progress=True)
-    for note in result.notes:
-        print(terminal_safe(worded(note, as_flag)), file=sys.stderr)
+    tell(result.notes)
     if as_json:
         emit(json.dumps(result.as_json(links is not False)) + "\n")
     else:

@@ -11,6 +11,7 @@ import typer
 
 from tokenfields.errors import Option, TokenfieldsError
 from tokenfields.head.head import Norm
+from tokenfields.models.states.options import DEFAULT_POSITIONS
 
 _IRREGULAR = {"prompts": "--prompt", "resume": "-o DIR", "continue_by": "--continue"}
 
@@ -79,7 +80,11 @@ def given(*groups: Any) -> dict[str, Any]:
 _loading = partial(option, panel="Loading a real model")
 _by_hand = partial(option, panel="Describing a real model's head by hand")
 ModelName = Annotated[
-    str, typer.Argument(metavar="MODEL", help="A Hub id or address, or a checkpoint folder.")
+    str, typer.Argument(metavar="MODEL", help="A Hub id or address, a checkpoint folder, or a GGUF file.")
+]
+Positions = Annotated[int | None, option("N", f"Use at most N positions. Default: {DEFAULT_POSITIONS:,}.")]
+Texts = Annotated[
+    list[Path] | None, option("FILE", "A file or folder of text; repeatable. Default: bundled general text.")
 ]
 
 

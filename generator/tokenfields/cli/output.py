@@ -2,13 +2,14 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from rich.console import Console
 
-from tokenfields.errors import TokenfieldsError
+from tokenfields.cli.flags import as_flag
+from tokenfields.errors import Message, TokenfieldsError, worded
 from tokenfields.output.staging import Changes
 from tokenfields.text import terminal_safe
 
@@ -34,6 +35,12 @@ def terminal() -> Iterator[Console]:
     with console.capture() as captured:
         yield console
     emit(captured.get())
+
+
+def tell(notes: Iterable[str | Message]) -> None:
+    """Print notes on standard error, with the options that they mention as flags."""
+    for note in notes:
+        print(terminal_safe(worded(note, as_flag)), file=sys.stderr)
 
 
 def tell_changes(folder: Path, changes: Changes) -> None:

@@ -1,7 +1,6 @@
 """`tokenfields prune`."""
 
 import json
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -9,8 +8,8 @@ from rich.table import Table
 from rich.text import Text
 
 from tokenfields.cli.flags import ByHand, Loading, ModelName, as_flag, given, option, with_groups
-from tokenfields.cli.output import emit, terminal
-from tokenfields.errors import published, worded
+from tokenfields.cli.output import emit, tell, terminal
+from tokenfields.errors import published
 from tokenfields.models.pruning.report import PruningRecord, compared
 from tokenfields.models.ranking import CRITERIA
 from tokenfields.models.running.placement import ran_on
@@ -52,9 +51,7 @@ def prune(
         seed=seed,
         **given(loading, by_hand),
     )
-    warnings = [worded(warning, as_flag) for warning in result.warnings]
-    for line in (*warnings, f"Wrote {'a draft vocabulary' if draft else 'the pruned model'} to {out}."):
-        print(terminal_safe(line), file=sys.stderr)
+    tell([*result.warnings, f"Wrote {'a draft vocabulary' if draft else 'the pruned model'} to {out}."])
     if as_json:
         emit(
             json.dumps(result.report | {"warnings": [published(each, as_flag) for each in result.warnings]})

@@ -15,6 +15,7 @@ from tokenfields.geometry.arrays import Bools, Floats, Ints, unit
 from tokenfields.geometry.cells import colouring
 from tokenfields.geometry.cells.diagram import Diagram
 from tokenfields.geometry.criteria import CRITERIA, Criterion, Measures, scores
+from tokenfields.geometry.rounding import stored
 from tokenfields.geometry.softmax import FEW, Average, Readout, average, sphere_average
 from tokenfields.geometry.sphere import from_degrees
 from tokenfields.geometry.toy.states import clustered_states, uniform_states
@@ -44,9 +45,18 @@ def _unedited(scene: Scene) -> Vocabulary:
     return scene.get(source).vocabulary()
 
 
-def vocabulary(scene: Scene) -> Vocabulary:
+def unrounded(scene: Scene) -> Vocabulary:
     moves = edits(scene)
     return with_moves(scene.get(_unedited), moves)
+
+
+def vocabulary(scene: Scene) -> Vocabulary:
+    """Return the rows that are drawn. They depend on the gauge shift only if they are rounded."""
+    rounding = scene.subject.rounding(scene)
+    if rounding == "off":
+        return scene.get(unrounded)
+    given = scene.get(source)
+    return stored(scene.get(unrounded), shift(scene), rounding, given.rows, given.gain, given.norm_bias)
 
 
 def readout(scene: Scene) -> Readout:

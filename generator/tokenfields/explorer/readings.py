@@ -15,7 +15,7 @@ from tokenfields.geometry.cells.diagram import Diagram
 from tokenfields.geometry.cells.surfacing import enclosing, surfacing_length
 from tokenfields.geometry.fold import DIMENSION, hidden_state, lift
 from tokenfields.geometry.softmax import softmax
-from tokenfields.geometry.sphere import to_degrees
+from tokenfields.geometry.sphere import fibonacci, to_degrees
 from tokenfields.geometry.vocabulary import Vocabulary, largest_probability_change
 
 if TYPE_CHECKING:
@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     )
 
 TOP_TOKENS = 8
+#: So many evenly spread states stand for the sphere, when rounding's changes are counted.
+_EVEN_STATES = 50_000
 
 
 def census(scene: Scene) -> Census:
@@ -62,11 +64,24 @@ def summary(scene: Scene) -> Statistics:
 def gauge(scene: Scene) -> GaugeEffect | None:
     if not scene.subject.has_every_row:
         return None
-    v, shift = scene.get(q.vocabulary), q.shift(scene)
-    return {
-        "largest_probability_change": largest_probability_change(v, scene.settings.beta, shift),
+    exact, v, shift = scene.get(q.unrounded), scene.get(q.vocabulary), q.shift(scene)
+    effect: GaugeEffect = {
+        "largest_probability_change": largest_probability_change(exact, v, scene.settings.beta, shift),
         "naive_scale_correlation": statistics.rank_correlation(v.naive_norm(shift), v.scale),
+        "changed": 0.0,
+        "lost_fields": 0,
     }
+    if v is not exact:
+        states, winners = scene.get(_unrounded_winners)
+        effect["changed"] = float((v.winners(states) != winners).mean())
+        effect["lost_fields"] = int((exact.cells.reachable & ~v.cells.reachable).sum())
+    return effect
+
+
+def _unrounded_winners(scene: Scene) -> tuple[Floats, Ints]:
+    is_uniform = scene.settings.states == "uniform"
+    states = fibonacci(_EVEN_STATES) if is_uniform else scene.get(q.held_out_states)
+    return states, scene.get(q.unrounded).winners(states)
 
 
 def loss(scene: Scene) -> PruningLoss | None:

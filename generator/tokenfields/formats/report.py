@@ -45,10 +45,15 @@ class Statistics(Census):
 
 
 class GaugeEffect(TypedDict):
-    """What adding the same shift to every row changes."""
+    """What changes when the same shift is added to every row, and the rows are then rounded."""
 
     largest_probability_change: float
     naive_scale_correlation: float | None
+    #: The share of states whose winner the rounding changes, before any pruning. The states are the held-out
+    #: ones, or for uniform states 50,000 that are spread evenly over the sphere.
+    changed: float
+    #: How many tokens have a field only without the rounding.
+    lost_fields: int
 
 
 class PruningLoss(TypedDict):

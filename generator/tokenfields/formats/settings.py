@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from tokenfields.errors import TokenfieldsError
 from tokenfields.geometry.criteria import CRITERIA, Criterion
+from tokenfields.geometry.rounding import Rounding
 
 if TYPE_CHECKING:
     from tokenfields.formats.rules import Rule
@@ -123,6 +124,7 @@ class Settings:
     )
     shift: float = _number(0.0, "Shift size ‖c‖", 0, 100)
     shiftdir: Place = _position((40.0, 30.0), "Shift direction")
+    round: Rounding = _choice(Rounding, "Round the rows")
     dots: DotKind = _choice(DotKind, "Dots", fixed="gauge-fixed")
     prune: float = _number(0.0, "Share removed", 0, 1)
     by: Criterion = _choice(Criterion, "Criterion", **{by: naming.title for by, naming in CRITERIA.items()})

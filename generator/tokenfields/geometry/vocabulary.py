@@ -89,10 +89,13 @@ class Vocabulary:
             return self.cells
         return find_cells(self.raw[kept], self.bias[kept], self.magnitude).renumbered(kept, len(self))
 
+    def winners(self, states: Floats) -> Ints:
+        """Return the token that wins at each of (m, 3) unit states."""
+        return owners_at(self.points, self.bias, self.cells, states)
+
     def wins(self, states: Floats) -> Floats:
         """Return each token's share of the wins at (m, 3) unit states, with shape (n,)."""
-        won = owners_at(self.points, self.bias, self.cells, states)
-        return np.bincount(won, minlength=len(self)) / len(states)
+        return np.bincount(self.winners(states), minlength=len(self)) / len(states)
 
     def readout(self, beta: float) -> Readout:
         return Readout(self.points, self.bias, beta, self.cap, self.raw[0] - self.points[0])
@@ -117,10 +120,10 @@ class Vocabulary:
         return replace(self, raw=raw, bias=bias, magnitude=max(self.magnitude, float(np.abs(raw).max())))
 
 
-def largest_probability_change(vocabulary: Vocabulary, beta: float, shift: Floats) -> float:
-    """Run softmax on the rows vᵢ and on vᵢ + c at a spread of states, and compare every probability."""
-    states = fibonacci(int(np.clip(50_000 // len(vocabulary), 3, 64)))
-    plain = replace(vocabulary.readout(beta), points=vocabulary.raw, mean=np.zeros(3))
-    shifted = replace(plain, points=vocabulary.raw + shift)
+def largest_probability_change(exact: Vocabulary, stored: Vocabulary, beta: float, shift: Floats) -> float:
+    """Compare every probability at a spread of states, between the rows vᵢ and the stored rows vᵢ + c."""
+    states = fibonacci(int(np.clip(50_000 // len(exact), 3, 64)))
+    plain = replace(exact.readout(beta), points=exact.raw, mean=np.zeros(3))
+    shifted = replace(plain, points=stored.raw + shift, bias=stored.bias)
     before, after = (softmax(readout.logits(states)).probabilities for readout in (plain, shifted))
     return float(np.abs(after - before).max())

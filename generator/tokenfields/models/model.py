@@ -29,7 +29,7 @@ from tokenfields.models.sources.files import Folder
 from tokenfields.models.sources.layout import Layout, unchecked
 from tokenfields.models.sources.memory import MemoryFiles, refuse_unreadable
 from tokenfields.models.sources.origin import Origin
-from tokenfields.models.sources.tokens import Tokens, read_tokens
+from tokenfields.models.sources.tokens import Tokens, read_tokens, stop_ids
 from tokenfields.models.sources.wrappers import Unwrapped, borrowed, refuse_odd_adapters
 from tokenfields.positions.choices import Reading
 
@@ -147,14 +147,17 @@ class CausalModel(Model):
     @cached_property
     def tokens(self) -> Tokens:
         self.refuse_id_map()
-        files, rows = self.checkpoint.files, self.head.rows
-        configs = [self.checkpoint.config or ModelConfig({}), ModelConfig(files.json(GENERATION_FILE) or {})]
+        files, rows, configs = self.checkpoint.files, self.head.rows, self._configs()
         if self.given_tokenizer is None and not isinstance(files, MemoryFiles):
             return read_tokens(files, configs, rows)
         with tempfile.TemporaryDirectory() as folder:
             if self.tokenizer is not None:
                 self.tokenizer.save_pretrained(folder)
             return read_tokens(Folder(Path(folder)), configs, rows)
+
+    def _configs(self) -> list[ModelConfig]:
+        generation = self.checkpoint.files.json(GENERATION_FILE)
+        return [self.checkpoint.config or ModelConfig({}), ModelConfig(generation or {})]
 
     def refuse_id_map(self) -> None:
         if mapped := id_map(self.checkpoint.weights, self.checkpoint.config, self.head.rows):
@@ -175,6 +178,19 @@ class CausalModel(Model):
     def continue_greedily(self, ids: Sequence[int], count: int) -> Reading:
         """Add up to `count` tokens as `generate(do_sample=False)` does, and read the whole text."""
         return continue_greedily(self.body, ids, count, self.tokenizer)
+
+    @property
+    def stop_ids(self) -> set[int]:
+        """The tokens that end a text or a turn."""
+        own = getattr(self.tokenizer, "eos_token_id", None)
+        return stop_ids(self._configs()) | (set() if own is None else {own})
+
+    def in_precision(self, dtype: str) -> "StoredModel":
+        """Return a second model that loads the same weights in another precision."""
+        device = self.body.device if isinstance(self, ModelInMemory) else self.placement.device
+        other = StoredModel(self.checkpoint, Placement(device=device, dtype=dtype), self.tokenizer)
+        other.head = self.head
+        return other.runnable()
 
     def unload(self) -> None:
         """Free the body, and the head's copy on its device. They are loaded again if they are used again."""

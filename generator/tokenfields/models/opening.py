@@ -10,10 +10,11 @@ from typing import Any
 from tokenfields.errors import Message, Option, TokenfieldsError
 from tokenfields.head.head import Head
 from tokenfields.models.model import Model, ModelInMemory, StoredModel
-from tokenfields.models.running.placement import Placement
+from tokenfields.models.running.placement import Placed, Placement
 from tokenfields.models.running.tokenizing import refuse_other_than_tokenizer
 from tokenfields.models.sources.checkpoint import Checkpoint, matrix_head
 from tokenfields.models.sources.files import Folder
+from tokenfields.models.sources.gguf import DEQUANTISED, GgufFiles
 from tokenfields.models.sources.layout import Layout
 from tokenfields.models.sources.locate import open_files, pasted_address
 from tokenfields.models.sources.origin import Origin
@@ -37,11 +38,11 @@ def open_model(
     labels: Labels | None = None,
     **by_hand: Any,
 ) -> Model:
-    """Open a model for `explain`, `analyze` and `prune_model`. No code from a checkpoint is ever run.
+    """Open a model for any of the other functions. No code from a checkpoint is ever run.
 
     Args:
-        source: a Hub id or address, a folder, a bare matrix's file, a transformers model in memory, a `Head`,
-            or a `Model` that is open already. A model from files loads its weights once, however often used.
+        source: a Hub id or address, a folder, a GGUF file, a bare matrix's file, a transformers model in
+            memory, a `Head`, or a `Model` that is open already. A model from files loads its weights once.
         revision: a Hub model's branch, tag or commit.
         device, dtype: where and in what precision a model from files runs.
         tokenizer: to use in place of the model's own.
@@ -127,7 +128,14 @@ def open_tensors(path: Path, by_hand: Layout, placement: Placement, labels: Labe
 def _open_checkpoint(source: str | os.PathLike[str], revision: str | None, by_hand: Layout) -> Checkpoint:
     name = source if isinstance(source, str) else Path(source)
     checkpoint, address = Checkpoint(open_files(name, revision), by_hand), pasted_address(name)
-    weights = checkpoint.weights
+    weights, files = checkpoint.weights, checkpoint.files
+    if isinstance(files, GgufFiles):
+        if not Placed("cpu", "float32").fits(files.parameters):
+            raise TokenfieldsError(
+                f"Dequantised, {files.name} takes {4e-9 * files.parameters:,.1f} GB, which is too much "
+                "for the memory here."
+            )
+        weights.notes.append(DEQUANTISED)
     if address and address.file.endswith(".safetensors") and address.file not in weights.shards:
         weights.notes.append(
             f"The address shows {address.file}, but the weights in {weights.entry} were read."

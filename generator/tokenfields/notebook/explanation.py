@@ -1,7 +1,6 @@
 """`explain`, and its result."""
 
 import json
-import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -19,10 +18,11 @@ from tokenfields.models.model import CausalModel
 from tokenfields.models.opening import open_model
 from tokenfields.models.running.placement import ran_on
 from tokenfields.output.ownership import sealed_json, sealed_page
-from tokenfields.output.staging import SealedFiles
+from tokenfields.output.staging import SealedFiles, checked_file
 from tokenfields.page.address import site_address
 from tokenfields.progress import bar, quietly
 
+ENDINGS = {".html": "a page", ".json": "the positions", ".svg": "the path"}
 _LONGEST_ADDRESS = 300
 
 
@@ -56,7 +56,7 @@ class Explanation(Findings):
 
     def save(self, path: str | Path) -> Path:
         """Write a self-contained page (.html), the positions (.json), or a figure of the path (.svg)."""
-        file = checked_destination(path)
+        file = checked_file(path, ENDINGS)
         write = {".json": self._json, ".svg": self._figure}.get(file.suffix.lower(), self._page)
         SealedFiles(file).write({file.name: write()})
         return file
@@ -118,17 +118,6 @@ class Explainer:
 
     def explain(self, request: Request, with_progress: bool = False) -> Explanation:
         return Explanation(self.reader.read(request), self._address, with_progress)
-
-
-def checked_destination(path: str | Path) -> Path:
-    """Refuse before the work a file that could not be written, or that is someone else's."""
-    file = Path(os.path.expanduser(path))
-    if file.suffix.lower() not in (".html", ".htm", ".json", ".svg"):
-        raise TokenfieldsError(
-            f"{path} must end in .html, for a page, in .json, for the positions, or in .svg, for the path."
-        )
-    SealedFiles(file).check([file.name])
-    return file
 
 
 @overload

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 from tokenfields.api import HeadLike
 from tokenfields.errors import TokenfieldsError
 from tokenfields.explorer.files.library import explaining, showing
-from tokenfields.notebook.explanation import Explanation, checked_destination
+from tokenfields.notebook.explanation import ENDINGS, Explanation
 from tokenfields.notebook.spheres import open_sphere
-from tokenfields.output.staging import SealedFiles
+from tokenfields.output.staging import SealedFiles, checked_file
 from tokenfields.page.build import page_with
 from tokenfields.page.cell import frame_html
 from tokenfields.progress import quietly
@@ -28,7 +28,7 @@ class Explorable:
         """Write the page as one self-contained HTML file."""
         if Path(path).suffix.lower() not in (".html", ".htm"):
             raise TokenfieldsError(f"{path} must end in .html.")
-        file = checked_destination(path)
+        file = checked_file(path, ENDINGS)
         SealedFiles(file).write({file.name: self._page})
         return file
 

@@ -176,6 +176,19 @@ class SealedFiles(Output):
         return {path.name for path in paths if path.is_file() and not path.is_symlink() and is_sealed(path)}
 
 
+def checked_file(path: str | Path, endings: Mapping[str, str]) -> Path:
+    """Refuse before the work a file that could not be written, or that is someone else's.
+
+    `endings` says what each suffix that is allowed stands for.
+    """
+    file = Path(os.path.expanduser(path))
+    if {".htm": ".html"}.get(file.suffix.lower(), file.suffix.lower()) not in endings:
+        *some, last = (f"in {suffix}, for {what}" for suffix, what in endings.items())
+        raise TokenfieldsError(f"{path} must end {', '.join(some)}, or {last}.")
+    SealedFiles(file).check([file.name])
+    return file
+
+
 class ResultFolder(Output):
     """A folder that holds one run of a `command`, with the checksums of its files.
 

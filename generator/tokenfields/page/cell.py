@@ -18,9 +18,10 @@ from tokenfields.formats.report import Position
 from tokenfields.models.explaining.explain import Findings
 from tokenfields.page import checkout
 from tokenfields.page.assets import PREBUILT
+from tokenfields.page.pictures.fields_picture import SIDE
 from tokenfields.page.pictures.palette import TINTS
 from tokenfields.page.pictures.path_picture import path_picture
-from tokenfields.page.pictures.slice_picture import SIDE, degrees, slice_pictures
+from tokenfields.page.pictures.slice_picture import degrees, slice_pictures
 from tokenfields.text import excerpt
 
 #: The most bytes in a summary as JSON, which is how a notebook stores it.
@@ -43,16 +44,16 @@ def summary_html(found: Findings) -> str:
     names, laid_out = [_names(labels, *pair) for pair in enumerate(listed)], turns_of(labels, text)
     view = found.path_view()
     for length in _LABEL_LENGTHS:
-        html = _render(
+        html = render(
             "summary.html",
             text=text,
             positions=listed,
             turns=laid_out,
             names=names,
             closest=closest,
-            images=[_encoded(picture.svg) for picture in pictures],
+            images=[encoded(picture.svg) for picture in pictures],
             path=view
-            and {"at": found.at, "answer": view["answers"][0], "image": _encoded(path_picture(view))},
+            and {"at": found.at, "answer": view["answers"][0], "image": encoded(path_picture(view))},
             side=SIDE,
             exact_within=exact_within if pictures and exact_within < pictures[0].extent else None,
             ends=TINTS["flip"],
@@ -65,10 +66,10 @@ def summary_html(found: Findings) -> str:
 
 def frame_html(page: bytes, height: int) -> str:
     """Put a page in a sandboxed frame, which shares no storage or history with the notebook or others."""
-    return _render("frame.html", page=page.decode(), height=height)
+    return render("frame.html", page=page.decode(), height=height)
 
 
-def _encoded(svg: str) -> str:
+def encoded(svg: str) -> str:
     return base64.b64encode(svg.encode()).decode()
 
 
@@ -124,5 +125,5 @@ def _environment() -> Environment:
     return environment
 
 
-def _render(template: str, **values: object) -> str:
+def render(template: str, **values: object) -> str:
     return _environment().get_template(template).render(values)

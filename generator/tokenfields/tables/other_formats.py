@@ -17,8 +17,8 @@ _SIGNATURES: tuple[tuple[bytes, str] | tuple[bytes, str, str], ...] = (
     (rb"\x1f\x8b", "gzip-compressed", "Unpack it with gunzip, and open the file that comes out."),
     (
         rb"GGUF(?:.\0\0\0|\0\0\0.)",
-        "a GGUF model, which is not read",
-        "Give `tokenfields analyze` the folder or the Hub id of the checkpoint that it was converted from.",
+        "a GGUF model, and not a table",
+        "Give the file to `tokenfields analyze`, and open the folder that it writes.",
     ),
     (
         rb"MATLAB [0-9.]+ MAT-file",

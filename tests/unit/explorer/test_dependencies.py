@@ -17,7 +17,7 @@ CHANGES = {
     **{"n": 15, "sigma": 0.2, "layout": "even", "seed": 2, "beta": 3, "shift": 1, "shiftdir": (5, 5)},
     **{"prune": 0.3, "by": "naive", "states": "clusters", "kappa": 5, "centres": "10,10", "calib": 40},
     **{"eps": 2, "probe": (100, 0), "token": 4, "edits": "m1:0,0,2;a:90,0,2;r0", "cull": True},
-    **{"band": False, "bias": 0.2},
+    **{"band": False, "bias": 0.2, "round": "int4"},
 }
 LOOKS = {
     **{

@@ -5,6 +5,7 @@ from itertools import chain
 
 import pytest
 
+from tokenfields.errors import TokenfieldsError
 from tokenfields.explorer import parts
 from tokenfields.explorer.files.library import library
 from tokenfields.explorer.scene import Scene
@@ -14,7 +15,7 @@ from tokenfields.page import checkout
 from tokenfields.page.story.readouts import READOUTS
 from tokenfields.page.story.topics import TOPICS
 
-ACTIONS = {"move", "add", "remove", "table", "files", "head"}
+ACTIONS = {"move", "add", "remove", "table", "files", "head", "stored"}
 
 
 @pytest.mark.parametrize("kind", every_kind(), ids=lambda kind: kind.kind)
@@ -42,6 +43,22 @@ def test_every_reading_on_offer_has_a_part_to_come_from(vocab, kind):
     assert scene.subject.kind == kind
     for name in {READOUTS[reading].part for reading in scene.subject.offer["readings"]}:
         assert scene.get(parts.PARTS[name]) is not None, name
+
+
+@pytest.mark.parametrize("vocab", ["letters/wide", "smollm2/borders", "smollm2/text"])
+def test_a_slice_refuses_rounding(vocab):
+    with pytest.raises(TokenfieldsError, match="cannot be rounded") as caught:
+        Scene(Settings(vocab=vocab, round="int4"), library([])).get(parts.fields)
+    assert caught.value.setting == "round"
+
+
+def test_the_letter_model_writes_with_its_rounded_rows():
+    def written(**values):
+        scene = Scene(Settings(vocab="letters/4"), library([]))
+        scene.current = scene.current.changed(scene.subject.given.defaults | values)
+        return scene.get(parts.continuation)
+
+    assert written() == written(shift=100) != written(shift=100, round="int4")
 
 
 def test_nothing_asks_for_the_kind():

@@ -86,5 +86,6 @@ def test_pruning_takes_the_lowest_scores_and_always_leaves_one():
 
 def test_a_shift_changes_probabilities_by_rounding_only_unless_logits_are_capped():
     points, shift = cloud(1, 50, 0.3), np.array([3.0, -1, 2])
-    assert 0 < largest_probability_change(Vocabulary(points, np.zeros(50)), 5.66, shift) < 1e-13
-    assert largest_probability_change(Vocabulary(points, np.zeros(50), cap=10), 5.66, shift) > 0.01
+    free, capped = Vocabulary(points, np.zeros(50)), Vocabulary(points, np.zeros(50), cap=10)
+    assert 0 < largest_probability_change(free, free, 5.66, shift) < 1e-13
+    assert largest_probability_change(capped, capped, 5.66, shift) > 0.01

@@ -78,7 +78,7 @@ def test_the_binary_format_is_named(ending):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"GGUF\3\0\0\0", "the checkpoint that it was converted from"),
+        (b"GGUF\3\0\0\0", "Give the file to `tokenfields analyze`"),
         (b"MATLAB 5.0 MAT-file Platform: posix\0\1IM", "a MATLAB .mat file"),
         (b"\x1f\x8b\x08\0", "Unpack it with gunzip"),
         ("5 2\n" + lines("{t} {0} {1}"), "add a third column of zeros"),

@@ -17,6 +17,14 @@ const MADE: MarkName[] = ["band", "naive", "former", "pruned", "surfaced", "encl
 /** These are always there to be drawn. They are shown once one of their settings has been changed. */
 const ASKED_FOR: Partial<Record<MarkName, Name[]>> = { cone: ["eps", "band"], states: ["states"] };
 
+/** These would only ever read 0 while the rows are not rounded. */
+const OF_ROUNDING = ["rounding-changed", "rounding-lost"];
+
+const readable = (offer: Offer, { round }: Settings, readouts: string[]): string[] =>
+  readouts.filter(
+    (name) => offer.readings.includes(name) && (round !== "off" || !OF_ROUNDING.includes(name)),
+  );
+
 /** Whether the figure is a step of the tour or a phrase of the essay, and so not the reader's own. */
 export const isGuided = ({ step, section, topic }: Settings): boolean =>
   step > 0 || (section === "essay" && topic !== "");
@@ -61,7 +69,7 @@ export function staging(config: Config, offer: Offer, settings: Settings, usual:
     topic: phrase ? settings.topic : (open?.name ?? ""),
     figures: isEmbedded ? evidence.figures : figuresOf(offer, settings.figures.split(","), figures),
     marks: marks.filter((mark) => offer.marks.includes(mark) && !hidden.includes(mark)),
-    readouts: evidence.readouts.filter((name) => offer.readings.includes(name)).slice(0, MOST_READOUTS),
+    readouts: readable(offer, settings, evidence.readouts).slice(0, MOST_READOUTS),
   };
 }
 
@@ -72,14 +80,15 @@ function figuresOf(offer: Offer, ...lists: string[][]): FigureName[] {
 }
 
 /** One view, with the marks and the first readouts of each control, so that all of them are seen to act. */
-function embedded(config: Config, offer: Offer, { embed, controls, shift }: Settings): Evidence {
+function embedded(config: Config, offer: Offer, settings: Settings): Evidence {
+  const { embed, controls, shift } = settings;
   const names = controls.split(",").filter((name) => offer.controls.includes(name));
   const topics = Object.values(config.topics).flat();
   const home = config.topics[offer.section]?.[0].evidence ?? config.plain;
   const theirs = names.flatMap(
     (name) => topics.findLast((topic) => topic.controls.includes(name))?.evidence ?? [],
   );
-  const lists = theirs.map(({ readouts }) => readouts.filter((name) => offer.readings.includes(name)));
+  const lists = theirs.map(({ readouts }) => readable(offer, settings, readouts));
   const hasLengths = embed === "chart" && (shift > 0 || names.includes("shift"));
   return {
     ...home,

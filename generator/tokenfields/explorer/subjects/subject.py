@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
+from tokenfields.errors import TokenfieldsError
 from tokenfields.geometry.arrays import Floats, Ints
 from tokenfields.geometry.cells import colouring
 from tokenfields.geometry.criteria import BASELINES, CRITERIA, Criterion
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from tokenfields.formats.report import Report, StateReading
     from tokenfields.formats.settings import SomeSettings
     from tokenfields.formats.source import Source
+    from tokenfields.geometry.rounding import Rounding
     from tokenfields.geometry.vocabulary import Vocabulary
 
 #: Any subject can be probed.
@@ -45,13 +47,14 @@ SPHERE: Offer = {
         "former", "surfaced", "states", "prompt", "centre", "path", "plane",
     ],
     "controls": [
-        *HEAD_CONTROLS, "dots", "cull", "states", "calib", "kappa", "centres", "move", "add", "table",
+        *HEAD_CONTROLS, "round", "dots", "cull", "states", "calib", "kappa", "centres", "move", "add",
+        "table",
     ],
     "readings": [
         *HEAD_READINGS, "hidden-state", "brittle", "reachable", "unreachable", "largest", "median",
         "effective", "border", "scale-area", "surfaced", "mean-entropy", "changed", "lost-mass", "kl",
         "naive-scale", "winless", "scales", "norms", "masses", "largest-mass", "selected-area",
-        "selected-mass", "selected-row", "selected-point",
+        "selected-mass", "selected-row", "selected-point", "rounding-changed", "rounding-lost",
     ],
     "resets": {},
     "shares": [],
@@ -152,6 +155,17 @@ class Subject:
         """Return the vector that the gauge adds to every drawn row."""
         size = scene.settings.shift
         return size * from_degrees(*scene.settings.shiftdir) if size else np.zeros(3)
+
+    def rounding(self, scene: Scene) -> Rounding:
+        """Return how the rows are stored, after the shift."""
+        rounding = scene.settings.round
+        if rounding != "off" and "round" not in self.offer["controls"]:
+            raise TokenfieldsError(
+                "A slice shows only three of each row’s numbers, so its rows cannot be rounded. “tokenfields "
+                "compare” measures what rounding does to a real model.",
+                setting="round",
+            )
+        return rounding
 
     def ranking(self, scene: Scene, by: Criterion) -> Ints | None:
         """Return the order of removal, unless it is to be made from the drawn rows."""

@@ -17,6 +17,8 @@ from tokenfields.models.corpus.files import JSON, TEXT, find_files
 from tokenfields.models.corpus.windows import Fitted, fitted_chunk, shortened
 from tokenfields.text import terminal_safe
 
+#: A language model wrote this everyday English for the project, so no older model was trained on it.
+GENERAL_TEXT = Path(__file__).parents[2] / "bundled" / "general.txt"
 #: A corpus of up to this size is read whole.
 SMALL_BYTES = 8 << 20
 #: A larger corpus is sampled in blocks of about a chunk's size. Each sample has more, up to a limit.
@@ -49,20 +51,21 @@ class Corpus:
             cause = 'has no turn by the "assistant", and only such turns are counted'
             raise TokenfieldsError(f"{self._unanswered.place()} {cause}.")
 
-    def chunks(self, held_out: bool) -> Iterator[Document]:
-        """Yield all of one half, lazily and always in the same order."""
+    def chunks(self, held_out: bool | None) -> Iterator[Document]:
+        """Yield all of one half, or with None of both, lazily and always in the same order."""
         for sample in self._samples():
-            yield from (sample[held_out][index] for index in scattered(len(sample[held_out])))
+            chunks = sample[0] + sample[1] if held_out is None else sample[held_out]
+            yield from (chunks[index] for index in scattered(len(chunks)))
 
-    def check(self, encoder: Encoder) -> None:
+    def check(self, encoder: Encoder, halves: Sequence[bool | None] = (False, True)) -> None:
         """Refuse text that this model cannot read, such as a chat that its template does not take."""
         template = ChatTemplate(encoder.tokenizer)
         template.check([chunk for half in self._first for chunk in half if isinstance(chunk, Chat)])
         self._drops_reasoning |= template.drops_reasoning
-        for held_out in (False, True):
+        for held_out in halves:
             next(self.windows(encoder, held_out, 1))
 
-    def windows(self, encoder: Encoder, held_out: bool, count: int) -> Iterator[Fitted]:
+    def windows(self, encoder: Encoder, held_out: bool | None, count: int) -> Iterator[Fitted]:
         """Yield one half's excerpts with their windows, until `count` states count or the half ends."""
         left, template = count, ChatTemplate(encoder.tokenizer)
         by_chunk = (fitted_chunk(encoder, template, chunk) for chunk in self.chunks(held_out))
@@ -72,23 +75,30 @@ class Corpus:
             yield (excerpt, window) if states <= left else shortened(encoder, excerpt, window, left)
             if (left := left - states) <= 0:
                 return
+        if left == count and held_out is None:
+            raise TokenfieldsError(f"{self._name} is too short: it has no token to predict.")
         if left == count:
             purpose = "hold out" if held_out else "calibrate on"
             raise TokenfieldsError(f"{self._name} is too short to split: it has nothing to {purpose}.")
 
     @property
-    def description(self) -> str:
-        """Say what was read and what is held out. This is published with a result, so it names no file."""
+    def contents(self) -> str:
+        """Say what was read. This is published with a result, so it names no file."""
         formats = sorted(Counter(file.format for file in self._files).items())
         files = " and ".join(f"{count:,} {name} file{'s' if count > 1 else ''}" for name, count in formats)
+        chats = " In chats, only the assistant's turns count." if self._has_chats else ""
+        return f"The text of {files}.{chats}"
+
+    @property
+    def description(self) -> str:
+        """Say what was read, and what is held out."""
         if None not in self._splits:
             held_out = "Half of the documents are held out whole."
         elif len(self._splits) == 1:
             held_out = "The second half of each document is held out."
         else:
             held_out = "The second half of a long document is held out, and other documents whole."
-        chats = "In chats, only the assistant's turns count. " if self._has_chats else ""
-        return f"The text of {files}. {chats}{held_out}"
+        return f"{self.contents} {held_out}"
 
     @property
     def notes(self) -> list[str | Message]:

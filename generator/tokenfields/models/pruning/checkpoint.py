@@ -1,8 +1,8 @@
 """The pruned checkpoint's files: its configuration, weights and tokenizer."""
 
 import json
-import shutil
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,24 +13,15 @@ from tokenfields.geometry.arrays import Bools, Ints
 from tokenfields.models.pruning.closure import with_ancestors
 from tokenfields.models.pruning.stored_ids import is_about_tokens, named_ids, renumbered
 from tokenfields.models.pruning.tokenizer import TokenizerFile
-from tokenfields.models.pruning.weights import TokenAxes, write_weights
+from tokenfields.models.pruning.weights import TokenAxes
 from tokenfields.models.running.loading import build_skeleton
+from tokenfields.models.saving.files import PROCESSOR_FILES, copy_files, without_dropped, write_json
+from tokenfields.models.saving.weights import is_tied, write_weights
 from tokenfields.models.sources.checkpoint import Checkpoint
 from tokenfields.models.sources.config import CONFIG_FILE, GENERATION_FILE, ModelConfig
 from tokenfields.models.sources.wrappers import cause_of
 
 _TOKENIZER_FILE, _TOKENIZER_SETTINGS = "tokenizer.json", "tokenizer_config.json"
-#: These hold no ids. A multimodal model needs them.
-_COPIED = ("preprocessor_config.json", "processor_config.json", "video_preprocessor_config.json")
-#: These name code or files that the pruned checkpoint does not have, or a place on this computer.
-_DROPPED = (
-    "auto_map",
-    "transformers_weights",
-    "_name_or_path",
-    "name_or_path",
-    "is_local",
-    "local_files_only",
-)
 
 
 class CheckpointWriter:
@@ -48,7 +39,7 @@ class CheckpointWriter:
         self.tokenizer = TokenizerFile(tokenizer)
         stored = weights.files.json(CONFIG_FILE) or {}
         self.skeleton = _skeleton(stored, "transformers cannot build it")
-        self._config = _without_dropped(_with_defaults(stored, self.skeleton.config.to_dict()))
+        self._config = without_dropped(_with_defaults(stored, self.skeleton.config.to_dict()))
         self._generation = weights.files.json(GENERATION_FILE)
         named = named_ids(self._config) | named_ids(self._generation or {}) | {*tokenizer.all_special_ids}
         wanted = [token for token in named | self.tokenizer.needed if token is not None and 0 <= token < rows]
@@ -79,15 +70,12 @@ class CheckpointWriter:
     def write(self, kept: Ints, folder: Path) -> None:
         """Write the pruned checkpoint into an empty folder."""
         self._write_tokenizer(kept, folder)
-        _write_json(folder / CONFIG_FILE, self._renumbered(self._config, kept))
+        write_json(folder / CONFIG_FILE, self._renumbered(self._config, kept))
         if self._generation is not None:
-            _write_json(folder / GENERATION_FILE, self._renumbered(self._generation, kept))
-        for name in _COPIED:
-            if file := self._weights.files.file(name):
-                shutil.copyfile(file, folder / name)
-        output, embedding = self.skeleton.get_output_embeddings(), self.skeleton.get_input_embeddings()
-        is_tied = getattr(output, "weight", None) is embedding.weight
-        write_weights(self._weights, self._axes, kept, is_tied, folder, self._layout.head_tensor or "")
+            write_json(folder / GENERATION_FILE, self._renumbered(self._generation, kept))
+        copy_files(self._weights.files, PROCESSOR_FILES, folder)
+        tied_head = (self._layout.head_tensor or "") if is_tied(self.skeleton) else ""
+        write_weights(self._weights, folder, partial(self._axes.with_rows, kept), tied_head)
 
     def _write_tokenizer(self, kept: Ints, folder: Path) -> None:
         """Let transformers write the settings and chat templates, and write the vocabulary ourselves."""
@@ -96,12 +84,12 @@ class CheckpointWriter:
             if "chat_template" not in file.name and file.name != _TOKENIZER_SETTINGS:
                 file.unlink()
         new = self.new_ids(kept)
-        _write_json(folder / _TOKENIZER_FILE, self.tokenizer.pruned(new), indent=None)
-        stored = _without_dropped(json.loads((folder / _TOKENIZER_SETTINGS).read_bytes()))
+        write_json(folder / _TOKENIZER_FILE, self.tokenizer.pruned(new), indent=None)
+        stored = without_dropped(json.loads((folder / _TOKENIZER_SETTINGS).read_bytes()))
         settings = {key: value for key, value in stored.items() if not key.endswith("_file")}
         if added := settings.get("added_tokens_decoder"):
             settings["added_tokens_decoder"] = {str(new[int(token)]): each for token, each in added.items()}
-        _write_json(folder / _TOKENIZER_SETTINGS, self._renumbered(settings, kept))
+        write_json(folder / _TOKENIZER_SETTINGS, self._renumbered(settings, kept))
 
 
 def _skeleton(config: Mapping[str, Any], refusal: str) -> Any:
@@ -118,12 +106,3 @@ def _with_defaults(stored: Mapping[str, Any], whole: Mapping[str, Any]) -> dict[
     if isinstance(whole.get("text_config"), dict) and isinstance(stored.get("text_config"), dict):
         settings["text_config"] = _with_defaults(stored["text_config"], whole["text_config"])
     return settings
-
-
-def _without_dropped(settings: Mapping[str, Any]) -> dict[str, Any]:
-    kept = {key: value for key, value in settings.items() if key not in _DROPPED}
-    return {key: _without_dropped(value) if isinstance(value, dict) else value for key, value in kept.items()}
-
-
-def _write_json(file: Path, content: object, indent: int | None = 2) -> None:
-    file.write_text(json.dumps(content, indent=indent, ensure_ascii=False) + "\n", encoding="utf-8")

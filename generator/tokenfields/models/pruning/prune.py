@@ -1,10 +1,7 @@
 """Prune a real model's vocabulary: rank its tokens, write what stays, load that again and measure it."""
 
-import copy
 import json
-import os
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from tokenfields import versions
-from tokenfields.errors import Message, TokenfieldsError, published
+from tokenfields.errors import Message, published
 from tokenfields.geometry.arrays import Ints
 from tokenfields.models import ranking
 from tokenfields.models.corpus.corpus import Corpus
 from tokenfields.models.corpus.windows import Excerpt
-from tokenfields.models.model import CausalModel, ModelInMemory, StoredModel
+from tokenfields.models.model import CausalModel, StoredModel
 from tokenfields.models.opening import open_model
 from tokenfields.models.pruning.checkpoint import CheckpointWriter
 from tokenfields.models.pruning.evaluation import (
@@ -28,15 +25,13 @@ from tokenfields.models.pruning.evaluation import (
     score,
     text_bytes,
 )
-from tokenfields.models.pruning.report import Figures, PruningRecord, write_card
+from tokenfields.models.pruning.report import Figures, PruningRecord, card_lines
 from tokenfields.models.pruning.selection import Selection
-from tokenfields.models.running.loading import quiet_transformers
 from tokenfields.models.running.placement import Placement
+from tokenfields.models.saving.card import write_card
+from tokenfields.models.saving.original import refuse_own_folder, stored_checkpoint
 from tokenfields.models.sources.checkpoint import Checkpoint
-from tokenfields.models.sources.config import GENERATION_FILE
-from tokenfields.models.sources.files import Folder, ModelFiles
-from tokenfields.models.sources.locate import open_files
-from tokenfields.models.sources.wrappers import is_adapted
+from tokenfields.models.sources.files import Folder
 from tokenfields.models.states.calibration_text import CalibrationText
 from tokenfields.models.states.options import StateOptions
 from tokenfields.output.staging import ResultFolder, files_in, writing_to
@@ -93,13 +88,13 @@ def prune_model(
     ranking.criterion(by)
     corpus = Corpus(text) if text else None
     original, output = open_model(model, **opening).runnable(), ResultFolder(out, "prune", exclusive=True)
-    _refuse_own_folder(original, output.folder)
+    refuse_own_folder(original, output.folder)
     with output.locked():
         output.check()
         encoder = original.encoder
         if corpus:
             corpus.check(encoder)
-        stored = original.checkpoint if draft else _stored(original, output)
+        stored = original.checkpoint if draft else stored_checkpoint(original, output)
         writer = None if draft else CheckpointWriter(stored, original.tokenizer, original.head.rows)
         selection = Selection(original, keep, writer)
         with step("Loading the model"):
@@ -142,52 +137,11 @@ def prune_model(
             record["greedy_agreement"] = agreement(before, after, kept)
         with writing_to(output.folder):
             if writer:
-                warnings += write_card(record, _published_files(original), output.new)
+                warnings += write_card(original, card_lines(record), output.new)
             record["warnings"], record["files"] = list(map(published, warnings)), files_in(output.new)
             (output.new / RECORD_FILE).write_text(json.dumps(record, indent=1) + "\n")
         output.commit()
     return PrunedModel(output.folder, kept, record, warnings)
-
-
-def _source(model: CausalModel) -> str:
-    """Return the folder or Hub id from which the model came, or an empty string."""
-    if isinstance(model, ModelInMemory):
-        return str(model.unwrapped.core.name_or_path or "")
-    return model.checkpoint.files.location
-
-
-def _refuse_own_folder(model: CausalModel, folder: Path) -> None:
-    source = _source(model)
-    if os.path.isdir(source) and Path(os.path.realpath(folder)).is_relative_to(os.path.realpath(source)):
-        refusal = "{folder} is in the model's own folder, which is never changed. Name another with {out}."
-        raise TokenfieldsError(Message(refusal, folder=folder))
-
-
-def _published_files(model: CausalModel) -> ModelFiles | None:
-    """Find the files that hold the licence. A model in memory may have none, or its folder may be gone."""
-    if not isinstance(model, ModelInMemory):
-        return model.checkpoint.files
-    with suppress(TokenfieldsError):
-        return open_files(_source(model)) if _source(model) else None
-    return None
-
-
-def _stored(model: CausalModel, output: ResultFolder) -> Checkpoint:
-    """Return the model as files. transformers saves one in memory, since only it knows how it is stored."""
-    if not isinstance(model, ModelInMemory):
-        return model.checkpoint
-    core = model.unwrapped.core
-    if any(is_adapted(each) or hasattr(each, "modules_to_save") for each in core.modules()):
-        raise TokenfieldsError("The model has an adapter. Prune what its merge_and_unload() gives.")
-    transformers = quiet_transformers()
-    # Saving writes into a model's settings, so it is done to a copy that shares the weights.
-    shallow = copy.copy(core)
-    shallow.config, shallow.generation_config = copy.deepcopy(core.config), transformers.GenerationConfig()
-    with writing_to(output.folder):
-        shallow.save_pretrained(output.scratch, max_shard_size="5GB")
-        # transformers would refuse to save some settings that it runs, such as an unused temperature.
-        core.generation_config.to_json_file(output.scratch / GENERATION_FILE)
-    return Checkpoint(Folder(output.scratch), model.by_hand)
 
 
 def _reload(folder: Path, original: CausalModel, parameters: int) -> StoredModel:
@@ -207,11 +161,11 @@ def _reload(folder: Path, original: CausalModel, parameters: int) -> StoredModel
 
 
 def _figures(model: CausalModel, stored: Checkpoint, found: Score, excerpts: Sequence[Excerpt]) -> Figures:
-    core, files = model.body.core, [file for file in map(stored.files.file, stored.weights.shards) if file]
+    core = model.body.core
     return {
         "vocabulary": model.head.rows,
         "parameters": int(core.num_parameters()),
-        "bytes": sum(file.stat().st_size for file in files) or sum(each.nbytes for each in core.parameters()),
+        "bytes": stored.weights.size() or sum(each.nbytes for each in core.parameters()),
         "tokens": found.tokens,
         "bits_per_byte": found.bits / text_bytes(excerpts),
     }

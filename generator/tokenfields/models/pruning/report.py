@@ -1,22 +1,8 @@
-"""What pruning reports: `pruning.json`, and the model card with the original's licence."""
+"""What pruning reports: `pruning.json`, and the model card."""
 
-import re
-import shutil
-from pathlib import Path
 from typing import NotRequired, TypedDict
 
-from tokenfields.errors import Message, Private
-from tokenfields.models.sources.files import ModelFiles
-from tokenfields.models.sources.hub import is_hub_id
-
-_STEM = r"(licen[cs]e|copying|notice|use_policy)"
-#: Only these are copied. A file such as `license_keys.txt` only starts as a licence's name does.
-_TERMS = re.compile(
-    rf"(model[-_])?{_STEM}([-_. ](model|weights|code|data|agreement|apache|mit|[a-z]?gpl|cc|bsd)[-.\d]*)?"
-    r"(\.(txt|md|rst|pdf|html))?",
-    re.IGNORECASE,
-)
-_USUAL = ("LICENSE", "LICENSE.txt", "LICENSE.md", "NOTICE")
+from tokenfields.models.saving.card import as_text
 
 
 class Figures(TypedDict):
@@ -82,51 +68,20 @@ def compared(record: PruningRecord) -> list[tuple[str, str, str]]:
     ]
 
 
-def write_card(record: PruningRecord, original: ModelFiles | None, folder: Path) -> list[str | Message]:
-    """Write `README.md`, and copy the original's licence. Returns warnings about the licence."""
-    from huggingface_hub import ModelCardData
-
-    declared = original.card_metadata() if original else {}
-    licence = {key: value for key, value in declared.items() if str(key).startswith("license")}
-    copied, warnings = _copy_terms(original, folder) if original else (False, [])
-    if not (licence or copied):
-        warnings.append("No licence was found with the original, so the result has none.")
+def card_lines(record: PruningRecord) -> list[str]:
     name = record["model"]
-    base = name if "/" in name and is_hub_id(name) else None
-    header = ModelCardData(base_model=base, library_name="transformers", **licence).to_yaml()
     rows = [f"| {term} | {before} | {after} |" for term, before, after in compared(record)]
-    lines = [
-        *("---", header, "---", ""),
-        f"# {_as_text(name)}, with {record['kept']:,} of its {record['original']['vocabulary']:,} tokens",
+    return [
+        f"# {as_text(name)}, with {record['kept']:,} of its {record['original']['vocabulary']:,} tokens",
         "",
         "tokenfields pruned this model's vocabulary. It kept the tokens that rank highest by "
         f"`{record['by']}`, with all that the tokenizer needs to spell any text. Nothing was trained, and "
         "the logits of the kept tokens are the original's. Token ids have changed: entry i of "
         "`kept_ids.json` is the original id of token i. The original's licence applies.",
         "",
-        f"Calibration: {_as_text(record['calibration'])}",
+        f"Calibration: {as_text(record['calibration'])}",
         "",
         *("| On held-out text | Original | Pruned |", "|---|---|---|", *rows, ""),
         f"These were measured on {record['device']}, in {record['dtype']}. Text unlike the calibration text, "
         "such as another language or code, takes more tokens and is predicted worse than this table shows.",
     ]
-    (folder / "README.md").write_text("\n".join(lines) + "\n", encoding="utf-8", errors="replace")
-    return warnings
-
-
-def _copy_terms(original: ModelFiles, folder: Path) -> tuple[bool, list[str | Message]]:
-    """Copy the licence files. Returns whether there were any, and a warning for each near miss."""
-    copied = False
-    warnings: list[str | Message] = []
-    for name in original.names() if original.is_listed() else _USUAL:
-        if _TERMS.fullmatch(name) and (file := original.file(name)):
-            shutil.copyfile(file, folder / name)
-            copied = True
-        elif re.match(_STEM, name, re.IGNORECASE) and original.has(name):
-            note = "{file} of the original was not copied. Copy it yourself if it is part of the licence."
-            warnings.append(Message(note, file=Private(name, "A file")))
-    return copied, warnings
-
-
-def _as_text(words: str) -> str:
-    return re.sub(r"[\\`*_<>\[\]|#&]", r"\\\g<0>", " ".join(words.split()))

@@ -1,16 +1,11 @@
-"""Write a checkpoint's weights with only the kept tokens' rows, one shard at a time."""
+"""Find the tensors that have a row for each token, and keep only some of those rows."""
 
 import importlib
-import json
-import shutil
-from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from tokenfields.errors import TokenfieldsError
 from tokenfields.geometry.arrays import Ints
 from tokenfields.models.sources.layout import Layout
-from tokenfields.models.sources.weights import SINGLE, Weights
 
 Shape = tuple[int, ...]
 
@@ -51,45 +46,14 @@ class TokenAxes:
             )
         return found.pop()
 
+    def with_rows(self, kept: Ints, tensors: dict[str, Any]) -> dict[str, Any]:
+        """Drop the other tokens' rows. Only tensors that lose rows are copied."""
+        ids = importlib.import_module("torch").as_tensor(kept)
+        for name, tensor in tensors.items():
+            for axis in self.of(name, tuple(tensor.shape)):
+                tensors[name] = tensors[name].index_select(axis, ids)
+        return tensors
+
 
 def _differences(before: Shape, after: Shape) -> tuple[int, ...]:
     return tuple(axis for axis, sizes in enumerate(zip(before, after, strict=False)) if sizes[0] != sizes[1])
-
-
-def write_weights(
-    weights: Weights, axes: TokenAxes, kept: Ints, is_tied: bool, folder: Path, head: str
-) -> None:
-    """Write safetensors, in the stored dtypes and in as many shards. Only pruned tensors are copied."""
-    torch: Any = importlib.import_module("torch")
-    save = importlib.import_module("safetensors.torch").save_file
-    ids, names = torch.as_tensor(kept), weights.shards
-    weight_map: dict[str, str] = {}
-    total = 0
-    for number, shard in enumerate(names, 1):
-        tensors = _unshared(weights.tensors_in(shard), head if is_tied else "")
-        for name, tensor in tensors.items():
-            for axis in axes.of(name, tuple(tensor.shape)):
-                tensors[name] = tensors[name].index_select(axis, ids)
-        file = SINGLE if len(names) == 1 else f"model-{number:05}-of-{len(names):05}.safetensors"
-        save(tensors, folder / file, metadata={"format": "pt"})
-        shutil.copymode(folder / "config.json", folder / file)  # the library makes it private
-        weight_map |= dict.fromkeys(tensors, file)
-        total += sum(tensor.nbytes for tensor in tensors.values())
-        del tensors
-    if len(names) > 1:
-        index = {"metadata": {"total_size": total}, "weight_map": weight_map}
-        (folder / f"{SINGLE}.index.json").write_text(json.dumps(index, indent=2) + "\n")
-
-
-def _unshared(tensors: Mapping[str, Any], tied_head: str) -> dict[str, Any]:
-    """Copy tensors that share storage, as in a pickle, which safetensors forbids. Drop a tied head."""
-    plain: dict[str, Any] = {}
-    seen: set[int] = set()
-    for name in sorted(tensors, key=lambda name: name == tied_head):
-        tensor = tensors[name]
-        start = tensor.data_ptr() if tensor.numel() else None
-        if start in seen and name == tied_head:
-            continue
-        plain[name] = (tensor.clone() if start in seen else tensor).contiguous()
-        seen.add(start or -1)
-    return plain

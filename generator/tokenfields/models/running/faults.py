@@ -38,6 +38,10 @@ class CannotRunError(TokenfieldsError):
         self.cause = cause
 
 
+class NotFiniteError(CannotRunError):
+    """The model gives NaN or infinity, as it may in float16."""
+
+
 @contextmanager
 def reported(failure: str) -> Iterator[None]:
     """Turn whatever transformers raises into a `CannotRunError` that starts with the clause `failure`."""

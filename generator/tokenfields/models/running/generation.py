@@ -16,6 +16,8 @@ from tokenfields.positions.paths import Stream
 _CACHES = ("cache", "past_key_values", "cache_params", "state")
 _CACHE_BYTES = 3 << 30
 
+Step = Callable[[Ints], tuple[Stored, Any]]
+
 
 def continue_greedily(body: HookedModel, given: Sequence[int], count: int, tokenizer: Any) -> Reading:
     """Add up to `count` tokens with `generate(do_sample=False)`. Returns the whole text's reading."""
@@ -68,7 +70,7 @@ class Sampler:
         `draws` holds a uniform random number for each token of each text, and `tick` is told how many more
         have been written.
         """
-        step, ids = self._stepper(self._is_cached), np.tile(self._start, (len(draws), 1))
+        step, ids = self.stepper(), np.tile(self._start, (len(draws), 1))
         written, states = [], []
         for draw in draws.T:
             hidden, logits = step(ids)
@@ -79,11 +81,12 @@ class Sampler:
             tick(len(draws))
         return np.hstack(written), np.stack(states, axis=1)
 
-    def _stepper(self, cached: bool) -> Callable[[Ints], tuple[Stored, Any]]:
-        """Return a function that adds ids (texts, n) to the texts, and gives their states and last logits.
+    def stepper(self) -> Step:
+        """Return a function that adds ids (texts, n) to the texts, and gives their states and last logits."""
+        return self._stepper(self._is_cached)
 
-        Without a cache it reads each text again from its start, which is slow but needs nothing of the model.
-        """
+    def _stepper(self, cached: bool) -> Step:
+        """Without a cache it reads each text again from its start, which needs nothing of the model."""
         key = next((name for name in _CACHES if name in self._body.accepted), _CACHES[1])
         options: dict[str, object] = {"use_cache": cached, **self._body.last_only}
         fed: list[Ints] = []

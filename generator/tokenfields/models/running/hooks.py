@@ -16,7 +16,7 @@ from tokenfields.geometry.arrays import Bools, Ints
 from tokenfields.head.head import Head
 from tokenfields.head.stored import Stored
 from tokenfields.models.running.agreement import PROBES, Observed, check_agreement, probes
-from tokenfields.models.running.faults import CannotRunError, as_array, reported
+from tokenfields.models.running.faults import CannotRunError, NotFiniteError, as_array, reported
 from tokenfields.models.running.placement import Placed, matmul_settings
 from tokenfields.models.running.tracing import Layer, Tracer, layers_of
 from tokenfields.models.sources.layout import Layout
@@ -193,5 +193,5 @@ class HookedModel:
         if states.size != math.prod(shape) * states.shape[-1]:
             raise CannotRunError("the model's last norm does not get one state for each token")
         if not np.isfinite(states).all():
-            raise CannotRunError("the model's hidden states hold NaN or infinity")
+            raise NotFiniteError("the model's hidden states hold NaN or infinity")
         return states.reshape(*shape, -1)

@@ -14,18 +14,12 @@ from tokenfields.models.running.placement import Placed
 from tokenfields.models.sources.checkpoint import Checkpoint
 from tokenfields.models.sources.config import CONFIG_FILE, GENERATION_FILE, ModelConfig
 from tokenfields.models.sources.files import ModelFiles
+from tokenfields.models.sources.wrappers import quiet_transformers
 
 # The value of one of these may be a Hub repository, which transformers would download and run.
 _CHOOSES_CODE = re.compile(
     r"_?(attn|experts)_implementation\w*|_?use_kernels|kernel_config|output_attentions"
 )
-
-
-def quiet_transformers() -> Any:
-    transformers: Any = importlib.import_module("transformers")
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    return transformers
 
 
 def build_skeleton(config: ModelConfig) -> Any:
@@ -70,6 +64,8 @@ def load_weights(skeleton: Any, checkpoint: Checkpoint, placed: Placed) -> Any:
         experts = (each for name, each in model.named_parameters() if ".experts." in name and each.ndim == 3)
         if any(size * each.element_size() % 16 for each in experts for size in each.shape[1:]):
             model.set_experts_implementation("eager")
+    if placed == Placed("cpu", "float16"):
+        _transpose_in_memory(model)
     if report["mismatched_keys"]:
         name, found, wanted = min(report["mismatched_keys"])
         raise CannotRunError(
@@ -112,6 +108,13 @@ def _from_state(skeleton: Any, state: dict[str, Any], placed: Placed) -> tuple[A
         )
         weakref.finalize(model, stack.pop_all().close)
     return model, report
+
+
+def _transpose_in_memory(model: Any) -> None:
+    """Lay GPT-2's matrices out as a linear layer's. In float16 on the CPU, that is 20 times as quick."""
+    for module in model.modules():
+        if isinstance(module, quiet_transformers().Conv1D):
+            module.weight.data = module.weight.data.T.contiguous().T
 
 
 def _supply_head(model: Any, missing: set[str], head: Any) -> bool:

@@ -3,7 +3,6 @@
 import importlib
 import math
 import re
-import warnings
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any, NamedTuple
@@ -16,6 +15,7 @@ from tokenfields.head.stored import Stored
 from tokenfields.models.running.faults import CannotRunError
 from tokenfields.models.running.memory import memory_bytes
 from tokenfields.models.sources.config import ModelConfig
+from tokenfields.models.sources.tensors import to_torch
 
 DTYPES = ("float32", "bfloat16", "float16")
 _MEMORY_SHARE = 0.75
@@ -125,9 +125,7 @@ class TorchDevice(Device):
     def put(self, array: Stored) -> Any:
         if array.dtype == np.float64 and self._type == "mps":
             array = array.astype(np.float32)
-        with warnings.catch_warnings():  # A head may be mapped from its file, and nothing writes to it.
-            warnings.filterwarnings("ignore", "The given NumPy array is not writable")
-            return self.xp.as_tensor(array, device=self.name)
+        return to_torch(array).to(self.name)
 
     def get(self, array: Any) -> Stored:
         return np.asarray(array.cpu().numpy())

@@ -10,14 +10,16 @@ from typing import Any
 from tokenfields.errors import Message, TokenfieldsError
 from tokenfields.formats.tokens import padding_label, read_piece
 from tokenfields.models.running.faults import reported
-from tokenfields.models.running.loading import quiet_transformers
 from tokenfields.models.sources.files import ModelFiles
 from tokenfields.models.sources.memory import model_name
 from tokenfields.models.sources.pieces import VOCABULARY_FILES
-from tokenfields.models.sources.wrappers import cause_of
+from tokenfields.models.sources.wrappers import cause_of, quiet_transformers
 
 _USUAL_FILES = (*VOCABULARY_FILES, "merges.txt", "tokenizer_config.json", "chat_template.jinja")
-_TOKENIZER_FILE = re.compile(r"(tokenizer|vocab|merges|special_tokens|added_tokens|tekken)[^/]*|[^/]*\.model")
+_TOKENIZER_FILE = re.compile(
+    r"(tokenizer|vocab|merges|special_tokens|added_tokens|tekken|chat_template)[^/]*|[^/]*\.model"
+    r"|additional_chat_templates/[^/]*\.jinja"
+)
 
 
 def refuse_other_than_tokenizer(given: object) -> None:
@@ -26,12 +28,17 @@ def refuse_other_than_tokenizer(given: object) -> None:
         raise TokenfieldsError(Message(refusal, kind=type(given).__name__))
 
 
+def tokenizer_files(files: ModelFiles) -> list[str]:
+    """List the names under which a model may keep its tokenizer and its chat templates."""
+    return [*_USUAL_FILES, *filter(_TOKENIZER_FILE.fullmatch, files.names())]
+
+
 def load_tokenizer(files: ModelFiles) -> Any:
     """Load the tokenizer in a model's files, or return None if they have none."""
     if not any(map(files.has, VOCABULARY_FILES)):
         return None
     # They are fetched here, because transformers takes some failures for absent files.
-    for name in (*_USUAL_FILES, *filter(_TOKENIZER_FILE.fullmatch, files.names())):
+    for name in tokenizer_files(files):
         files.file(name)
     with reported("transformers cannot load the tokenizer"):
         return quiet_transformers().AutoTokenizer.from_pretrained(

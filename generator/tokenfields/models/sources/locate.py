@@ -1,16 +1,19 @@
-"""Decide what the user's name for a model is: a folder, a Hub id, a pasted address, or none that we read."""
+"""Decide what the user's name for a model is: a folder, a GGUF file, a Hub id or a pasted address."""
 
 import os
 import re
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import quote
 
 from tokenfields.errors import Message, Option, TokenfieldsError
 from tokenfields.models.sources.adapters import refuse_lone_adapter
 from tokenfields.models.sources.config import CONFIG_FILE
 from tokenfields.models.sources.files import Folder, ModelFiles
+from tokenfields.models.sources.gguf import GgufFiles
 from tokenfields.models.sources.hub import HubModel, is_hub_id
 from tokenfields.models.sources.weights import has_weights
+from tokenfields.text import excerpt
 
 _TORCH_SUFFIXES = (".bin", ".pt", ".pth", ".ckpt")
 
@@ -42,44 +45,47 @@ def pasted_address(source: str | Path) -> HubAddress | None:
 
 def is_model_file(path: Path) -> bool:
     """Whether a file holds a model's weights, and not a table."""
-    return path.suffix == ".safetensors" or _is_gguf(path) or _is_torch(path)
+    return path.suffix in (".safetensors", ".gguf") or _is_gguf(path) or _is_torch(path)
 
 
 def open_files(source: str | Path, revision: str | None = None) -> ModelFiles:
-    """Open a folder if there is one of that name, and otherwise a model on the Hub."""
+    """Open a folder or a GGUF file if there is one of that name, and otherwise a model on the Hub."""
     address = pasted_address(source)
     files = _open_name(source, revision) if address is None else _open_address(address, revision)
     if not has_weights(files):
         refuse_lone_adapter(files)
-        if gguf := [name for name in files.names() if name.lower().endswith(".gguf")]:
-            raise _gguf(f"{files.name} has its weights only as GGUF ({gguf[0]})")
+        gguf = [name for name in files.names() if name.lower().endswith(".gguf")]
+        if len(gguf) > 1:
+            raise TokenfieldsError(
+                f"{files.name} has several GGUF files. Give the path or the address of one: "
+                f"{excerpt(', '.join(gguf), 400)}."
+            )
+        if gguf:
+            return _open_gguf(files, gguf[0])
     if isinstance(files, HubModel) and not files.has(CONFIG_FILE):
         raise TokenfieldsError(f"{files.name} has no {CONFIG_FILE}, so it is not a transformers checkpoint.")
     return files
 
 
 def _open_address(address: HubAddress, revision: str | None) -> ModelFiles:
-    if address.file.lower().endswith(".gguf"):
-        raise _gguf(f"{address.file} is a GGUF file")
     if revision is not None and address.revision not in (None, revision):
         refusal = "The address names the revision {named}, which is not {given}. Leave one of them out."
         raise TokenfieldsError(Message(refusal, named=address.revision, given=Option("revision", revision)))
     files = HubModel(address.repository, address.revision or revision, address.subfolder)
     if address.file and not files.has(address.file):
         raise TokenfieldsError(f"{files.name} has no file {address.file}.")
-    return files
+    return _open_gguf(files, address.file) if address.file.lower().endswith(".gguf") else files
 
 
 def _open_name(source: str | Path, revision: str | None) -> ModelFiles:
     path = Path(os.path.expanduser(source))
-    if os.path.isdir(path):
+    if os.path.isdir(path) or _is_gguf(path):
         if revision is not None:
-            raise TokenfieldsError(
-                Message("{revision} applies to Hub models, and {path} is a folder.", path=source)
-            )
-        return Folder(path)
-    if _is_gguf(path):
-        raise _gguf(f"{source} is a GGUF file")
+            refusal = "{revision} applies to Hub models, and {path} is a {kind}."
+            raise TokenfieldsError(Message(refusal, path=source, kind="folder" if path.is_dir() else "file"))
+        return Folder(path) if path.is_dir() else _open_gguf(Folder(path.parent), path.name)
+    if path.suffix.lower() == ".gguf" and os.path.exists(path):
+        raise TokenfieldsError(f"{source} does not start as a GGUF file does. It may be a Git LFS pointer.")
     if _is_torch(path):
         raise TokenfieldsError(
             f"{source} is a pickled PyTorch file, which is read only as part of a checkpoint. Give a folder "
@@ -87,7 +93,7 @@ def _open_name(source: str | Path, revision: str | None) -> ModelFiles:
         )
     if os.path.exists(path):
         raise TokenfieldsError(
-            f"{source} is not a checkpoint. Give a folder, a .safetensors file or a Hub id."
+            f"{source} is not a checkpoint. Give a folder, a .safetensors or GGUF file, or a Hub id."
         )
     if isinstance(source, str) and "://" in source:
         raise TokenfieldsError(f"{source} is not the address of a model on the Hugging Face Hub.")
@@ -96,11 +102,12 @@ def _open_name(source: str | Path, revision: str | None) -> ModelFiles:
     return HubModel(source, revision)
 
 
-def _gguf(fact: str) -> TokenfieldsError:
-    return TokenfieldsError(
-        f"{fact}, and GGUF is not supported. Give the model that it was converted from, "
-        "with its weights in safetensors or pytorch_model.bin."
-    )
+def _open_gguf(home: ModelFiles, name: str) -> GgufFiles:
+    path = home.file(name)
+    assert path is not None
+    inside = quote(f"{home.subfolder}/{name}".lstrip("/"))
+    address = f"https://huggingface.co/{home.root}/blob/{home.revision}/{inside}"
+    return GgufFiles(path, home, address if isinstance(home, HubModel) else str(path))
 
 
 def _is_gguf(path: Path) -> bool:

@@ -94,6 +94,12 @@ class _MemoryTensors(WeightFile):
         self.entries = self._owners = dict(_owners(model, ""))
 
     def tensor(self, name: str) -> Stored:
+        return from_torch(name, self._copy(name))
+
+    def for_torch(self) -> dict[str, object]:
+        return {name: self._copy(name) for name in self._owners}
+
+    def _copy(self, name: str) -> Any:
         layer, (path, _, own) = self._owners[name], name.rpartition(".")
         if is_adapted(layer):
             if any(each.is_meta for each in layer.parameters()):
@@ -104,7 +110,7 @@ class _MemoryTensors(WeightFile):
             layer = merged(layer, path)
         with _loaded(layer):
             _refuse_packed(name, tensor := getattr(layer, own))
-            return from_torch(name, tensor.detach().to("cpu", copy=True).contiguous())
+            return tensor.detach().to("cpu", copy=True).contiguous()
 
 
 def _owners(module: Any, prefix: str) -> Iterator[tuple[str, Any]]:
@@ -130,5 +136,5 @@ def _refuse_packed(name: str, tensor: Any) -> None:
         raise TokenfieldsError(
             f"{name} is a {kind}, so it is quantised or sharded. Only a head that is a plain tensor is read."
         )
-    if not tensor.is_floating_point() or tensor.element_size() < 2:
+    if kind == "Parameter" and (not tensor.is_floating_point() or tensor.element_size() < 2):
         raise quantised(name, str(tensor.dtype).removeprefix("torch."))

@@ -4,6 +4,7 @@ import importlib
 import json
 import math
 import pickle
+import warnings
 import zipfile
 from abc import ABC, abstractmethod
 from collections.abc import Collection
@@ -85,6 +86,16 @@ def from_torch(name: str, tensor: Any) -> Stored:
     is_bfloat16 = tensor.dtype == torch.bfloat16
     values: Stored = tensor.view(torch.int16).numpy().view(BFLOAT16) if is_bfloat16 else tensor.numpy()
     return values
+
+
+def to_torch(values: Stored) -> Any:
+    """Return an array as a tensor that shares its memory, and that must not be written to."""
+    torch: Any = importlib.import_module("torch")
+    with warnings.catch_warnings():  # It may be mapped from its file.
+        warnings.filterwarnings("ignore", "The given NumPy array is not writable")
+        if values.dtype == BFLOAT16:
+            return torch.as_tensor(values.view(np.int16)).view(torch.bfloat16)
+        return torch.as_tensor(values)
 
 
 def quantised(name: str, dtype: str) -> TokenfieldsError:

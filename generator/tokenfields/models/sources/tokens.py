@@ -48,7 +48,7 @@ def read_tokens(files: ModelFiles, configs: Sequence[ModelConfig], rows: int) ->
     if beyond:
         notes.append(f"The tokenizer has {beyond:,} tokens beyond the head's last row.")
     # A model may stop at a row that its tokenizer does not know.
-    for token in _stop_ids(configs) if vocabulary.ids else range(rows):
+    for token in stop_ids(configs) if vocabulary.ids else range(rows):
         tokens.setdefault(token, (f"#{token}", "text"))
     entries = [tokens.get(token, (padding_label(token), "padding")) for token in range(rows)]
     kinds: list[Kind] = [
@@ -60,7 +60,7 @@ def read_tokens(files: ModelFiles, configs: Sequence[ModelConfig], rows: int) ->
     return Tokens([label for label, _ in entries], kinds, tuple(notes))
 
 
-def _stop_ids(configs: Sequence[ModelConfig]) -> set[int]:
+def stop_ids(configs: Sequence[ModelConfig]) -> set[int]:
     named = [each.values.get("eos_token_id") for config in configs for each in (config, config.text)]
     return set().union(*(ModelConfig({"eos_token_id": ids}).token_ids() for ids in named))
 

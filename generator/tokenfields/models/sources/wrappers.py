@@ -91,6 +91,13 @@ def merged(layer: Any, name: str) -> Any:
     return copied.get_base_layer()
 
 
+def quiet_transformers() -> Any:
+    transformers: Any = importlib.import_module("transformers")
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    return transformers
+
+
 def cause_of(error: Exception) -> str:
     """Word another library's error as a clause."""
     return (str(error).strip() or repr(error)).splitlines()[0].rstrip(".")

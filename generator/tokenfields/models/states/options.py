@@ -7,6 +7,8 @@ from pathlib import Path
 from tokenfields.errors import Message, Option, TokenfieldsError
 
 DEFAULT_STATES = 20_480
+#: A comparison needs fewer, since it ranks no tokens.
+DEFAULT_POSITIONS = 4096
 DEFAULT_PROMPTS = ("The capital of France is", "Once upon a time there was a", "For breakfast I usually eat")
 
 

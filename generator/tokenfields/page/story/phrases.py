@@ -8,6 +8,9 @@ from tokenfields.page.story.tour import LETTERS_PRUNED, STEPS
 FEATURED = 63  # a large field in the default view
 
 _SHIFT = shows("globe lengths", "scales norms gauge-change", "dot unreachable naive")
+_ROUNDED = Claim(
+    {"round": "int4"}, shows("globe", "rounding-changed rounding-lost reachable", "dot unreachable")
+)
 _COUNT = shows("globe chart", "scales reachable", "dot unreachable")
 _FEW = shows("map hull", "reachable largest", "dot")
 _MASS = shows("globe", "masses largest-mass largest")
@@ -31,6 +34,8 @@ PHRASES = {
     "cone_fixed": Claim(
         DEMO["cone"] | {"dots": "fixed"}, shows("globe map", "scales reachable", "dot unreachable naive")
     ),
+    "rounded": _ROUNDED,
+    "rounded_shifted": _ROUNDED.but(shift=4),
     "equal": Claim(DEMO["equal"], shows("globe", "scales reachable", "dot")),
     "lengthen": STEPS["scale"],
     "astray": Claim({}, shows("globe", "", "dot tether")),

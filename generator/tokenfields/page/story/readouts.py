@@ -38,6 +38,8 @@ READOUTS = {
     "lost-mass": Caption("loss", "Lost softmax mass", None),
     "kl": Caption("loss", "KL(pruned ‖ full)", None),
     "gauge-change": Caption("gauge", "Change of any probability", "before", True),
+    "rounding-changed": Caption("gauge", "Winners changed by rounding", "before"),
+    "rounding-lost": Caption("gauge", "Fields lost to rounding", "before"),
     "naive-scale": Caption("gauge", "Rank correlation of naive norm and scale", "before"),
     "regauged": Caption("ranking", "Pruned only under this shift", None, True),
     "winless": Caption("ranking", "Tokens that never win in the sample", "before"),

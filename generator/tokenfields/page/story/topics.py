@@ -43,9 +43,13 @@ TOPICS: dict[Section, list[Topic]] = {
         _topic(
             "gauge",
             "Gauge",
-            "shift shiftdir dots",
-            shows("globe lengths", "scales norms gauge-change winner", "dot unreachable"),
-            opens="shift dots",
+            "shift shiftdir round dots",
+            shows(
+                "globe lengths",
+                "rounding-changed rounding-lost scales norms gauge-change winner",
+                "dot unreachable",
+            ),
+            opens="shift round dots",
         ),
         _topic(
             "pruning",

@@ -74,8 +74,11 @@ export function showReadouts(app: App): void {
   const isGauged = () =>
     store.settings.by === "naive" && store.settings.prune > 0 && !scene.get("source")?.ranked;
   frames.watch(
-    () => [isGauged()],
-    () => root.toggleAttribute("data-gauged", isGauged()),
+    () => [isGauged(), store.settings.round],
+    () => {
+      root.toggleAttribute("data-gauged", isGauged());
+      root.toggleAttribute("data-rounded", store.settings.round !== "off");
+    },
   );
 
   follow("summary", (summary) => {
@@ -108,6 +111,8 @@ export function showReadouts(app: App): void {
     const change = gauge.largest_probability_change;
     show("gauge-change", change < ROUNDING ? "0" : decimal(change));
     show("naive-scale", decimal(gauge.naive_scale_correlation));
+    show("rounding-changed", percent(gauge.changed));
+    show("rounding-lost", count(gauge.lost_fields));
   });
 
   follow("loss", (loss) => {
