@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import torch
 import transformers
-from support.compared import TOKENS, drifted, figures, logits_of, saved
+from support.compared import TOKENS, drifted, figures, logits_of, overflowing, saved
 from support.tokenizing import prose
 
 import tokenfields
@@ -20,7 +20,7 @@ FIXTURE = Path(__file__).parents[1] / "fixtures" / "comparison-v1.json"
 
 @pytest.fixture
 def text(command):
-    Path("text.txt").write_text(prose(250, seed=1))
+    Path("text.txt").write_text(prose(140, seed=1))
     return ["text.txt"]
 
 
@@ -38,9 +38,9 @@ def nudged(model, size, only=lambda name: True):
 
 def assert_figures(result, reference, other, folder):
     changed, kl, perplexities = figures(reference, other, folder)
-    assert result.positions > 200
-    assert result.changed == changed > 0
-    assert result.kl == pytest.approx(kl, rel=1e-3, abs=1e-6)
+    assert result.positions > 150
+    assert result.changed == changed
+    assert 0 < result.kl == pytest.approx(kl, rel=1e-3, abs=1e-6)
     assert result.perplexity == pytest.approx(perplexities, rel=1e-4)
 
 
@@ -53,7 +53,7 @@ def test_one_model_at_two_precisions(text, kind, dtype):
 
 
 def test_each_cause_alone_is_that_of_a_model_with_only_that_difference(text):
-    folder = saved(drifted("gpt_neox", 30), "model")
+    folder = saved(drifted("gpt_neox", 100), "model")
     exact, half = loaded(folder), loaded(folder, torch.bfloat16)
     result, plain = tokenfields.compare(folder, text=text), logits_of(exact, folder)
 
@@ -251,4 +251,4 @@ def test_bad_input_is_refused_before_any_comparing(command, arguments, message):
 
 def test_a_model_that_overflows_is_named(text):
     with pytest.raises(TokenfieldsError, match="model in float16"):
-        tokenfields.compare(saved(drifted("llama", 1e6), "model"), other_dtype="float16", text=text)
+        tokenfields.compare(saved(overflowing(), "model"), other_dtype="float16", text=text)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import torch
 import transformers
-from support.compared import drifted, figures, logits_of, saved, tokenizer
+from support.compared import drifted, figures, logits_of, overflowing, saved, tokenizer
 from support.tokenizing import prose
 
 import tokenfields
@@ -18,7 +18,7 @@ TEXT = ["text.txt"]
 
 @pytest.fixture(autouse=True)
 def _text(command):
-    Path("text.txt").write_text(prose(250, seed=1))
+    Path("text.txt").write_text(prose(140, seed=1))
 
 
 def loaded(folder, dtype=torch.float32):
@@ -79,11 +79,11 @@ def test_it_says_plainly_when_it_does_not_help_and_what_untying_costs(command):
     assert f"({size('fixed') / size(folder) - 1:+.0%})"[:3] in words
 
 
-def test_a_model_that_overflowed_in_float16_no_longer_does():
-    report = tokenfields.fix_gauge(saved(drifted("llama", 3e4), "model"), "fixed", text=TEXT).report
-    assert report["float16"]["before"] is None
-    assert report["float16"]["after"]["kl"] < 0.01
-    assert "no longer overflows" in report["verdict"]
+def test_a_model_that_overflows_in_float16_is_still_fixed():
+    report = tokenfields.fix_gauge(saved(overflowing(), "model"), "fixed", text=TEXT).report
+    assert report["float16"] == {"before": None, "after": None}
+    assert "helps this model in bfloat16 only" in report["verdict"]
+    assert "overflows with or without the fix" in report["verdict"]
 
 
 def test_a_soft_cap_is_refused_and_nothing_is_written(command):

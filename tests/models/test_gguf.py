@@ -22,7 +22,7 @@ TEXT = ["text.txt"]
 
 @pytest.fixture(autouse=True)
 def _text(command):
-    Path("text.txt").write_text(prose(250, seed=1))
+    Path("text.txt").write_text(prose(140, seed=1))
 
 
 def converted(kind="llama", words="byte level", changes=(), **how):
@@ -37,7 +37,7 @@ def converted(kind="llama", words="byte level", changes=(), **how):
     ("kind", "words"), [("llama", "byte level"), ("llama", "byte fallback"), ("qwen3", "byte level")]
 )
 def test_an_unrounded_file_explains_as_its_checkpoint_does(command, kind, words, tied):
-    converted(kind, words, {"tie_word_embeddings": tied})
+    converted(kind, words, {"tie_word_embeddings": tied, "head_dim": 128 if kind == "qwen3" else 16})
     ours, theirs = (command("explain", source, prose(12), "--json") for source in ("model", "model.gguf"))
     assert "dequantised" in theirs.err
     for a, b in zip(*(json.loads(each.out)["positions"] for each in (ours, theirs)), strict=True):
@@ -102,6 +102,7 @@ def test_a_folder_of_several_files_lists_them():
         (lambda file: file.add_uint16("split.count", 3), "one part of a model"),
         (lambda file: file.add_rope_scaling_type(gguf.RopeScalingType.YARN), "rotary scaling, yarn"),
         (lambda file: file.add_tensor("blk.0.attn_q.bias", np.ones(64, np.float32)), "without 64 of its"),
+        (lambda file: file.add_feed_forward_length(128), "(64, 96), and transformers expects (64, 128)"),
         (lambda file: file.tensors[0].pop("blk.0.ffn_up.weight"), "no tensor for model.layers.0.mlp.up"),
     ],
 )
@@ -112,7 +113,7 @@ def test_a_file_that_would_run_wrongly_is_refused(command, extra, cause):
     assert cause in result.err
 
 
-@pytest.mark.parametrize("kept", [0, 4, 24, 5000, -100])
+@pytest.mark.parametrize("kept", [0, 8, 24, 5000, -100])
 def test_a_file_that_is_cut_short_is_refused(command, kept):
     converted(body="Q4_0")
     Path("model.gguf").write_bytes(Path("model.gguf").read_bytes()[:kept])

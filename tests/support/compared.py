@@ -24,6 +24,13 @@ def drifted(kind, drift, **changes):
     return model
 
 
+def overflowing():
+    """Build a model whose residual stream is too large for float16."""
+    model = drifted("llama", 100)
+    model.model.layers[0].mlp.down_proj.weight.data *= 3e4
+    return model
+
+
 @cache
 def tokenizer(kind):
     with tempfile.TemporaryDirectory() as folder:

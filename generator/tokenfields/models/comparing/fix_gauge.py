@@ -24,8 +24,8 @@ from tokenfields.output.staging import ResultFolder, writing_to
 from tokenfields.progress import bar, step
 
 RECORD_FILE = "gauge.json"
-#: In float32 a probability may move by this much, and by this share of the largest logit.
-_AGREEMENT = 2.0**-17
+#: A probability may move by this share of the largest logit plus one, which is 32 of float32's steps there.
+_AGREEMENT = 2.0**-18
 
 
 @dataclass(frozen=True, eq=False)

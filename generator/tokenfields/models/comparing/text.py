@@ -19,17 +19,17 @@ class ComparedText:
             (isinstance(text, str | Path), Message("{text} takes a list of files or folders.")),
             (states is not None and states < 1, Message("{states} must be at least 1.")),
         )
-        self._corpus, self._asked = Corpus(text or [GENERAL_TEXT]), states
+        self._corpus, self._asked = Corpus(text or [GENERAL_TEXT], holds_out=False), states
         self.description = self._corpus.contents if text else "The general text that comes with tokenfields."
 
     def prepare(self, *models: CausalModel) -> None:
         """Cut the text for these models, with the first one's tokenizer. This needs none of their weights."""
         self._encoder = replace(models[0].encoder, context=min(model.context for model in models))
-        self._corpus.check(self._encoder, halves=(None,))
+        self._corpus.check(self._encoder)
         self.count = sum(len(window.targets) for window in self.windows())
 
     def windows(self) -> Iterator[Window]:
-        found = self._corpus.windows(self._encoder, None, self._asked or DEFAULT_POSITIONS)
+        found = self._corpus.windows(self._encoder, False, self._asked or DEFAULT_POSITIONS)
         return (window for _, window in found)
 
     @property

@@ -32,10 +32,11 @@ class Corpus:
     """The calibration text in some files and folders.
 
     Creating it reads a small corpus whole, or the first sample of a large one. It raises `TokenfieldsError`
-    with the place and the cause of what cannot be read.
+    with the place and the cause of what cannot be read. Unless it `holds_out`, all of it is the first half.
     """
 
-    def __init__(self, paths: Sequence[str | Path]) -> None:
+    def __init__(self, paths: Sequence[str | Path], holds_out: bool = True) -> None:
+        self._holds_out = holds_out
         files, self._left_out = find_files(paths)
         self._files = list(map(reading.measured, files))
         self._name = terminal_safe(str(paths[0])) if len(paths) == 1 else "The calibration text"
@@ -51,21 +52,20 @@ class Corpus:
             cause = 'has no turn by the "assistant", and only such turns are counted'
             raise TokenfieldsError(f"{self._unanswered.place()} {cause}.")
 
-    def chunks(self, held_out: bool | None) -> Iterator[Document]:
-        """Yield all of one half, or with None of both, lazily and always in the same order."""
+    def chunks(self, held_out: bool) -> Iterator[Document]:
+        """Yield all of one half, lazily and always in the same order."""
         for sample in self._samples():
-            chunks = sample[0] + sample[1] if held_out is None else sample[held_out]
-            yield from (chunks[index] for index in scattered(len(chunks)))
+            yield from (sample[held_out][index] for index in scattered(len(sample[held_out])))
 
-    def check(self, encoder: Encoder, halves: Sequence[bool | None] = (False, True)) -> None:
+    def check(self, encoder: Encoder) -> None:
         """Refuse text that this model cannot read, such as a chat that its template does not take."""
         template = ChatTemplate(encoder.tokenizer)
         template.check([chunk for half in self._first for chunk in half if isinstance(chunk, Chat)])
         self._drops_reasoning |= template.drops_reasoning
-        for held_out in halves:
+        for held_out in {False, self._holds_out}:
             next(self.windows(encoder, held_out, 1))
 
-    def windows(self, encoder: Encoder, held_out: bool | None, count: int) -> Iterator[Fitted]:
+    def windows(self, encoder: Encoder, held_out: bool, count: int) -> Iterator[Fitted]:
         """Yield one half's excerpts with their windows, until `count` states count or the half ends."""
         left, template = count, ChatTemplate(encoder.tokenizer)
         by_chunk = (fitted_chunk(encoder, template, chunk) for chunk in self.chunks(held_out))
@@ -75,7 +75,7 @@ class Corpus:
             yield (excerpt, window) if states <= left else shortened(encoder, excerpt, window, left)
             if (left := left - states) <= 0:
                 return
-        if left == count and held_out is None:
+        if left == count and not self._holds_out:
             raise TokenfieldsError(f"{self._name} is too short: it has no token to predict.")
         if left == count:
             purpose = "hold out" if held_out else "calibrate on"
@@ -133,11 +133,14 @@ class Corpus:
                 self._unanswered = document
         return bool(document)
 
+    def _splits_of(self, sizes: list[int]) -> list[Split]:
+        return splits_of(sizes) if self._holds_out else [False] * len(sizes)
+
     def _read_whole(self) -> Sample:
         """Read every document, so that the chunks do not depend on how the text was saved."""
         documents = list(filter(self._counts, itertools.chain(*map(reading.all_documents, self._files))))
         sample: Sample = [], []
-        for document, split in zip(documents, splits_of(list(map(len, documents))), strict=True):
+        for document, split in zip(documents, self._splits_of(list(map(len, documents))), strict=True):
             count = count_chunks(len(document), split, isinstance(document, Chat))
             self._add(sample, split, count, ((k, chunk_of(document, k, count)) for k in range(count)))
         return sample
@@ -148,7 +151,7 @@ class Corpus:
             if file.format != JSON and not file.starts_as_utf8:
                 raise reading.not_utf8(str(file))
         sizes = [file.size for file in self._files]
-        self._file_splits = splits_of(sizes)
+        self._file_splits = self._splits_of(sizes)
         self._starts = [0, *itertools.accumulate(map(count_chunks, sizes, self._file_splits))]
         return self._read_blocks(list(itertools.islice(scattered(self._starts[-1]), _FIRST_BLOCKS)))
 
@@ -182,7 +185,7 @@ class Corpus:
             if self._counts(document):
                 # A hash decides which records are held out, unless one is much of the corpus.
                 coin = hashlib.sha256(f"{number} {start}".encode()).digest()[0] < 128
-                split = None if 8 * (stop - start) > self._size else coin
+                split = self._holds_out and (None if 8 * (stop - start) > self._size else coin)
                 count = count_chunks(len(document), split, isinstance(document, Chat))
                 middles = (start + (k + 0.5) * (stop - start) / count for k in range(count))
                 chosen = (k for k, at in enumerate(middles) if int(at * blocks / file.size) in wanted)

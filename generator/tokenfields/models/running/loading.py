@@ -42,8 +42,8 @@ def _harmless(value: object) -> object:
         return list(map(_harmless, value))
     if not isinstance(value, dict):
         return value
-    kept = {key: _harmless(inner) for key, inner in value.items() if not _CHOOSES_CODE.fullmatch(key)}
-    return kept | {key: False for key in kept if re.fullmatch(r"use_\w+_kernels", key)}
+    kept = {key: _harmless(inner) for key, inner in value.items() if not _CHOOSES_CODE.fullmatch(str(key))}
+    return kept | {key: False for key in kept if re.fullmatch(r"use_\w+_kernels", str(key))}
 
 
 def load_generation_config(files: ModelFiles) -> Any:

@@ -124,9 +124,13 @@ class GgufFiles(ModelFiles):
                 gguf_file=_LINK,
                 config=self._config,
                 dtype="float32",
+                ignore_mismatched_sizes=True,  # so that they are reported by name
                 output_loading_info=True,
                 **unpacked,
             )
+        if report["mismatched_keys"]:
+            name, found, wanted = min(report["mismatched_keys"])
+            raise self._refusal(f"{name} has the shape {(*found,)}, and transformers expects {(*wanted,)}")
         if report["missing_keys"]:
             raise self._refusal(f"it has no tensor for {min(report['missing_keys'])}")
         state = _unshared(model)

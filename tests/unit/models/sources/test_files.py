@@ -109,17 +109,15 @@ def test_the_models_extra_asks_for_a_safe_torch():
 
 
 def test_other_weights_are_refused_for_what_they_are(command):
-    for name in ("packed", "flax"):
-        (save(Path(name), WEIGHTS) / SINGLE).unlink()
+    (save(Path("flax"), WEIGHTS) / SINGLE).unlink()
     Path("flax/flax_model.msgpack").write_bytes(b"\x80")
-    for name in ("packed/f32.gguf", "blob"):
-        Path(name).write_bytes(b"GGUF\3\0\0\0" + bytes(16))
+    Path("blob").write_bytes(b"GGUF\3\0\0\0" + bytes(16))
+    Path("lfs.gguf").write_text("version https://git-lfs.github.com/spec/v1")
     with zipfile.ZipFile("ckpt.pt", "w") as archive:
         archive.writestr("ckpt/data.pkl", b"\x80\2}.")
     for source, cause in {
-        "packed": "only as GGUF (f32.gguf), and GGUF is not supported",
-        "packed/f32.gguf": "is a GGUF file",
-        "blob": "is a GGUF file",
+        "lfs.gguf": "Git LFS pointer",
+        "blob": "GGUF file",
         "ckpt.pt": "Give a folder that holds the model's config.json",
         "flax": "It has flax_model.msgpack",
     }.items():

@@ -230,15 +230,15 @@ def test_a_stale_index_on_the_hub(hub):
 
 
 @pytest.mark.parametrize("with_config", [False, True])
-def test_a_repository_of_gguf_files_is_refused_as_that(hub, with_config):
+def test_a_repository_of_several_gguf_files_lists_them_and_fetches_none(hub, with_config):
     (hub.folder / "packed" / "Q4").mkdir(parents=True)
-    (hub.folder / "packed" / "Q4" / "model.gguf").write_bytes(b"GGUF\3\0\0\0")
+    for name in ("Q4/model.gguf", "f16.gguf"):
+        (hub.folder / "packed" / name).write_bytes(b"GGUF\3\0\0\0")
     if with_config:
         (hub.folder / "packed" / "config.json").write_text('{"model_type": "llama"}')
-    for source in ("org/packed", "https://huggingface.co/org/packed/blob/main/Q4/model.gguf"):
-        with pytest.raises(TokenfieldsError, match=r"model\.gguf.*GGUF is not supported"):
-            load_head(source)
-    assert "Q4/model.gguf" not in hub.requests
+    with pytest.raises(TokenfieldsError, match=r"several GGUF files.*Q4/model\.gguf, f16\.gguf"):
+        load_head("org/packed")
+    assert not {"Q4/model.gguf", "f16.gguf"} & set(hub.requests)
 
 
 def test_a_repository_that_is_an_adapter_names_its_base(hub):
