@@ -85,6 +85,21 @@ def test_each_cause_alone_is_that_of_a_model_with_only_that_difference(text):
     }
 
 
+@pytest.mark.parametrize("size", [0.001, 0.01, 0.05, 0.3])
+@pytest.mark.parametrize("kind", ["llama", "phi", "gemma2"])
+def test_swapping_heads_gives_what_models_with_the_swapped_heads_pick(text, kind, size):
+    """Only the rows that could win are multiplied, and a small difference leaves few of them."""
+    model = drifted(kind, 0)
+    other, plain = nudged(model, size), logits_of(model, saved(model, "model")).argmax(-1)
+    result = tokenfields.compare("model", saved(other, "other"), text=text)
+    for part, is_head in (("body", False), ("head", True)):
+        swapped = copy.deepcopy(model)
+        own = ("lm_head", "model.norm", "model.final_layernorm")
+        taken = {name: each for name, each in other.state_dict().items() if name.startswith(own) == is_head}
+        swapped.load_state_dict(taken, strict=False)
+        assert result.alone[part] == float((logits_of(swapped, "model").argmax(-1) != plain).double().mean())
+
+
 @pytest.mark.parametrize("part", ["body", "head"])
 def test_a_fine_tune_of_one_part_is_put_down_to_that_part(text, part):
     model = drifted("llama", 0)
@@ -153,7 +168,9 @@ def test_prompts_part_where_transformers_own_continuations_do(text):
             assert parting["shared_tokens"] == at
             assert [pick["id"] for pick in parting["picks"]] == [ours[at], theirs[at]]
             chances = other(torch.cat([ids[0], ours[:at]])[None]).logits[0, -1].softmax(-1)
-            assert parting["picks"][0]["probabilities"][1] == pytest.approx(chances[ours[at]].item(), abs=1e-4)
+            assert parting["picks"][0]["probabilities"][1] == pytest.approx(
+                chances[ours[at]].item(), abs=1e-4
+            )
             lengths.add(at)
         else:
             assert not (differing < parting["shared_tokens"]).any()

@@ -60,7 +60,9 @@ def test_the_figures_are_those_of_the_copy_in_transformers(command):
     assert report == json.loads(Path("fixed/gauge.json").read_text())
     for dtype in ("bfloat16", "float16"):
         for when, source in (("before", folder), ("after", "fixed")):
-            changed, kl, (_, perplexity) = figures(loaded(folder), loaded(source, getattr(torch, dtype)), folder)
+            changed, kl, (_, perplexity) = figures(
+                loaded(folder), loaded(source, getattr(torch, dtype)), folder
+            )
             expected = {"changed": changed, "kl": kl, "perplexity": perplexity}
             assert report[dtype][when] == pytest.approx(expected, rel=1e-3, abs=1e-6)
     assert report["helps"]
@@ -128,5 +130,15 @@ def test_it_replaces_only_its_own_unchanged_result(command):
 def test_the_record_has_all_that_its_first_format_had():
     report = tokenfields.fix_gauge(saved(drifted("llama", 100), "model"), "fixed", text=TEXT).report
     first = json.loads(FIXTURE.read_text())
-    assert {key: type(each) for key, each in report.items()} == {key: type(each) for key, each in first.items()}
+    assert {key: type(each) for key, each in report.items()} == {
+        key: type(each) for key, each in first.items()
+    }
     assert report["bfloat16"]["after"].keys() == first["bfloat16"]["after"].keys()
+
+
+def test_pythia_70m_in_bfloat16_comes_back_close_to_float32(monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
+    report = tokenfields.fix_gauge("EleutherAI/pythia-70m", "fixed").report
+    before, after = report["bfloat16"]["before"], report["bfloat16"]["after"]
+    assert after["kl"] < before["kl"] / 10
+    assert after["perplexity"] < 1.12 * report["float32"]["perplexity"] < before["perplexity"] / 3

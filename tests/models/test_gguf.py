@@ -11,10 +11,13 @@ import pytest
 import torch
 from support.compared import drifted, figures, saved, tokenizer
 from support.gguf_files import write_gguf
+from support.hub import COMMIT, hub
 from support.tokenizing import prose
 
 import tokenfields
 from tokenfields import TokenfieldsError
+
+__all__ = ["hub"]
 
 SIZES = {"hidden_size": 64, "intermediate_size": 96, "head_dim": 16, "num_attention_heads": 4}
 TEXT = ["text.txt"]
@@ -45,7 +48,9 @@ def test_an_unrounded_file_explains_as_its_checkpoint_does(command, kind, words,
         assert a["probability"] == pytest.approx(b["probability"], abs=1e-5)
 
 
-@pytest.mark.parametrize(("body", "head"), [("Q8_0", "Q8_0"), ("Q4_0", "F32"), ("F32", "Q4_0"), ("F16", "BF16")])
+@pytest.mark.parametrize(
+    ("body", "head"), [("Q8_0", "Q8_0"), ("Q4_0", "F32"), ("F32", "Q4_0"), ("F16", "BF16")]
+)
 def test_a_quantised_file_runs_as_its_dequantised_weights(body, head):
     model = converted(body=body, head=head)
     rounded = copy.deepcopy(model)
@@ -69,9 +74,14 @@ def test_llama_3s_rotary_scaling_is_applied():
     model = drifted("llama", 0, **SIZES, rope_parameters=rope)
     factors = (1e4 ** -(np.arange(8) / 8) / model.model.rotary_emb.inv_freq.numpy()).astype(np.float32)
     saved(model, "model")
-    for name, extra in (("scaled", lambda file: file.add_tensor("rope_freqs.weight", factors)), ("plain", id)):
+    for name, extra in (
+        ("scaled", lambda file: file.add_tensor("rope_freqs.weight", factors)),
+        ("plain", id),
+    ):
         write_gguf(f"{name}.gguf", model, tokenizer("byte level"), extra=extra)
-    scaled, plain = (tokenfields.compare("model", f"{name}.gguf", text=TEXT).kl for name in ("scaled", "plain"))
+    scaled, plain = (
+        tokenfields.compare("model", f"{name}.gguf", text=TEXT).kl for name in ("scaled", "plain")
+    )
     assert scaled < 1e-6 < 1e-3 < plain
 
 
@@ -86,6 +96,18 @@ def test_analyze_and_verify_take_a_file_or_the_folder_that_has_only_it(command):
         assert result.status == 0, result.err
         assert "Every proof holds" in command("verify", f"out{number}").out
     assert tokenfields.open_model("model.gguf").origin.licence == "apache-2.0"
+
+
+def test_one_file_of_a_repository_is_fetched_by_its_address(hub):
+    converted(body="Q8_0")
+    (folder := hub.folder / "packed" / "Q8").mkdir(parents=True)
+    shutil.copy("model.gguf", folder)
+    (folder / "other.gguf").write_bytes(b"GGUF")
+    model = tokenfields.open_model("https://huggingface.co/org/packed/blob/main/Q8/model.gguf")
+    assert np.array_equal(model.head.weight, tokenfields.load_head("model.gguf").weight)
+    assert model.origin.revision == COMMIT
+    assert tokenfields.open_model(model.origin.location).head.rows == model.head.rows
+    assert "Q8/other.gguf" not in hub.requests
 
 
 def test_a_folder_of_several_files_lists_them():

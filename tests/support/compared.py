@@ -6,7 +6,6 @@ from pathlib import Path
 
 import torch
 import transformers
-
 from support.tiny_models import build
 from support.tokenizing import trained
 

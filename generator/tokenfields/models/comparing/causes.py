@@ -1,7 +1,6 @@
 """Find why two models differ, by letting only the body, only the head or only the logits' rounding differ."""
 
 import importlib
-import math
 from collections import Counter
 from typing import Any, TypedDict
 
@@ -10,10 +9,10 @@ import numpy as np
 from tokenfields.geometry.arrays import Floats, Ints, dot
 from tokenfields.head.head import Head
 from tokenfields.head.stored import Stored, spread
+from tokenfields.models.comparing.heads import HeadSwap, RunningHead
 from tokenfields.models.comparing.tally import Run, greedy
-from tokenfields.models.model import CausalModel, StoredModel
+from tokenfields.models.model import CausalModel
 from tokenfields.models.running.placement import TorchDevice
-from tokenfields.models.sources.tensors import to_torch
 
 #: Two heads are related if their centred rows have this cosine. Two bits a weight still leave 0.9.
 _RELATED = 0.7
@@ -36,57 +35,18 @@ class Gauge(TypedDict):
 
 def why_no_split(first: Head, second: Head) -> str | None:
     """Return a clause that says why one model's states mean nothing to the other's head, if that is so."""
-    if first.dimension != second.dimension:
-        return f"their hidden states have {first.dimension:,} and {second.dimension:,} dimensions"
+    for ours, theirs in (
+        (first.dimension, second.dimension),
+        (first.weight.shape[1], second.weight.shape[1]),
+    ):
+        if ours != theirs:
+            return f"their hidden states have {ours:,} and {theirs:,} dimensions"
     a, b = (head.fold(spread(head.rows, 2048)) for head in (first, second))
     a, b = a - a.mean(axis=0), b - b.mean(axis=0)
     cosine = float((a * b).sum() / (np.linalg.norm(a) * np.linalg.norm(b) or 1))
     if cosine >= _RELATED:
         return None
     return f"their heads' rows are unlike (the cosine is {cosine:.2f}), so they do not share a hidden space"
-
-
-class RunningHead:
-    """A head with its weights rounded as its model holds them, and with its products in float32.
-
-    Attributes:
-        dtype: torch's type of the model's own product, to which its logits are rounded.
-    """
-
-    def __init__(self, model: CausalModel, device: TorchDevice) -> None:
-        self._head = head = model.head
-        self._device, core = device, model.body.core
-        self.dtype = getattr(core.get_output_embeddings(), "weight", core).dtype
-        # The head of a model in memory was read from it, and is rounded already.
-        held = core.dtype if isinstance(model, StoredModel) else device.xp.float32
-
-        def rounded(values: Stored | None) -> Any:
-            return None if values is None else to_torch(values).to(device.name, held).float()
-
-        self._offset = model.checkpoint.layout.gain_offset or 0.0
-        gain = None if head.gain is None else head.gain - self._offset
-        self._parts = list(map(rounded, (head.weight, gain, head.norm_bias, head.projection, head.head_bias)))
-
-    def equals(self, other: "RunningHead") -> bool:
-        constants = [
-            (each._offset, head.norm, np.float32(head.epsilon), head.logit_scale, head.softcap)
-            for each, head in ((self, self._head), (other, other._head))
-        ]
-        pairs = zip(self._parts, other._parts, strict=True)
-        return constants[0] == constants[1] and all(
-            a is b if a is None or b is None else a.equal(b) for a, b in pairs
-        )
-
-    def logits(self, hidden: Stored) -> Any:
-        head, (weight, gain, norm_bias, projection, head_bias) = self._head, self._parts
-        states = self._device.put((math.sqrt(head.dimension) * head.normalise(hidden)).astype(np.float32))
-        states = states if gain is None else states * (gain + self._offset)
-        states = states if norm_bias is None else states + norm_bias
-        states = states if projection is None else self._device.multiply(states, projection.T)
-        logits = self._device.multiply(states * head.logit_scale, weight.T)
-        if head_bias is not None:
-            logits += head.logit_scale * head_bias
-        return logits if head.softcap is None else logits.div_(head.softcap).tanh_().mul_(head.softcap)
 
 
 def _shared_term(head: Head, hidden: Stored) -> Floats:
@@ -104,6 +64,7 @@ class Causes:
         self._device, self._heads = TorchDevice(reference.body.device), (reference.head, other.head)
         self._ours, self._theirs = RunningHead(reference, self._device), RunningHead(other, self._device)
         self._is_same_head = self._ours.equals(self._theirs)
+        self._swap = HeadSwap(self._ours, self._theirs, self._device.xp)
         self._sums: Counter[str] = Counter()
         self._shared = 0.0
 
@@ -117,15 +78,15 @@ class Causes:
         """Return the greedy tokens with each difference alone, with "none", and with the gauge "fixed"."""
         ours, theirs, states = self._ours, self._theirs, reference.states
         is_exact = _is_exact(ours.dtype)
-        exact = reference.logits if is_exact else ours.logits(states)
+        exact = reference.logits if is_exact else ours.logits(ours.features(states))
         none = reference.greedy if is_exact else greedy(exact, ours.dtype)
         picks = dict.fromkeys(("none", "body", "head", "logits", "fixed"), none)
         if self._is_same_head and is_exact and _is_exact(theirs.dtype):
             return picks | {"body": other.greedy}
         if not np.array_equal(states, other.states):
-            picks["body"] = greedy(ours.logits(other.states), ours.dtype)
+            picks["body"] = self._swap.picks(ours, other)
         if not self._is_same_head:
-            picks["head"] = greedy(theirs.logits(states), ours.dtype)
+            picks["head"] = self._swap.picks(theirs, reference)
         if not (is_exact and _is_exact(theirs.dtype)):
             # How coarsely a logit is rounded depends on its size, and so on the other model's gauge.
             own, others = (_shared_term(head, states) for head in self._heads)

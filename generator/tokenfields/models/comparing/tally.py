@@ -42,7 +42,7 @@ def run(model: CausalModel, window: Window) -> Run:
 def greedy(logits: Any, dtype: Any = None, shift: Any = None) -> Ints:
     """Return each row's first largest logit, after adding any `shift` and rounding to any `dtype`."""
     found = []
-    for block in _blocks(logits):
+    for block in row_blocks(logits):
         part = logits[block] if shift is None else logits[block] + shift[block]
         part = part.to(dtype or logits.dtype).float()
         # On the CPU, NumPy's argmax is several times as quick as torch's.
@@ -50,9 +50,9 @@ def greedy(logits: Any, dtype: Any = None, shift: Any = None) -> Ints:
     return np.concatenate(found)
 
 
-def _blocks(logits: Any) -> Iterator[slice]:
-    """Cut the positions into runs that stay in the processor's cache, or that keep an accelerator busy."""
-    return blocks(len(logits), logits.shape[1], 1 << (18 if logits.is_cpu else 24))
+def row_blocks(matrix: Any) -> Iterator[slice]:
+    """Cut the rows into runs that stay in the processor's cache, or that keep an accelerator busy."""
+    return blocks(len(matrix), matrix.shape[1], 1 << (18 if matrix.is_cpu else 24))
 
 
 class Distance(TypedDict):
@@ -76,7 +76,7 @@ class Tally:
 
     def add(self, reference: Run, other: Run, targets: Ints) -> None:
         logits, sums = (reference.logits, other.logits.to(reference.logits.device)), np.zeros(3)
-        for block in _blocks(reference.logits):
+        for block in row_blocks(reference.logits):
             p, q = (each[block].float().log_softmax(-1).clamp_(min=_LEAST_LOG) for each in logits)
             places = np.arange(len(p)), targets[block]
             sums[:2] -= float(p[places].sum()), float(q[places].sum())
