@@ -142,6 +142,12 @@ def path_figure(_: Page, file: Path) -> None:
     file.write_bytes(Path("why.svg").read_bytes())
 
 
+def comparison(page: Page, file: Path) -> None:
+    terminal(Path("summary.svg"), "rounding.md")
+    page.goto(Path("report.html").absolute().as_uri())
+    photograph(page, file, "h1", "main > div")
+
+
 def prune_report(_: Page, file: Path) -> None:
     Path("sample.txt").write_text("\n".join(topics.values()), encoding="utf-8")
     terminal(file, "pruning.md")
@@ -154,6 +160,7 @@ MAKERS: dict[str, Callable[[Page, Path], None]] = {
     "own-vocabulary.png": own_vocabulary,
     "explained-text.png": explained_text,
     "notebook.png": notebook,
+    "comparison.png": comparison,
     "pruning-curves.png": pruning_curves,
     "explain.svg": explain_table,
     "path.svg": path_figure,

@@ -11,6 +11,7 @@ import tokenizers
 import torch
 import transformers
 from support.docs import WITH_MODELS, blocks, read, run_examples
+from support.gguf_files import write_gguf
 
 TEXT = "\n".join(topics.values())
 END = "<|endoftext|>"
@@ -20,6 +21,7 @@ TEMPLATE = (
 )
 #: A folder wins over a Hub id of the same name, so tiny models stand in, and take seconds.
 TINY = {"distilbert/distilgpt2": "gpt2", "HuggingFaceTB/SmolLM2-135M-Instruct": "llama", "my-model": "llama"}
+TINY["EleutherAI/pythia-70m"] = "gpt_neox"
 
 
 def write_inputs():
@@ -41,7 +43,9 @@ def write_inputs():
     torch.manual_seed(0)
     for folder, kind in TINY.items():
         config = transformers.AutoConfig.for_model(kind, bos_token_id=0, eos_token_id=0, **sizes)
-        transformers.AutoModelForCausalLM.from_config(config).save_pretrained(folder)
+        (model := transformers.AutoModelForCausalLM.from_config(config)).save_pretrained(folder)
+        if "SmolLM2" in folder:
+            write_gguf("smol-Q4_0.gguf", model, tokenizer, "Q4_0")
         if "/" in folder:
             tokenizer.save_pretrained(folder)
 
@@ -66,6 +70,9 @@ def test_examples(page, command):
         )
         figures = names["strongest"].push[0], -steps[-1].push[0], sum(step.push[0] for step in steps)
         assert [f"{figure:.2f}" in read(page) for figure in figures] == [True] * 3
+    if page == "rounding.md":
+        named = "".join(re.findall(r"(?m)^\| (`.*?) \|", read(page)))
+        assert set(re.findall(r"`(\w+)`", named)) == set(names["result"].report)
     if page == "explaining.md":
         named = "".join(re.findall(r"(?m)^\| (`.*?) \|", read(page)))
         assert set(re.findall(r"`(\w+)`", named)) == {*names["result"].positions[0], "point"}

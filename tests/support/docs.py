@@ -19,6 +19,7 @@ WITH_MODELS = [
     "pruning.md",
     "explaining.md",
     "paths.md",
+    "rounding.md",
     "../README.md",
 ]
 
