@@ -39,7 +39,7 @@ def test_each_format_rounds_to_its_nearest_value(rounding):
     rows = (gaussian(1, 200, 4) * 10.0 ** (3 * gaussian(2, 200, 1))).astype(np.float32).astype(float)
     rows[0] = 1 + 2.0**-8, 1 + 3 * 2.0**-8, 0, -255.5  # Ties go to the even number.
     expected = [by_hand(row, rounding) for row in rows.tolist()]
-    np.testing.assert_allclose(rounded(rows, rounding), expected, rtol=1e-15, atol=0)
+    assert np.allclose(rounded(rows, rounding), expected, rtol=1e-15, atol=0)
     assert not rounded(np.zeros((1, 3)), rounding).any()
 
 
@@ -102,7 +102,7 @@ def test_moved_and_added_tokens_are_rounded_too():
     edited = {"edits": "m1:10,20,2;a:-90,5,1.5", "shift": 2}
     exact = from_file(head, **edited).get(q.vocabulary).raw + 2 * from_degrees(40, 30)
     found = from_file(head, round="int4", **edited).get(q.vocabulary).raw + 2 * from_degrees(40, 30)
-    np.testing.assert_allclose(found, [by_hand(row, "int4") for row in exact.tolist()], atol=1e-12)
+    assert abs(found - [by_hand(row, "int4") for row in exact.tolist()]).max() < 1e-12
 
 
 def test_held_out_states_are_counted_where_there_are_some():
