@@ -105,7 +105,7 @@ def test_a_link_fetches_nothing_until_the_reader_has_seen_the_size_and_the_model
 
 def test_an_offered_model_takes_one_press_and_its_link_has_the_commit(tab, hub):
     hub.models["HuggingFaceTB/SmolLM2-135M-Instruct"] = hub.models[NAME]
-    tab.load("#v=1&step=14").press("Run a real model on your words")
+    tab.load("#v=1&step=14").press("Run a real model")
     assert hub.requests == []
     tab.press("Download 271 MB from huggingface.co")
     assert f"model=HuggingFaceTB/SmolLM2-135M-Instruct&revision={COMMIT}&text=In%202024" in tab.link()

@@ -6,13 +6,15 @@ import pytest
 
 from tokenfields.errors import TokenfieldsError
 from tokenfields.formats.link import is_link, parse_link, write_link, written
-from tokenfields.formats.settings import SCHEMA, Settings, checked, expected
+from tokenfields.formats.settings import FREE_TEXT, SCHEMA, Settings, checked, expected
 
 RANGES = [name for name, rule in SCHEMA.items() if rule["kind"] in ("number", "integer")]
 UNUSUAL = {
     "topic": "by_area",
     "figures": "map,loss",
     "vocab": "my-model.2/prompts",
+    "model": "org/my-model.2",
+    "revision": "refs/pr/1",
     "controls": "sigma,beta",
     "edits": "m3:-40.5,1e-3,1.2;a:0,0,2;r7;k1",
     "data": "eNp_-0",
@@ -56,7 +58,7 @@ def test_a_range_holds_its_ends_and_nothing_beyond(name):
 
 @pytest.mark.parametrize("name", SCHEMA)
 def test_nonsense_is_refused_by_name(name):
-    strings = ["a" * 201, "\ud83d"] if name == "text" else ["<b>", "١", "1\n2", "1 0"]
+    strings = ["a" * 2001, "\ud83d"] if name in FREE_TEXT else ["<b>", "١", "1\n2", "1 0"]
     for value in (None, float("nan"), float("inf"), 10**400, [], {}, [[1, 2, 3]], *strings):
         with pytest.raises(TokenfieldsError, match=f"^{name} must be"):
             checked(name, value)
