@@ -17,6 +17,7 @@ BY_FILE := --dist=loadfile --no-loadscope-reorder
 SITE_ENV := .venv/site.stamp
 DEV_ENV := .venv/dev.stamp
 MODELS_ENV := .venv/models.stamp
+OLD_ENV := .venv/transformers4.stamp
 WEB_ENV := web/node_modules/dev.stamp
 
 .PHONY: site models serve lint declarations quick test test-web test-models test-webkit \
@@ -65,7 +66,8 @@ test: lint test-web browsers site
 test-web: $(SITE_ENV) $(WEB_ENV)
 	cd web && node_modules/.bin/vitest run
 
-test-models: $(MODELS_ENV) $(DEV_ENV) $(WEB_ENV) browsers
+test-models: $(MODELS_ENV) $(DEV_ENV) $(OLD_ENV) $(WEB_ENV) browsers
+	@$(BIN)/python tests/llama_cpp.py
 	$(BIN)/mypy
 	$(PYTEST) $(BY_FILE) tests/models
 
@@ -105,6 +107,9 @@ lock: | $(BIN)/uv
 	$(LOCK) --output-file requirements/dev.txt --constraints requirements/site.txt --group dev
 	echo torch | $(LOCK) --output-file requirements/models.txt --constraints requirements/dev.txt \
 		--extra models --group model-tests --excludes -
+	printf '%s\n' 'transformers==4.57.*' 'huggingface_hub<1' 'tokenizers==0.22.*' | $(BIN)/uv pip compile - --quiet \
+		--no-deps --generate-hashes --no-annotate --custom-compile-command "make lock" $(UPGRADE) \
+		--output-file requirements/transformers4.txt
 
 $(BIN)/uv:
 	$(MAKE) $(DEV_ENV)
@@ -130,6 +135,12 @@ torch-platform:
 $(MODELS_ENV): requirements/models.txt | torch-platform $(SITE_ENV)
 	$(INSTALL_LOCKED) requirements/models.txt
 	$(PIP) install --quiet $(TORCH)
+	@touch $@
+
+# A pruned model must load in transformers 4.57 too, which a test puts first on the path.
+$(OLD_ENV): requirements/transformers4.txt | $(SITE_ENV)
+	rm -rf .venv/transformers4
+	$(INSTALL_LOCKED) requirements/transformers4.txt --target .venv/transformers4
 	@touch $@
 
 # The build installs the few npm packages that it needs by itself. This adds the linters and test tools.

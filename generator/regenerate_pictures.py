@@ -34,10 +34,10 @@ PATIENCE_SECONDS = 180
 NEIGHBOURS = "header, .messages, .corner, .colophon, #passage > details"
 
 
-def example(guide: str, language: str) -> str:
-    """Return a guide's first block of code in this language, so that a picture shows what the guide says."""
+def example(guide: str, language: str, block: int = 0) -> str:
+    """Return a guide's block of code in this language, so that a picture shows what the guide says."""
     blocks = re.findall(rf"(?ms)^```{language}\n(.*?)^```$", (DOCS / guide).read_text(encoding="utf-8"))
-    return str(blocks[0])
+    return str(blocks[block])
 
 
 def open_link(page: Page, fragment: str) -> None:
@@ -62,9 +62,9 @@ def photograph(page: Page, file: Path, *selectors: str) -> None:
     )
 
 
-def terminal(file: Path, guide: str) -> None:
-    """Run a guide's first command, and draw its standard output."""
-    line = example(guide, "sh").splitlines()[0]
+def terminal(file: Path, guide: str, block: int = 0) -> None:
+    """Run the first command in one of a guide's blocks, and draw its standard output."""
+    line = example(guide, "sh", block).splitlines()[0]
     command = [sys.executable, "-c", "from tokenfields.cli import main; main()", *shlex.split(line)[1:]]
     colours = {"FORCE_COLOR": "1", "TERM": "xterm-256color", "COLUMNS": str(COLUMNS)}
     run = subprocess.run(command, env=os.environ | colours, capture_output=True, encoding="utf-8")
@@ -150,7 +150,7 @@ def comparison(page: Page, file: Path) -> None:
 
 def prune_report(_: Page, file: Path) -> None:
     Path("sample.txt").write_text("\n".join(topics.values()), encoding="utf-8")
-    terminal(file, "pruning.md")
+    terminal(file, "pruning.md", 1)
 
 
 MAKERS: dict[str, Callable[[Page, Path], None]] = {

@@ -1,4 +1,4 @@
-"""Ranking and writing beside a plain forward pass over the same tokens, and peak memory against states."""
+"""Ranking and writing beside a plain forward pass, the search beside one prune, and peak memory."""
 
 import resource
 import subprocess
@@ -29,7 +29,7 @@ def speed():
     from tokenfields import open_model
     from tokenfields.models.corpus.corpus import Corpus
     from tokenfields.models.pruning.checkpoint import CheckpointWriter
-    from tokenfields.models.pruning.selection import Selection
+    from tokenfields.models.pruning.selection import WITH_PRIOR, Selection
     from tokenfields.models.states.calibration_text import CalibrationText
     from tokenfields.models.states.options import StateOptions
 
@@ -49,13 +49,29 @@ def speed():
                     assert plain(torch.as_tensor(window.ids)[None]).logits.shape[1] == len(window.ids)
             middle = time.perf_counter()
             folder = Path(tempfile.mkdtemp(dir=scratch))
-            selection = Selection(
-                model, "25%", CheckpointWriter(model.checkpoint, model.tokenizer, model.head.rows)
+            writer = CheckpointWriter(
+                model.checkpoint, model.tokenizer, model.checkpoint.files, model.head.rows
             )
-            selection.write(selection.choose(text, "mass", 0)[0], folder)
+            selection = Selection(model, writer, WITH_PRIOR, ())
+            writer.prepare(count := selection.count("25%"))
+            selection.rank(text, 0)
+            writer.write(selection.best(count), folder)
             times.append((time.perf_counter() - middle, middle - started))
     ours, baseline = map(median, zip(*times, strict=True))
     return row(f"Ranking on {STATES // 2:,} states and writing, distilgpt2", ours, baseline, "s", "1.25×")
+
+
+def search():
+    """Time whole runs. The limit is the one in the manual."""
+    import tokenfields
+
+    with tempfile.TemporaryDirectory() as scratch:
+        files, times = write_text(scratch), []
+        for size in [{"max_loss": "5%"}, {"keep": "25%"}] * ROUNDS:
+            started = time.perf_counter()
+            tokenfields.prune_model(MODEL, Path(scratch, "out"), text=files, **size)
+            times.append(time.perf_counter() - started)
+    return row("--max-loss, against --keep", median(times[::2]), median(times[1::2]), "s", "3×")
 
 
 def peak_memory(states):
@@ -78,4 +94,4 @@ def run_alone(states):
 
 def run():
     few, many = peak_memory(2048), peak_memory(20_480)
-    return [speed(), row("Peak memory with 20,480 states, against 2,048", many, few, "GB", "1.1×")]
+    return [speed(), search(), row("Peak memory with 20,480 states, against 2,048", many, few, "GB", "1.1×")]

@@ -130,7 +130,9 @@ def test_the_file_asks_for_nothing_and_says_so_at_its_top(tab, site):
         assert tag in top
     policy = re.search(r'Content-Security-Policy" content="([^"]+)', top)[1]
     assert "default-src 'none'" in policy
-    assert "http" not in re.sub("connect-src[^;]*", "", policy)  # The live model's tests cover those hosts.
+    assert "http" not in re.sub("connect-src[^;]*", "", policy)
+    for host in re.search("connect-src([^;]*)", policy)[1].split():
+        assert re.fullmatch(r"https://(\*\.)?(huggingface|hf)\.co", host)
     assert [url for url in tab.requests if not url.startswith(("blob:", "data:"))] == [tab.address]
     tab.reach("#notices summary").click()
     for name in ("Pyodide", "NumPy", "CPython", "d3-geo", "versor", "SmolLM2"):

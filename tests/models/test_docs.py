@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from pathlib import Path
 from pydoc_data.topics import topics
 
@@ -41,11 +42,13 @@ def write_inputs():
     )
     sizes = {"vocab_size": 1500, "hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
     torch.manual_seed(0)
+    (packed := Path("HuggingFaceTB/SmolLM2-360M-Instruct-GGUF")).mkdir(parents=True)
     for folder, kind in TINY.items():
         config = transformers.AutoConfig.for_model(kind, bos_token_id=0, eos_token_id=0, **sizes)
         (model := transformers.AutoModelForCausalLM.from_config(config)).save_pretrained(folder)
         if "SmolLM2" in folder:
             write_gguf("smol-Q4_0.gguf", model, tokenizer, "Q4_0")
+            shutil.copy("smol-Q4_0.gguf", packed)
         if "/" in folder:
             tokenizer.save_pretrained(folder)
 
@@ -59,7 +62,7 @@ def test_examples(page, command):
         assert 'data-block="model:distilgpt2"' in Path("site/index.html").read_text(encoding="utf-8")
         assert "Every proof holds: 1,500 reachable" in command("verify", "from-python").out
     if page == "pruning.md":
-        assert len(transformers.AutoTokenizer.from_pretrained("smaller")) == 300
+        assert len(transformers.AutoTokenizer.from_pretrained("smaller")) == 600
     if page == "paths.md":
         assert (names["strongest"].part, names["strongest"].layer) == ("attention", 9)
         steps = (

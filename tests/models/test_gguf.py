@@ -110,6 +110,13 @@ def test_one_file_of_a_repository_is_fetched_by_its_address(hub):
     assert "Q8/other.gguf" not in hub.requests
 
 
+def test_no_file_in_the_working_folder_stands_in_for_the_one_that_is_named():
+    converted()
+    other = drifted("llama", 0, **SIZES, seed=3)
+    write_gguf("other.gguf", other, tokenizer("byte level"))
+    assert np.array_equal(tokenfields.load_head("other.gguf").weight, other.lm_head.weight.detach())
+
+
 def test_a_folder_of_several_files_lists_them():
     Path("packed").mkdir()
     for name in ("a.gguf", "b.gguf"):

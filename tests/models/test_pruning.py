@@ -1,79 +1,31 @@
 """Pruned checkpoints, as stock transformers and the tokenizers library see them."""
 
-import hashlib
 import json
 import math
 import random
 from collections import Counter
+from functools import partial
 from pydoc_data.topics import topics
 
 import numpy as np
 import peft
 import pytest
 import torch
-import transformers
 from huggingface_hub import ModelCard
 from safetensors.torch import load_file, save_file
-from support.command import command
+from support.pruned import contents, loaded, prune, save, text, tokenizer_of
 from support.tiny_models import build, edit_config
-from support.tokenizing import prose, trained
+from support.tokenizing import prose
 
 import tokenfields
 from tokenfields import TokenfieldsError
 from tokenfields.models.pruning import checkpoint
+from tokenfields.models.pruning.tokenizer import TokenizerFile
 
-__all__ = ["command"]
+__all__ = ["prune", "save", "text", "tokenizer_of"]
 
 KINDS = ("byte level", "byte fallback", "characters", "unigram")
 CHAT = [{"role": "user", "content": "abc déf"}]
-
-
-@pytest.fixture(scope="module")
-def tokenizer_of(tmp_path_factory):
-    made = {}
-    return lambda kind: made.get(kind) or made.setdefault(kind, trained(kind, tmp_path_factory.mktemp("t")))
-
-
-@pytest.fixture
-def text(tmp_path):
-    (tmp_path / "text.txt").write_text(prose(600, seed=1), encoding="utf-8")
-    return tmp_path / "text.txt"
-
-
-@pytest.fixture
-def save(tmp_path, tokenizer_of):
-    def save(family="llama", kind="byte level", padding=0, dtype=torch.float32, shard="1GB", **changes):
-        tokenizer = tokenizer_of(kind)
-        ids = {"bos_token_id": tokenizer.bos_token_id, "eos_token_id": tokenizer.eos_token_id}
-        model = build(family, vocab_size=len(tokenizer) + padding, **ids | changes).to(dtype)
-        model.save_pretrained(tmp_path / "model", max_shard_size=shard)
-        tokenizer.save_pretrained(tmp_path / "model")
-        return loaded(tmp_path / "model")[0], tokenizer
-
-    return save
-
-
-@pytest.fixture
-def prune(tmp_path, text):
-    def prune(model=None, **options):
-        options = {"keep": 450, "text": [text], "states": 600} | options
-        return tokenfields.prune_model(
-            tmp_path / "model" if model is None else model, tmp_path / "out", **options
-        )
-
-    return prune
-
-
-def loaded(folder):
-    model, report = transformers.AutoModelForCausalLM.from_pretrained(
-        folder, dtype="float32", output_loading_info=True
-    )
-    assert not any(report.values()), report
-    return model, transformers.AutoTokenizer.from_pretrained(folder)
-
-
-def contents(folder):
-    return {path: hashlib.sha256(path.read_bytes()).digest() for path in folder.rglob("*") if path.is_file()}
 
 
 @torch.no_grad()
@@ -94,7 +46,7 @@ def assert_is_the_original_on_the_kept_rows(folder, model, tokenizer):
     return kept, own
 
 
-@pytest.mark.parametrize("by", ["mass", "frequency", "random"])
+@pytest.mark.parametrize("by", ["mass+prior", "mass", "frequency", "random"])
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_tokenizer_spells_all_that_the_original_did(save, prune, kind, by):
     model, tokenizer = save(kind=kind)
@@ -265,7 +217,8 @@ def test_the_command_prints_what_its_json_has_and_replaces_its_own_result(save, 
     assert not (tmp_path / "out/d2t.npy").exists()
     assert "sampled its own calibration text" in table.err
     for side in ("original", "pruned"):
-        for key, form in (("parameters", ","), ("bytes", ","), ("tokens", ","), ("bits_per_byte", ".3f")):
+        assert f"{record[side]['bytes'] / 1e6:.1f} MB" in table.out
+        for key, form in (("parameters", ","), ("tokens", ","), ("bits_per_byte", ".3f")):
             assert format(record[side][key], form) in table.out
     assert f"{record['greedy_agreement']:.1%}" in table.out
 
@@ -304,7 +257,14 @@ def test_another_placement_changes_no_weight(save, prune, placement):
     [
         ({"kind": "wordpiece"}, [], "tokenizer is WordPiece. Only"),
         ({"kind": "word ends"}, [], "ends of words"),
-        ({}, ["--keep", 100], "--keep 100 is fewer than the 260 tokens that must stay"),
+        ({}, ["--keep", 100, "--by", "mass"], "--keep 100 is fewer than the 260 tokens that must stay"),
+        ({}, ["--max-loss", "5%"], "Give either --keep or --max-loss"),
+        ({}, ["--held-out-only"], "--max-loss, which is missing"),
+        ({}, ["--keep-words", "absent.txt"], "Cannot read absent.txt"),
+        ({}, ["--keep-words", "head.json"], "must hold a JSON list"),
+        ({}, ["--prompt", ""], "--prompt takes"),
+        ({}, ["--prompt", "ab " * 3000], "leaves no room"),
+        ({}, ["-o", "small.gguf"], "convert_hf_to_gguf.py"),
         ({}, ["--keep", "lots"], "--keep takes a share"),
         ({}, ["--keep", 5000], "more than the model's"),
         ({}, ["--by", "luck"], "--by takes one of mass"),
@@ -342,18 +302,18 @@ def test_a_result_that_fails_its_check_leaves_the_earlier_one_whole(
 ):
     save()
     prune(keep=400)
-    before, write, pruned = contents(tmp_path), checkpoint.write_weights, checkpoint.TokenizerFile.pruned
+    before, write, pruned = contents(tmp_path), checkpoint.write_weights, TokenizerFile.pruned
 
-    def write_wrongly(shards, axes, kept, *rest):
+    def write_wrongly(weights, folder, change, *rest):
         if fault == "interrupt":
             raise KeyboardInterrupt
-        write(shards, axes, np.roll(kept, fault == "rows"), *rest)
+        write(weights, folder, partial(change.func, np.roll(*change.args, fault == "rows")), *rest)
 
     def without_a_decoder(self, new):
         return pruned(self, new) | ({"decoder": None} if fault == "decoder" else {})
 
     monkeypatch.setattr(checkpoint, "write_weights", write_wrongly)
-    monkeypatch.setattr(checkpoint.TokenizerFile, "pruned", without_a_decoder)
+    monkeypatch.setattr(TokenizerFile, "pruned", without_a_decoder)
     with pytest.raises((TokenfieldsError, KeyboardInterrupt)) as caught:
         prune()
     assert {"rows": "a logit differs", "decoder": "cannot spell", "interrupt": ""}[fault] in str(caught.value)

@@ -17,6 +17,7 @@ WITH_MODELS = [
     "models.md",
     "calibration.md",
     "pruning.md",
+    "drafts.md",
     "explaining.md",
     "paths.md",
     "rounding.md",

@@ -45,6 +45,8 @@ def trained(kind, folder):
         backend.train_from_iterator(
             lines, 900, special_tokens=specials[: 3 - 2 * (kind == "byte level")], **more
         )
+        if kind == "wordpiece":
+            backend.model.unk_token = "<unk>"
         # As in Llama 3, a byte-level tokenizer has its start and end tokens after all the others.
         backend.add_special_tokens(specials)
         start = ("<s>", backend.token_to_id("<s>"))

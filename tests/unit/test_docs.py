@@ -29,7 +29,7 @@ def test_every_page_with_examples_is_run():
 
 @pytest.mark.parametrize("page", WITHOUT_MODELS)
 def test_examples(page, command, monkeypatch):
-    def read_only(folder, additions, url):  # tests/packaging builds real pages
+    def read_only(folder, additions, url, offline):  # tests/packaging builds real pages
         read_additions(additions)
         return folder, False
 

@@ -17,6 +17,8 @@ from typing import NamedTuple
 from tokenfields import versions
 
 CHECKSUMS_FILE = "tokenfields.json"
+#: The key of a GGUF file's own checksum, which must be among its first.
+GGUF_SEAL = "tokenfields.checksum"
 
 
 class Checksums(NamedTuple):
@@ -100,8 +102,28 @@ def sealed_json(document: Mapping[str, object]) -> dict[str, object]:
     return rest | {"checksum": _json_checksum(rest)}
 
 
+def _gguf_seal(path: Path) -> tuple[int, bytes, bytes]:
+    """Return where the checksum lies, what it is, and what it should be: the hash of all the other bytes."""
+    with path.open("rb") as file:
+        start = file.read(1024)
+        before, key, rest = start.partition(GGUF_SEAL.encode() + struct.pack("<IQ", 8, 64))  # A string.
+        digest = hashlib.file_digest(file, lambda: hashlib.sha256(before + key + rest[64:]))
+    return len(before + key), rest[:64], digest.hexdigest().encode()
+
+
+def seal_gguf(path: Path) -> None:
+    """Fill in the 64 characters that a file has under `GGUF_SEAL`."""
+    place, _, seal = _gguf_seal(path)
+    with path.open("r+b") as file:
+        file.seek(place)
+        file.write(seal)
+
+
 def is_sealed(path: Path) -> bool:
-    """Whether a page, an image or a JSON file still matches the checksum that it holds."""
+    """Whether a page, an image, a GGUF file or a JSON file still matches the checksum that it holds."""
+    if path.suffix.lower() == ".gguf":
+        _, found, expected = _gguf_seal(path)
+        return found == expected
     content = path.read_bytes()
     if path.suffix.lower() != ".json":
         seal = sealed_image if path.suffix == ".png" else sealed_page

@@ -22,6 +22,7 @@ from tokenfields.models.sources.wrappers import cause_of
 _MARK, _HIDDEN_TAG = "\ufdd0", "\ufdd1"
 _THINK = re.compile(r"\s*(?:<think>)?(.*?)</think>\s*", re.DOTALL)
 _QUESTION: Turn = {"role": "user", "content": "Why?"}
+_ROLES = ("system", "user", "assistant", "tool")
 _MARKED_QUESTION = [_QUESTION | {"content": _MARK}]
 _ANSWER: Turn = {"role": "assistant", "content": "So."}
 _ARGUMENTS = {"type": "object", "properties": {"x": {"type": "string", "description": "A value."}}}
@@ -54,6 +55,11 @@ class ChatTemplate:
         self._strips_reasoning = not self._writes([_QUESTION, thought])
         self._has_prompt = self._render([_QUESTION], prompt=True) != self._render([_QUESTION])
 
+    @property
+    def takes_messages(self) -> bool:
+        """Whether there is a template, and it writes a user's message."""
+        return self._writes(_MARKED_QUESTION)
+
     def prompt(self, text: str) -> str:
         """Render a user's message with the generation prompt."""
         refusal = "The chat template cannot read the text"
@@ -61,6 +67,19 @@ class ChatTemplate:
         if not self._writes(_MARKED_QUESTION) or "".join(text.split()) not in "".join(found.split()):
             raise TokenfieldsError(f"{refusal}: it leaves the user's message out, or changes it.")
         return found
+
+    def own_words(self) -> list[str]:
+        """Return the texts that the template puts around messages, tools, tool calls and reasoning."""
+        if not self._source:
+            return []
+        system, user, answer, result = ({"role": role, "content": _MARK} for role in _ROLES)
+        chats = [[user], [user, answer, user], [system, user, answer, user]]
+        if key := self._reasoning_key(False, False):
+            chats.append([user, answer | {key: _MARK}])
+        if form := self._call_form(False, 1, True):
+            chats.append([user, _calling(form, 1), result | {"tool_call_id": f"{0:09}"}, answer])
+        ways = product(chats, (None, _TOOLS), (False, True))
+        return sorted({self._render(turns, tools, prompt) for turns, tools, prompt in ways})
 
     def check(self, chats: Sequence[Chat]) -> None:
         """Render one chat of each structure, to refuse those that the template does not take."""

@@ -56,6 +56,12 @@ class Chat:
     def __len__(self) -> int:
         return sum(self.answers.values())
 
+    def prompts(self) -> list[str]:
+        """Return this chunk's share of the tools, and of each turn that is not the assistant's."""
+        texts = [turn["content"] for turn in self.messages if turn["role"] != "assistant"]
+        texts += [without_surrogates(json.dumps(self.tools, ensure_ascii=False))] if self.tools else []
+        return [text[round(self.share[0] * len(text)) : round(self.share[1] * len(text))] for text in texts]
+
     def shares(self) -> dict[int, tuple[float, float]]:
         """Return the fractions of each answer that lie in this chunk, by the answer's index."""
         found, (start, stop) = {}, (round(fraction * len(self)) for fraction in self.share)

@@ -39,7 +39,14 @@ class Encoder:
 
     def encode(self, text: str) -> list[int]:
         """Return the ids of the text alone, with no token added."""
-        return self._checked(self.tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"])
+        return self._encoded(text, False)
+
+    def _encoded(self, text: str, with_special: bool) -> list[int]:
+        try:
+            ids = self.tokenizer(text, add_special_tokens=with_special, verbose=False)["input_ids"]
+        except Exception as error:  # tokenizers raises plain exceptions
+            raise TokenfieldsError(f"The tokenizer cannot read the text ({cause_of(error)}).") from None
+        return self._checked(ids)
 
     def encode_with_offsets(self, text: str) -> tuple[list[int], Ints]:
         """Return a text's ids, and the characters at which each token starts and stops, (n, 2)."""
@@ -56,11 +63,8 @@ class Encoder:
             refusal = "The tokenizer has no chat template. Leave out {option}."
             raise TokenfieldsError(Message(refusal, option=Option("chat", True)))
         text = ChatTemplate(self.tokenizer).prompt(text) if chat else text
-        try:
-            ids = self.tokenizer(text, add_special_tokens=not chat, verbose=False)["input_ids"]
-        except Exception as error:  # tokenizers raises plain exceptions
-            raise TokenfieldsError(f"The tokenizer cannot read the text ({cause_of(error)}).") from None
-        return self._checked(ids[max(0, self.start_length(ids) - len(self.start)) :])
+        ids = self._encoded(text, not chat)
+        return ids[max(0, self.start_length(ids) - len(self.start)) :]
 
     def start_length(self, ids: list[int]) -> int:
         """Count the ids at the front that are copies of `start`, as in a text that was saved with them."""

@@ -1,6 +1,5 @@
 """The pruned checkpoint's files: its configuration, weights and tokenizer."""
 
-import json
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -9,44 +8,34 @@ from typing import Any
 import numpy as np
 
 from tokenfields.errors import TokenfieldsError
-from tokenfields.geometry.arrays import Bools, Ints
-from tokenfields.models.pruning.closure import with_ancestors
+from tokenfields.geometry.arrays import Ints
 from tokenfields.models.pruning.stored_ids import is_about_tokens, named_ids, renumbered
-from tokenfields.models.pruning.tokenizer import TokenizerFile
+from tokenfields.models.pruning.tokenizer_files import TokenizerWriter
 from tokenfields.models.pruning.weights import TokenAxes
+from tokenfields.models.pruning.writer import Writer
 from tokenfields.models.running.loading import build_skeleton
 from tokenfields.models.saving.files import PROCESSOR_FILES, copy_files, without_dropped, write_json
 from tokenfields.models.saving.weights import is_tied, write_weights
 from tokenfields.models.sources.checkpoint import Checkpoint
 from tokenfields.models.sources.config import CONFIG_FILE, GENERATION_FILE, ModelConfig
+from tokenfields.models.sources.files import Folder, ModelFiles
 from tokenfields.models.sources.wrappers import cause_of
 
-_TOKENIZER_FILE, _TOKENIZER_SETTINGS = "tokenizer.json", "tokenizer_config.json"
 
+class CheckpointWriter(Writer):
+    """`tokenizer_files` are those from which the tokenizer was loaded, if they are the model's own."""
 
-class CheckpointWriter:
-    """Writes the pruned checkpoint. It refuses all that it can before the model is run.
-
-    Attributes:
-        parents: for each row, the two tokens from which BPE makes it, or -1.
-        needed: the rows that must stay, with their ancestors.
-        usable: the rows that may stay, which padding may not.
-    """
-
-    def __init__(self, checkpoint: Checkpoint, tokenizer: Any, rows: int) -> None:
-        weights, self._layout, self._rows = checkpoint.weights, checkpoint.layout, rows
-        self._weights, self._loaded_tokenizer = weights, tokenizer
-        self.tokenizer = TokenizerFile(tokenizer)
-        stored = weights.files.json(CONFIG_FILE) or {}
+    def __init__(
+        self, checkpoint: Checkpoint, tokenizer: Any, tokenizer_files: ModelFiles | None, rows: int
+    ) -> None:
+        self._weights, self._layout = checkpoint.weights, checkpoint.layout
+        self._tokenizer_writer = TokenizerWriter(tokenizer, tokenizer_files)
+        stored = checkpoint.files.json(CONFIG_FILE) or {}
         self.skeleton = _skeleton(stored, "transformers cannot build it")
         self._config = without_dropped(_with_defaults(stored, self.skeleton.config.to_dict()))
-        self._generation = weights.files.json(GENERATION_FILE)
+        self._generation = checkpoint.files.json(GENERATION_FILE)
         named = named_ids(self._config) | named_ids(self._generation or {}) | {*tokenizer.all_special_ids}
-        wanted = [token for token in named | self.tokenizer.needed if token is not None and 0 <= token < rows]
-        self.parents = self.tokenizer.parents(rows)
-        self.needed: Bools = np.zeros(rows, dtype=bool)
-        self.needed[list(with_ancestors(wanted, self.parents, self.needed))] = True
-        self.usable: Bools = self.needed | np.isin(np.arange(rows), list(self.tokenizer.pieces))
+        super().__init__(self._tokenizer_writer.running, rows, named)
 
     def prepare(self, count: int) -> None:
         """Find the tensors that lose rows. That depends only on how many tokens stay, and not on which."""
@@ -59,17 +48,11 @@ class CheckpointWriter:
             for name, tensor in self._weights.tensors_in(shard).items():
                 self._axes.of(name, tuple(tensor.shape))
 
-    def new_ids(self, kept: Ints) -> dict[int, int]:
-        """Map old ids to new ones. Tokens that the tokenizer needs past the head's last row stay past it."""
-        beyond = sorted(token for token in self.tokenizer.needed if token >= self._rows)
-        return {token: new for new, token in enumerate([*kept.tolist(), *beyond])}
-
     def _renumbered(self, settings: Mapping[str, Any], kept: Ints) -> dict[str, Any]:
         return renumbered(settings, self.new_ids(kept), self._rows, len(kept))
 
     def write(self, kept: Ints, folder: Path) -> None:
-        """Write the pruned checkpoint into an empty folder."""
-        self._write_tokenizer(kept, folder)
+        self._tokenizer_writer.write(self.new_ids(kept), partial(self._renumbered, kept=kept), folder)
         write_json(folder / CONFIG_FILE, self._renumbered(self._config, kept))
         if self._generation is not None:
             write_json(folder / GENERATION_FILE, self._renumbered(self._generation, kept))
@@ -77,19 +60,8 @@ class CheckpointWriter:
         tied_head = (self._layout.head_tensor or "") if is_tied(self.skeleton) else ""
         write_weights(self._weights, folder, partial(self._axes.with_rows, kept), tied_head)
 
-    def _write_tokenizer(self, kept: Ints, folder: Path) -> None:
-        """Let transformers write the settings and chat templates, and write the vocabulary ourselves."""
-        self._loaded_tokenizer.save_pretrained(folder)
-        for file in folder.iterdir():
-            if "chat_template" not in file.name and file.name != _TOKENIZER_SETTINGS:
-                file.unlink()
-        new = self.new_ids(kept)
-        write_json(folder / _TOKENIZER_FILE, self.tokenizer.pruned(new), indent=None)
-        stored = without_dropped(json.loads((folder / _TOKENIZER_SETTINGS).read_bytes()))
-        settings = {key: value for key, value in stored.items() if not key.endswith("_file")}
-        if added := settings.get("added_tokens_decoder"):
-            settings["added_tokens_decoder"] = {str(new[int(token)]): each for token, each in added.items()}
-        write_json(folder / _TOKENIZER_SETTINGS, self._renumbered(settings, kept))
+    def written(self, folder: Path) -> ModelFiles:
+        return Folder(folder)
 
 
 def _skeleton(config: Mapping[str, Any], refusal: str) -> Any:

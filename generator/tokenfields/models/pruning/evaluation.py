@@ -1,41 +1,64 @@
-"""Evaluate a pruned model: hold its logits to the original's, and score both on the held-out text."""
+"""Score a model on texts, with all of its tokens or as it would be with only some."""
 
+import importlib
+import json
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from tokenfields.errors import Message, TokenfieldsError
 from tokenfields.geometry.arrays import Bools, Floats, Ints
-from tokenfields.head.stored import Stored, spread
+from tokenfields.models.corpus.encoder import Encoder
 from tokenfields.models.corpus.windows import Excerpt, window_of
 from tokenfields.models.model import CausalModel
+from tokenfields.models.pruning.writer import Writer
 from tokenfields.models.running.faults import as_array
+from tokenfields.models.sources.wrappers import quiet_transformers
 from tokenfields.progress import bar
 
-_TOKENS = 64
-#: The most that a logit may differ in float32, as a share of the largest.
-_AGREEMENT = 1e-4
-_AWKWARD = " Naïve 猫 🙂\tЖ\n\n  x² ʘ ᚠ 𐍈 1,024!"
+
+class Reader(NamedTuple):
+    """A model with a tokenizer. If it has `kept`, the tokenizer's ids stand for only those of its rows."""
+
+    model: CausalModel
+    encoder: Encoder
+    kept: Ints | None = None
+
+    @staticmethod
+    def pruned(model: CausalModel, writer: Writer, kept: Ints) -> "Reader":
+        """Make what the pruned model would be, without writing it. It splits text anew, as that would."""
+        new = writer.new_ids(kept)
+        backend = importlib.import_module("tokenizers").Tokenizer.from_str(
+            json.dumps(writer.tokenizer.pruned(new))
+        )
+        tokenizer = quiet_transformers().PreTrainedTokenizerFast(tokenizer_object=backend)
+        encoder = replace(model.encoder, tokenizer=tokenizer, rows=len(kept))
+        vars(encoder)["start"] = tuple(new[token] for token in model.encoder.start)
+        return Reader(model, encoder, kept)
 
 
 @dataclass
 class Score:
-    """Sums over the held-out text.
+    """Sums over a text.
 
     Attributes:
-        choices: for each excerpt, where in its text each counted token starts, and the greedy token there.
+        mass: each token's summed probability.
+        windows: for each excerpt, its ids, which of them count, and the greedy token after those.
     """
 
-    tokens: int = 0
-    bits: float = 0.0
-    kept_mass: float = 0.0
-    choices: list[tuple[Ints, Ints]] = field(default_factory=list)
+    mass: Floats
+    windows: list[tuple[Ints, Bools, Ints]]
+    bits_per_byte: float = 0.0
 
+    @property
     def greedy(self) -> Ints:
-        return np.concatenate([picked for _, picked in self.choices])
+        return np.concatenate([picked for _, _, picked in self.windows])
+
+
+Texts = Mapping[str, Sequence[Excerpt]]
 
 
 def text_bytes(excerpts: Sequence[Excerpt]) -> int:
@@ -43,33 +66,37 @@ def text_bytes(excerpts: Sequence[Excerpt]) -> int:
     return sum(len(text.encode(errors="replace")) for text in spans)
 
 
-def score(
-    model: CausalModel, excerpts: Sequence[Excerpt], sizes: Ints, title: str, kept: Ints | None
-) -> Score:
-    """Read the excerpts. `sizes` are the tokens' lengths. The probability of any `kept` ids is summed too."""
-    result = Score()
-    with bar(title, len(excerpts)) as show:
-        for done, excerpt in enumerate(excerpts, 1):
-            ids, counted = window_of(model.encoder, excerpt)
-            picked = [np.zeros(0, np.intp)]
-            # A very small vocabulary can need more tokens than the model takes, which it then reads in runs.
-            for start in range(0, len(ids) - 1, model.context):
-                run = slice(start, min(start + model.context, len(ids) - 1))
-                greedy, nats, mass = _predict(model, ids[run], ids[1:][run], counted[run])
-                picked.append(greedy)
-                result.bits += nats / math.log(2)
-                result.kept_mass += 0.0 if kept is None else float(mass[kept].sum())
-            result.tokens += int(counted.sum())
-            result.choices.append((sizes[ids].cumsum()[counted], np.concatenate(picked)))
-            show(done)
-    if not result.tokens:
-        raise TokenfieldsError(Message("No text is left to hold out. Give more with {text}."))
-    return result
+def score(reader: Reader, texts: Texts, title: str) -> dict[str, Score]:
+    """Read each of the texts."""
+    results, done, context = {}, 0, reader.model.context
+    with bar(title, sum(map(len, texts.values()))) as show:
+        for name, excerpts in texts.items():
+            result, nats = Score(np.zeros(reader.encoder.rows), []), 0.0
+            for excerpt in excerpts:
+                ids, counted = window_of(reader.encoder, excerpt)
+                picked = [np.zeros(0, np.intp)]
+                # A very small vocabulary can need more tokens than the model takes, so it reads in runs.
+                for start in range(0, len(ids) - 1, context):
+                    run = slice(start, min(start + context, len(ids) - 1))
+                    greedy, loss, mass = _predict(reader, ids[run], ids[1:][run], counted[run])
+                    picked.append(greedy)
+                    nats += loss
+                    result.mass[: len(mass)] += mass[: len(result.mass)]
+                result.windows.append((ids, counted, np.concatenate(picked)))
+                show(done := done + 1)
+            if not any(counted.any() for _, counted, _ in result.windows):
+                raise TokenfieldsError(Message("No text is left to hold out. Give more with {text}."))
+            results[name] = replace(result, bits_per_byte=nats / math.log(2) / text_bytes(excerpts))
+    return results
 
 
-def _predict(model: CausalModel, ids: Ints, targets: Ints, counted: Bools) -> tuple[Ints, float, Floats]:
+def _predict(reader: Reader, ids: Ints, targets: Ints, counted: Bools) -> tuple[Ints, float, Floats]:
     """Return the greedy tokens, the loss and each row's summed probability, over the states that count."""
-    logits = model.body.forward(ids[None], use_cache=False)[1].logits[0].float()
+    kept = reader.kept
+    logits = reader.model.body.forward((ids if kept is None else kept[ids])[None], use_cache=False)[1].logits[
+        0
+    ]
+    logits = (logits if kept is None else logits[:, kept]).float()
     greedy = logits.argmax(-1).cpu().numpy()[counted]
     # The work is done in place, because a copy of the logits would cost a tenth of a small model's time.
     logits -= logits.amax(-1, keepdim=True)
@@ -81,70 +108,17 @@ def _predict(model: CausalModel, ids: Ints, targets: Ints, counted: Bools) -> tu
     return greedy, float(as_array(totals.log() - following)[counted].sum()), mass
 
 
-def agreement(original: Score, pruned: Score, kept: Ints) -> float:
-    """Return the share of the places where both models start a token at which they pick the same one."""
+def agreement(original: Score, pruned: Score, kept: Ints, sizes: Ints) -> float:
+    """Return the share of the places where both models start a token at which they pick the same one.
+
+    `sizes` are the original tokens' lengths.
+    """
     same = places = 0
-    for (starts, picked), (own_starts, own) in zip(original.choices, pruned.choices, strict=True):
-        _, here, there = np.intersect1d(starts, own_starts, return_indices=True)
+    for (ids, counted, picked), (own_ids, own_counted, own) in zip(
+        original.windows, pruned.windows, strict=True
+    ):
+        starts = sizes[ids].cumsum()[counted], sizes[kept[own_ids]].cumsum()[own_counted]
+        _, here, there = np.intersect1d(*starts, return_indices=True)
         same += int((picked[here] == kept[own[there]]).sum())
         places += len(here)
     return same / max(places, 1)
-
-
-class Reference(NamedTuple):
-    """What the original makes of some kept tokens and some texts. It outlasts the model."""
-
-    #: New ids, and the kept rows' logits after each.
-    ids: Ints
-    logits: Stored
-    rounding: float
-    #: Each text, what decoding its tokens gives back, and the ids of an empty text.
-    round_trips: list[tuple[str, str]]
-    start: list[int]
-
-
-def reference_of(model: CausalModel, kept: Ints, texts: Sequence[str]) -> Reference:
-    # Shuffled, so that tokens from all over the vocabulary come before one another.
-    ids = np.random.default_rng(0).permutation(spread(len(kept), min(_TOKENS, model.context)))
-    tokenizer, logits = model.tokenizer, _logits(model, kept[ids])[:, kept]
-    encoded = [(text, _ids(tokenizer, text)) for text in (_AWKWARD, *texts)]
-    exact = [(text, tokenizer.decode(own)) for text, own in encoded if tokenizer.unk_token_id not in own]
-    return Reference(ids, logits, model.body.rounding, exact, tokenizer("")["input_ids"])
-
-
-def _ids(tokenizer: Any, text: str) -> list[int]:
-    """Encode a text that no model will read. `Encoder.encode` would refuse an id that has no row."""
-    return list(tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"])
-
-
-def _logits(model: CausalModel, ids: Ints) -> Stored:
-    return as_array(model.body.forward(ids[None], use_cache=False)[1].logits[0])
-
-
-def check_pruned(
-    pruned: CausalModel, original: Reference, new: Mapping[int, int], pieces: Mapping[int, str]
-) -> float:
-    """Return the largest difference of a logit. `new` maps the original ids that stay to their new ones."""
-    tokenizer = pruned.tokenizer
-    found = tokenizer.convert_ids_to_tokens(list(new.values()))
-    for token, piece in zip(new, found, strict=True):
-        if piece != pieces.get(token):
-            raise _wrong(
-                f"the token {pieces.get(token)!r} should have the id {new[token]}, which {piece!r} has"
-            )
-    if tokenizer("")["input_ids"] != [new[token] for token in original.start]:
-        raise _wrong("the tokenizer starts or ends a text with other tokens")
-    for text, back in original.round_trips:
-        if tokenizer.decode(_ids(tokenizer, text)) != back:
-            raise _wrong(f"the tokenizer cannot spell {text[:60]!r}")
-    logits = _logits(pruned, original.ids)
-    is_same = logits == original.logits  # a model may ban a token with an infinity
-    error = float(np.abs(logits[~is_same] - original.logits[~is_same]).max(initial=0))
-    size = float(np.abs(logits[np.abs(logits) < 1e30]).max(initial=0))
-    if not error <= size * max(_AGREEMENT, 8 * max(original.rounding, pruned.body.rounding)):
-        raise _wrong(f"a logit differs by {error:.3g}, so this architecture depends on its tokens' ids")
-    return error
-
-
-def _wrong(cause: str) -> TokenfieldsError:
-    return TokenfieldsError(f"The pruned model does not match the original: {cause}. Nothing was written.")

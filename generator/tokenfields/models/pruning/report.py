@@ -1,8 +1,19 @@
-"""What pruning reports: `pruning.json`, and the model card."""
+"""What pruning reports: `pruning.json`, its tables and the model card."""
 
+from collections.abc import Iterator
 from typing import NotRequired, TypedDict
 
+from tokenfields.models.pruning.examples import SplitWord
 from tokenfields.models.saving.card import as_text
+from tokenfields.text import visible
+
+TEXT_NAMES = {"held_out": "your held-out text", "general": "general text"}
+TO_GGUF = (
+    "For llama.cpp, prune a GGUF file of the original, with -o NAME.gguf. If there is none, make one with "
+    "llama.cpp's convert_hf_to_gguf.py. That script does not know a pruned byte-level tokenizer."
+)
+
+Table = list[tuple[str, ...]]
 
 
 class Figures(TypedDict):
@@ -10,10 +21,33 @@ class Figures(TypedDict):
 
     vocabulary: int
     parameters: int
-    #: The size of its weights.
+    #: The size of all its weights, or of its GGUF file.
     bytes: int
     tokens: int
     bits_per_byte: float
+
+
+class TextScore(TypedDict):
+    """One vocabulary on one text. A draft has no tokenizer of its own, and so only the first figure."""
+
+    #: The share of the original's greedy tokens that are kept.
+    greedy_kept: float
+    tokens: NotRequired[int]
+    bits_per_byte: NotRequired[float]
+
+
+class TextFigures(TypedDict):
+    bytes: int
+    original: TextScore
+    pruned: TextScore
+    #: The baseline, which keeps as many tokens, and simply those with the lowest ids.
+    lowest_ids: TextScore
+
+
+class Answer(TypedDict):
+    prompt: str
+    original: str
+    pruned: str
 
 
 class PruningRecord(TypedDict):
@@ -27,6 +61,9 @@ class PruningRecord(TypedDict):
     kept: int
     #: How many of them had to stay, whatever their rank.
     protected: int
+    #: If the size was searched for: the limit as a share, and the names of the texts that it held for.
+    max_loss: NotRequired[float]
+    limited_on: NotRequired[list[str]]
     #: A sentence that says which text was used.
     calibration: str
     held_out_bytes: int
@@ -34,43 +71,85 @@ class PruningRecord(TypedDict):
     #: At held-out states: the share whose greedy token is kept, and the mean probability that is not.
     greedy_kept: float
     lost_mass: float
-    #: The rest is for a checkpoint, and was measured on what was written.
+    #: Under "held_out", the text like the calibration text. Under "general", the bundled text.
+    texts: dict[str, TextFigures]
+    #: The rest is not for a draft, and was measured on what was written.
     pruned: NotRequired[Figures]
     #: Of the places in the held-out text where both models start a token, the share where they pick the same.
     greedy_agreement: NotRequired[float]
     #: The largest difference from the original's logits on the kept rows.
     logit_error: NotRequired[float]
+    answers: NotRequired[list[Answer]]
+    split_words: NotRequired[list[SplitWord]]
+    #: How many tokens the answers' prompts and the held-out chats' prompts take, before and after.
+    prompt_tokens: NotRequired[list[int]]
     warnings: list[str]
     files: list[str]
 
 
-def compared(record: PruningRecord) -> list[tuple[str, str, str]]:
-    """List each figure's name, and its value for the original and for the result."""
-    before, kept = record["original"], record["kept"]
+def _changed(new: float, old: float, form: str = ",", unit: str = "") -> str:
+    return f"{new:{form}}{unit}" + (f" ({new / old - 1:+.1%})" if old else "")
 
-    def change(new: float, old: float) -> str:
-        return f" ({new / old - 1:+.1%})" if old else ""
 
-    rows = [("Vocabulary", f"{before['vocabulary']:,}", f"{kept:,}{change(kept, before['vocabulary'])}")]
-    if after := record.get("pruned"):
-        for term, old, new, form in (
-            ("Parameters", before["parameters"], after["parameters"], ","),
-            ("Bytes of weights", before["bytes"], after["bytes"], ","),
-            ("Tokens for the same text", before["tokens"], after["tokens"], ","),
-            ("Bits per byte", before["bits_per_byte"], after["bits_per_byte"], ".3f"),
-        ):
-            rows.append((term, format(old, form), format(new, form) + change(new, old)))
-        rows.append(("Greedy agreement", "", f"{record['greedy_agreement']:.1%}"))
-    return [
-        *rows,
-        ("Greedy token is kept", "", f"{record['greedy_kept']:.1%}"),
-        ("Softmax mass lost", "", f"{record['lost_mass']:.2%}"),
+def size_table(record: PruningRecord) -> Table:
+    """Return the header, and the figures that depend on no one text."""
+    before, after = record["original"], record.get("pruned")
+    rows: Table = [
+        ("", "original", "pruned" if after else "draft"),
+        ("Vocabulary", f"{before['vocabulary']:,}", _changed(record["kept"], before["vocabulary"])),
     ]
+    if after:
+        (old, new), sizes = record["prompt_tokens"], (after["bytes"] / 1e6, before["bytes"] / 1e6)
+        rows += [
+            ("Parameters", f"{before['parameters']:,}", _changed(after["parameters"], before["parameters"])),
+            ("Size of the whole model", f"{sizes[1]:,.1f} MB", _changed(*sizes, ",.1f", " MB")),
+            ("Tokens in the prompts", f"{old:,}", _changed(new, old)),
+        ]
+    return rows
+
+
+def text_table(record: PruningRecord) -> Table:
+    """Return the header, and each text's figures beside those of the lowest ids."""
+    rows: Table = [("", "original", "draft" if record["draft"] else "pruned", "lowest ids")]
+    for name, text in record["texts"].items():
+        old, new = text["original"], (text["pruned"], text["lowest_ids"])
+        rows.append((f"On {TEXT_NAMES[name]}, {text['bytes']:,} bytes", "", "", ""))
+        if not record["draft"]:
+            bits = (_changed(each["bits_per_byte"], old["bits_per_byte"], ".3f") for each in new)
+            rows.append(("  Bits per byte", f"{old['bits_per_byte']:.3f}", *bits))
+            rows.append(
+                ("  Tokens", f"{old['tokens']:,}", *(_changed(k["tokens"], old["tokens"]) for k in new))
+            )
+        rows.append(("  Greedy token is kept", "", *(f"{each['greedy_kept']:.1%}" for each in new)))
+        if name == "held_out":
+            rows.append(("  Softmax mass lost", "", f"{record['lost_mass']:.2%}", ""))
+        if name == "held_out" and not record["draft"]:
+            rows.append(("  Greedy agreement", "", f"{record['greedy_agreement']:.1%}", ""))
+    return rows
+
+
+def findings(record: PruningRecord) -> Iterator[str]:
+    """Yield the sentences that go with the tables."""
+    if "max_loss" in record:
+        texts = " and on ".join(TEXT_NAMES[name] for name in record["limited_on"])
+        yield (
+            f"This is the smallest vocabulary, to within 1% of the original, for which bits per byte rise by "
+            f"at most {100 * record['max_loss']:g}% on {texts}."
+        )
+    if words := record.get("split_words"):
+        spelt = ("·".join(map(visible, word["pieces"])) for word in words)
+        yield f"Common words that are now split: {', '.join(spelt)}."
+    elif not record["draft"]:
+        yield "No word of these texts that was one token is now split."
+
+
+def _markdown(table: Table) -> list[str]:
+    header, *rows = (f"| {' | '.join(map(as_text, row))} |" for row in table)
+    return [header, "|---" * len(table[0]) + "|", *rows, ""]
 
 
 def card_lines(record: PruningRecord) -> list[str]:
-    name = record["model"]
-    rows = [f"| {term} | {before} | {after} |" for term, before, after in compared(record)]
+    name, answers = record["model"], record["answers"]
     return [
         f"# {as_text(name)}, with {record['kept']:,} of its {record['original']['vocabulary']:,} tokens",
         "",
@@ -81,7 +160,14 @@ def card_lines(record: PruningRecord) -> list[str]:
         "",
         f"Calibration: {as_text(record['calibration'])}",
         "",
-        *("| On held-out text | Original | Pruned |", "|---|---|---|", *rows, ""),
-        f"These were measured on {record['device']}, in {record['dtype']}. Text unlike the calibration text, "
-        "such as another language or code, takes more tokens and is predicted worse than this table shows.",
+        *_markdown(size_table(record)),
+        *_markdown(text_table(record)),
+        f"These were measured on {record['device']}, in {record['dtype']}. The general text is everyday "
+        "English. Another language or code, unless it was calibrated on, may lose more than the tables show.",
+        "",
+        *(as_text(" ".join(findings(record))), ""),
+        *_markdown(
+            [("Prompt", "original", "pruned"), *((k["prompt"], k["original"], k["pruned"]) for k in answers)]
+        ),
+        as_text(TO_GGUF),
     ]

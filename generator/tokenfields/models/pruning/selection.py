@@ -1,82 +1,119 @@
-"""Choose the tokens that stay, and write them as a checkpoint or as a draft vocabulary."""
+"""Choose the tokens that stay."""
 
-import importlib
-import io
-import json
-from pathlib import Path
+from collections.abc import Sequence
 
 import numpy as np
 
 from tokenfields.errors import Message, Option, TokenfieldsError
-from tokenfields.geometry.arrays import Bools, Ints
+from tokenfields.geometry.arrays import Bools, Floats, Ints
 from tokenfields.head.stored import Stored
 from tokenfields.models import ranking
+from tokenfields.models.corpus.chats import ChatTemplate
 from tokenfields.models.model import CausalModel
-from tokenfields.models.pruning.checkpoint import CheckpointWriter
 from tokenfields.models.pruning.closure import take_by_worth, take_in_order
+from tokenfields.models.pruning.writer import Writer
 from tokenfields.models.states.calibration_text import CalibrationText
 from tokenfields.models.states.measuring import counts_and_mass, uniform_wins
-from tokenfields.output.names import KEPT_FILES
+
+#: The default criterion. The others are those that `analyze` has too.
+WITH_PRIOR = "mass+prior"
+CRITERIA = (WITH_PRIOR, *ranking.CRITERIA)
 
 
 class Selection:
-    """Which tokens may stay and which must. Making one refuses all that it can before the model is run.
+    """Which tokens may stay and which must. With no `writer` the result is a draft vocabulary.
 
-    With no `writer` the result is a draft vocabulary, which needs no new tokenizer.
+    Attributes:
+        needed: the rows that stay whatever their rank.
+        least, most: the fewest and the most tokens that can stay.
+        seen: how many states ranked them.
     """
 
-    def __init__(self, model: CausalModel, keep: str | int, writer: CheckpointWriter | None) -> None:
-        self._model, self.writer, self.count = model, writer, ranking.keep_count(keep, model.tokens)
-        self.needed: Bools = writer.needed if writer else ranking.protected(model.tokens)
-        if self.count < (least := int(self.needed.sum())):
+    def __init__(
+        self, model: CausalModel, writer: Writer | None, by: str, words: Sequence[str | int]
+    ) -> None:
+        self._model, self._writer, self._by, self.seen = model, writer, by, 0
+        self._basic = writer.needed if writer else ranking.protected(model.tokens)
+        self._usable: Bools = writer.usable if writer else np.array(model.tokens.kinds) != "padding"
+        wanted = [token for word in words for token in self._ids_of(word)]
+        if writer and by == WITH_PRIOR:
+            texts = ChatTemplate(model.tokenizer).own_words()
+            wanted += [token for text in texts for token in model.encoder.encode(text)]
+        marked = writer.with_ancestors(wanted) if writer else np.isin(np.arange(model.head.rows), wanted)
+        self.needed: Bools = self._basic | marked
+        self.least, self.most = int(self.needed.sum()), int((self._usable | self.needed).sum())
+
+    def _ids_of(self, word: str | int) -> list[int]:
+        if isinstance(word, str):
+            return [token for text in (word, f" {word}") for token in self._model.encoder.encode(text)]
+        if isinstance(word, int | np.integer) and 0 <= word < len(self._usable) and self._usable[word]:
+            return [int(word)]
+        refusal = "{keep_words} takes words and tokens' ids, and {word!r} is neither."
+        raise TokenfieldsError(Message(refusal, word=word))
+
+    def count(self, keep: str | int) -> int:
+        """Return how many tokens a size such as 25% asks for."""
+        if (count := ranking.keep_count(keep, self._model.tokens)) < self.least:
             refusal = (
-                "{asked} is fewer than the {least:,} tokens that must stay: the special ones, and those that "
-                "spell any text."
+                "{asked} is fewer than the {least:,} tokens that must stay: the special ones, those that "
+                "spell any text, and any of a chat template or of {keep_words}."
             )
-            raise TokenfieldsError(Message(refusal, asked=Option("keep", str(keep)), least=least))
-        if writer:
-            self.count = min(self.count, int(writer.usable.sum()))
-            writer.prepare(self.count)
+            raise TokenfieldsError(Message(refusal, asked=Option("keep", str(keep)), least=self.least))
+        return min(count, self.most)
 
-    def choose(self, text: CalibrationText, by: str, seed: int) -> tuple[Ints, int]:
-        """Return the kept ids, ascending, and the number of states that ranked them."""
-        scores, seen = self._score(text, by, seed)
-        if (writer := self.writer) is None:
-            return ranking.choose(scores, self.count, self._model.tokens, self.needed), seen
-        take = take_by_worth if ranking.criterion(by).additive else take_in_order
-        return np.flatnonzero(take(scores, writer.usable, writer.parents, self.needed, self.count)), seen
-
-    def _score(self, text: CalibrationText, by: str, seed: int) -> tuple[Stored, int]:
+    def rank(self, text: CalibrationText, seed: int) -> None:
         """Measure only what the criterion needs. Only sums are kept, so memory does not grow."""
-        model, criterion, seen = self._model, ranking.criterion(by), 0
+        model, criterion = self._model, ranking.criterion("mass" if self._by == WITH_PRIOR else self._by)
         known = ranking.Measured(model.head, seed)
         if criterion.needs == "states":
             batches = (states for _, states in text.states(held_out=False))
             counts, mass = counts_and_mass(model.points, batches, text.per_half)
-            known, seen = known._replace(counts=counts, mass=mass), int(counts.sum())
+            known, self.seen = known._replace(counts=counts, mass=mass), int(counts.sum())
         elif criterion.needs == "text":
             frequency = np.zeros(model.head.rows, np.intp)
             for window in text.windows(held_out=False):
                 np.add.at(frequency, window.targets, 1)
-            known, seen = known._replace(frequency=frequency), int(frequency.sum())
+            known, self.seen = known._replace(frequency=frequency), int(frequency.sum())
         elif criterion.needs == "uniform states":
             known = known._replace(wins=uniform_wins(model.points, None, seed))
-        return np.asarray(criterion.score(known)), seen
+        self._scores, self._is_additive = np.asarray(criterion.score(known)), criterion.additive
+        if self._by == WITH_PRIOR:
+            self._scores += _prior(
+                self._usable & ~self._basic, self._writer.parents if self._writer else None
+            )
+        if self._by == WITH_PRIOR and self._writer:  # A draft only writes. The full model does its reading.
+            ids = [
+                token
+                for each in text.prompts(False, 40 * text.per_half)
+                for token in model.encoder.encode(each)
+            ]
+            self._scores += np.bincount(np.array(ids, np.intp), minlength=model.head.rows) / max(len(ids), 1)
 
-    def write(self, kept: Ints, folder: Path) -> None:
-        if self.writer:
-            self.writer.write(kept, folder)
-        else:
-            _write_draft(kept, self._model.head.rows, folder)
-        (folder / KEPT_FILES[0]).write_text(json.dumps(kept.tolist()) + "\n")
+    def best(self, count: int) -> Ints:
+        """Return the ids that stay, ascending, once they have been ranked."""
+        return self._taken(self._scores, self._is_additive, self.needed, count)
+
+    def lowest(self, count: int) -> Ints:
+        """Return the baseline: the ids that would stay by the criterion `ids`."""
+        return self._taken(-np.arange(len(self.needed)), False, self._basic, count)
+
+    def _taken(self, scores: Stored, is_additive: bool, needed: Bools, count: int) -> Ints:
+        if self._writer is None:
+            return ranking.choose(scores, count, self._model.tokens, needed)
+        take = take_by_worth if is_additive else take_in_order
+        return np.flatnonzero(take(scores, self._usable, self._writer.parents, needed, count))
 
 
-def _write_draft(kept: Ints, rows: int, folder: Path) -> None:
-    """Write the two arrays that vLLM's speculators reads, and the list that SGLang reads."""
-    # The libraries do not say why a write of their own failed, so they write to memory.
-    files = {name: io.BytesIO() for name in ("d2t.npy", "t2d.npy", "token_map.pt")}
-    np.save(files["d2t.npy"], (kept - np.arange(len(kept))).astype(np.int64))
-    np.save(files["t2d.npy"], np.isin(np.arange(rows), kept))
-    importlib.import_module("torch").save(kept.tolist(), files["token_map.pt"])
-    for name, content in files.items():
-        (folder / name).write_bytes(content.getvalue())
+def _prior(is_ranked: Bools, parents: Ints | None) -> Floats:
+    """Guess each token's share of text in general.
+
+    A tokenizer lists common tokens first, so Zipf's law gives a share for each when it was made. BPE's later
+    merges then took theirs out of it, which leaves less to a fragment such as " infl" than to a word.
+    """
+    shares = is_ranked / (np.cumsum(is_ranked) + 10.0)
+    if parents is not None:
+        is_merged = parents[:, 0] >= 0
+        taken = np.bincount(parents[is_merged].ravel(), shares[is_merged].repeat(2), len(shares))
+        shares = np.maximum(shares - taken, shares / 3)
+    prior: Floats = shares / (shares.sum() or 1)
+    return prior

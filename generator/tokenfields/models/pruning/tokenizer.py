@@ -27,10 +27,15 @@ class TokenizerFile:
         needed: the added tokens, and those without which some text could no longer be written.
     """
 
-    def __init__(self, tokenizer: Any) -> None:
+    @staticmethod
+    def of(tokenizer: Any) -> "TokenizerFile":
+        """Read the one that a transformers tokenizer runs."""
         backend = getattr(tokenizer, "backend_tokenizer", None)
         if backend is None:
             raise _unsupported(f"a {type(tokenizer).__name__}, which the tokenizers library does not run")
+        return TokenizerFile(backend)
+
+    def __init__(self, backend: Any) -> None:
         self._document = json.loads(backend.to_str())
         self._model = model = self._document["model"]
         if model["type"] not in ("BPE", "Unigram"):

@@ -12,7 +12,7 @@ from tokenfields.models.sources.config import GENERATION_FILE
 from tokenfields.models.sources.files import Folder, ModelFiles
 from tokenfields.models.sources.locate import open_files
 from tokenfields.models.sources.wrappers import is_adapted, quiet_transformers
-from tokenfields.output.staging import ResultFolder, writing_to
+from tokenfields.output.staging import Output, writing_to
 
 
 def _source(model: CausalModel) -> str:
@@ -38,7 +38,7 @@ def published_files(model: CausalModel) -> ModelFiles | None:
     return None
 
 
-def stored_checkpoint(model: CausalModel, output: ResultFolder) -> Checkpoint:
+def stored_checkpoint(model: CausalModel, output: Output) -> Checkpoint:
     """Return the model as files. transformers saves one in memory, since only it knows how it is stored."""
     if not isinstance(model, ModelInMemory):
         return model.checkpoint

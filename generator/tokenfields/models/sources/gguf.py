@@ -20,7 +20,6 @@ from tokenfields.models.sources.wrappers import cause_of, quiet_transformers
 from tokenfields.progress import step
 
 DEQUANTISED = "These are the GGUF file's weights, dequantised. llama.cpp's own arithmetic rounds differently."
-_LINK = "model.gguf"
 #: Llama 3 keeps its rotary scaling in this tensor, which transformers would pass over.
 _FREQUENCIES = "rope_freqs.weight"
 
@@ -45,12 +44,14 @@ class GgufFiles(ModelFiles):
         # transformers would prefer a config.json or a tokenizer that lay beside the file.
         self._temporary = tempfile.TemporaryDirectory(prefix="tokenfields-")
         self._source, self.root = Path(self._temporary.name), str(Path(self._temporary.name, "files"))
-        (self._source / _LINK).symlink_to(path.absolute())
+        # It would also look for a bare name in the working folder first.
+        self._link = str(self._source / "model.gguf")
+        Path(self._link).symlink_to(path.absolute())
         with step(f"Reading {self.name}"), self._reported():
             self.reader = importlib.import_module("gguf").GGUFReader(path)
             self._config = self._read_config()
             self._config.save_pretrained(self.root)
-            tokenizer = quiet_transformers().AutoTokenizer.from_pretrained(self._source, gguf_file=_LINK)
+            tokenizer = quiet_transformers().AutoTokenizer.from_pretrained(self._source, gguf_file=self._link)
             tokenizer.save_pretrained(self.root)
         self._folder = Folder(Path(self.root))
         self.parameters = sum(
@@ -93,7 +94,7 @@ class GgufFiles(ModelFiles):
     def _read_config(self) -> Any:
         if (self.value("split.count") or 1) > 1:
             raise self._refusal("it is one part of a model. Join the parts with llama-gguf-split --merge")
-        config = quiet_transformers().AutoConfig.from_pretrained(self._source, gguf_file=_LINK)
+        config = quiet_transformers().AutoConfig.from_pretrained(self._source, gguf_file=self._link)
         config.dtype = "float32"
         scaling = self.value(f"{self.value('general.architecture')}.rope.scaling.type")
         if scaling not in (None, "none") and f'_type": "{scaling}"' not in json.dumps(config.to_dict()):
@@ -121,7 +122,7 @@ class GgufFiles(ModelFiles):
         with step(f"Dequantising {self.name}"), self._reported(), redirect_stderr(io.StringIO()):
             model, report = transformers.AutoModelForCausalLM.from_pretrained(
                 self._source,
-                gguf_file=_LINK,
+                gguf_file=self._link,
                 config=self._config,
                 dtype="float32",
                 ignore_mismatched_sizes=True,  # so that they are reported by name

@@ -57,8 +57,11 @@ def _from_tokenizer(tokenizer: Any) -> Pieces:
     return Pieces(vocab, byte_level, added)
 
 
-def _from_sentencepiece(path: Path) -> Pieces:
-    """Read the model with the library's schema, since its processor hides which pieces a user defined."""
+def sentencepiece_model(path: Path) -> Any:
+    """Read a model with the library's schema, since its processor hides which pieces a user defined.
+
+    Returns None for tiktoken's ranks, which some models keep under the same name.
+    """
     try:
         schema: Any = importlib.import_module("sentencepiece.sentencepiece_model_pb2")
     except Exception as error:  # sentencepiece does not declare which protobuf its schema needs
@@ -68,16 +71,22 @@ def _from_sentencepiece(path: Path) -> Pieces:
         ) from None
     try:
         data = path.read_bytes()
-        if re.match(rb"[A-Za-z0-9+/]+=* 0\r?\n", data):  # tiktoken's ranks, which leave out special tokens
-            return Pieces()
-        entries = schema.ModelProto.FromString(data).pieces
+        if re.match(rb"[A-Za-z0-9+/]+=* 0\r?\n", data):
+            return None
+        model = schema.ModelProto.FromString(data)
     except (OSError, importlib.import_module("google.protobuf.message").DecodeError):
-        entries = []
-    if not entries:
+        model = schema.ModelProto()
+    if not model.pieces:
         raise TokenfieldsError(
             f"{path.name} is not a SentencePiece model. It may be cut short, or be a Git LFS pointer."
         )
-    types = schema.ModelProto.SentencePiece
+    return model
+
+
+def _from_sentencepiece(path: Path) -> Pieces:
+    if (model := sentencepiece_model(path)) is None:  # tiktoken's ranks leave out the special tokens.
+        return Pieces()
+    entries, types = model.pieces, model.SentencePiece
     roles = (types.UNKNOWN, types.CONTROL, types.USER_DEFINED)
     special = {token for token, entry in enumerate(entries) if entry.type in roles}
     return Pieces({entry.piece: token for token, entry in enumerate(entries)}, special=special)

@@ -58,6 +58,14 @@ class CalibrationText:
             text = tokenizer.decode(known, clean_up_tokenization_spaces=False)
             yield from (excerpt for excerpt, _ in fitted(self._model.encoder, text))
 
+    def prompts(self, held_out: bool, size: int) -> Iterator[str]:
+        """Yield what the model reads and does not write, in about `size` characters of a half's chats."""
+        for chunk in self._text.chunks(held_out) if isinstance(self._text, Corpus) else ():
+            texts = [] if isinstance(chunk, str) else chunk.prompts()
+            yield from texts
+            if (size := size - sum(map(len, texts)) - min(len(chunk), 1000)) <= 0:
+                return
+
     @property
     def source(self) -> str:
         """What was used and what is held out, once the calibration half has been gone through."""
