@@ -35,7 +35,9 @@ def write_inputs():
     Path("chats.jsonl").write_text("\n".join(map(json.dumps, chats)))
     Path("prompts.jsonl").write_text('{"text": "The capital of France is", "versus": " Rome"}\n"Hello"\n')
     trained = tokenizers.ByteLevelBPETokenizer()
-    trained.train_from_iterator([TEXT], vocab_size=1500, special_tokens=[END], show_progress=False)
+    trained.train_from_iterator(
+        [TEXT, " Paris" * 2000], vocab_size=1500, special_tokens=[END], show_progress=False
+    )
     trained.save("tokenizer.json")
     tokenizer = transformers.PreTrainedTokenizerFast(
         tokenizer_file="tokenizer.json", bos_token=END, eos_token=END, chat_template=TEMPLATE
@@ -54,7 +56,9 @@ def write_inputs():
 
 
 @pytest.mark.parametrize("page", WITH_MODELS)
-def test_examples(page, command):
+def test_examples(page, command, monkeypatch):
+    # That guide's figures are those of the real GPT-2.
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", page != "paths.md")
     write_inputs()
     names = run_examples(page, command)
     if page == "real-models.md":

@@ -121,7 +121,7 @@ def assert_summaries_are_whole(page, expected):
         widths = output.locator("img").evaluate_all(
             "(images) => Promise.all(images.map((image) => image.decode().then(() => image.naturalWidth)))"
         )
-        assert widths in ([300], [300, 300])
+        assert widths in ([760, 300], [760, 300, 300])  # The path comes before the slices.
 
 
 def test_the_kernel_has_the_wheel(lab):

@@ -18,6 +18,8 @@ from tokenfields.models.states.measuring import counts_and_mass, uniform_wins
 #: The default criterion. The others are those that `analyze` has too.
 WITH_PRIOR = "mass+prior"
 CRITERIA = (WITH_PRIOR, *ranking.CRITERIA)
+#: No model reads the prompts, so they can come from about ten times as much text as the states.
+_CHARACTERS_A_STATE = 40
 
 
 class Selection:
@@ -78,16 +80,11 @@ class Selection:
             known = known._replace(wins=uniform_wins(model.points, None, seed))
         self._scores, self._is_additive = np.asarray(criterion.score(known)), criterion.additive
         if self._by == WITH_PRIOR:
-            self._scores += _prior(
-                self._usable & ~self._basic, self._writer.parents if self._writer else None
-            )
-        if self._by == WITH_PRIOR and self._writer:  # A draft only writes. The full model does its reading.
-            ids = [
-                token
-                for each in text.prompts(False, 40 * text.per_half)
-                for token in model.encoder.encode(each)
-            ]
-            self._scores += np.bincount(np.array(ids, np.intp), minlength=model.head.rows) / max(len(ids), 1)
+            # A draft only writes. The full model does its reading.
+            prompts = text.prompts(False, _CHARACTERS_A_STATE * text.per_half) if self._writer else ()
+            ids = np.array([token for each in prompts for token in model.encoder.encode(each)], np.intp)
+            read = np.bincount(ids, minlength=model.head.rows) / max(len(ids), 1)
+            self._scores = np.maximum(self._scores + read, _prior(self._usable & ~self._basic))
 
     def best(self, count: int) -> Ints:
         """Return the ids that stay, ascending, once they have been ranked."""
@@ -104,16 +101,12 @@ class Selection:
         return np.flatnonzero(take(scores, self._usable, self._writer.parents, needed, count))
 
 
-def _prior(is_ranked: Bools, parents: Ints | None) -> Floats:
-    """Guess each token's share of text in general.
+def _prior(is_ranked: Bools) -> Floats:
+    """Return the least that each token is taken to be worth. A tokenizer lists common tokens first.
 
-    A tokenizer lists common tokens first, so Zipf's law gives a share for each when it was made. BPE's later
-    merges then took theirs out of it, which leaves less to a fragment such as " infl" than to a word.
+    Half a share is dealt out by Zipf's law, and a quarter evenly. With the even part, a token with a high id
+    needs real evidence to take the place of one with a low id, however many stay.
     """
-    shares = is_ranked / (np.cumsum(is_ranked) + 10.0)
-    if parents is not None:
-        is_merged = parents[:, 0] >= 0
-        taken = np.bincount(parents[is_merged].ravel(), shares[is_merged].repeat(2), len(shares))
-        shares = np.maximum(shares - taken, shares / 3)
-    prior: Floats = shares / (shares.sum() or 1)
+    zipf = is_ranked / (np.cumsum(is_ranked) + 10.0)
+    prior: Floats = zipf / (2 * zipf.sum() or 1) + is_ranked / (4 * len(is_ranked))
     return prior
