@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from pydoc_data.topics import topics
 
 import gguf
 import llama_cpp
@@ -99,6 +100,9 @@ def test_a_real_model_answers_in_llama_cpp(tmp_path, monkeypatch):
     write_gguf("model.gguf", original.body.core, original.tokenizer, "Q8_0", pre="smollm")
     tokenfields.prune_model("model.gguf", "small.gguf", keep="50%", by="ids", states=64, prompts=["Hi"])
     assert "Paris" in generated("small.gguf", "What is the capital of France?", "--single-turn")
+    ours = tokenfields.open_model("small.gguf").encoder
+    for sample in (*SAMPLES, "\n".join(topics.values())[:40_000]):
+        assert ids_in_llama_cpp("small.gguf", sample) == ours.encode(sample)
     assert Path("small.gguf").stat().st_size < 0.9 * Path("model.gguf").stat().st_size
 
 

@@ -22,6 +22,8 @@ from tokenfields.progress import step
 DEQUANTISED = "These are the GGUF file's weights, dequantised. llama.cpp's own arithmetic rounds differently."
 #: Llama 3 keeps its rotary scaling in this tensor, which transformers would pass over.
 _FREQUENCIES = "rope_freqs.weight"
+#: For these pre-tokenizers llama.cpp first splits off each digit, and transformers does not.
+_SPLIT_DIGITS = ("smollm", "starcoder", "refact", "command-r", "codeshell", "exaone", "minerva-7b")
 
 
 class GgufFiles(ModelFiles):
@@ -51,8 +53,7 @@ class GgufFiles(ModelFiles):
             self.reader = importlib.import_module("gguf").GGUFReader(path)
             self._config = self._read_config()
             self._config.save_pretrained(self.root)
-            tokenizer = quiet_transformers().AutoTokenizer.from_pretrained(self._source, gguf_file=self._link)
-            tokenizer.save_pretrained(self.root)
+            self._read_tokenizer().save_pretrained(self.root)
         self._folder = Folder(Path(self.root))
         self.parameters = sum(
             int(each.n_elements) for each in self.reader.tensors if each.name != _FREQUENCIES
@@ -90,6 +91,13 @@ class GgufFiles(ModelFiles):
         torch: Any = importlib.import_module("torch")
         with self._reported(), torch.device("meta"):
             return _Dequantised(self, quiet_transformers().AutoModelForCausalLM.from_config(self._config))
+
+    def _read_tokenizer(self) -> Any:
+        tokenizer = quiet_transformers().AutoTokenizer.from_pretrained(self._source, gguf_file=self._link)
+        if self.value("tokenizer.ggml.pre") in _SPLIT_DIGITS:
+            steps, backend = importlib.import_module("tokenizers").pre_tokenizers, tokenizer.backend_tokenizer
+            backend.pre_tokenizer = steps.Sequence([steps.Digits(True), backend.pre_tokenizer])
+        return tokenizer
 
     def _read_config(self) -> Any:
         if (self.value("split.count") or 1) > 1:
