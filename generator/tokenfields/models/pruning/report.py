@@ -9,7 +9,7 @@ from tokenfields.text import visible
 
 TEXT_NAMES = {"held_out": "your held-out text", "general": "general text"}
 TO_GGUF = (
-    "For llama.cpp, prune a GGUF file of the original, with -o NAME.gguf. If there is none, make one with "
+    "For llama.cpp, prune a GGUF file of the original into NAME.gguf. If there is none, make one with "
     "llama.cpp's convert_hf_to_gguf.py. That script does not know a pruned byte-level tokenizer."
 )
 
