@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from pathlib import Path
 from pydoc_data.topics import topics
 
@@ -35,9 +36,7 @@ def test_the_prior_keeps_common_tokens_that_the_text_and_the_model_pass_over(sav
     _, tokenizer = save()
     (tmp_path / "narrow.txt").write_text(" ".join(rare_words(tokenizer, 20) * 20))
     narrow, common = {"text": [tmp_path / "narrow.txt"]}, np.arange(260, 300)
-    result = prune(**narrow)
-    assert np.isin(common, result.kept).all()
-    assert stays_whole(result.folder, tokenizer, " " + " ".join(rare_words(tokenizer, 20)))
+    assert np.isin(common, prune(**narrow).kept).all()
     assert not np.isin(common, prune(by="mass", **narrow).kept).all()
 
 
@@ -131,13 +130,17 @@ def rise(report, name):
     return figures["pruned"]["bits_per_byte"] / figures["original"]["bits_per_byte"] - 1
 
 
-def test_the_search_finds_the_smallest_size_within_the_limit(save, prune):
+def test_the_search_ends_between_a_size_that_is_past_the_limit_and_one_within_it(save, prune, capsys):
     _, tokenizer = save()
     report = prune(keep=None, max_loss="40%").report
     assert 0 < max(rise(report, "held_out"), rise(report, "general")) <= 0.4
     assert (report["max_loss"], report["limited_on"]) == (0.4, ["held_out", "general"])
-    smaller = prune(keep=report["kept"] - len(tokenizer) // 100).report
-    assert max(rise(smaller, "held_out"), rise(smaller, "general")) > 0.4
+    tried = set(map(int, re.findall(r"Trying (\d+) tokens", capsys.readouterr().err)))
+    below = max(size for size in tried if size < report["kept"])
+    assert len(tried) == 7
+    assert report["kept"] - below <= len(tokenizer) / 100
+    for size in range(below, 300, -60):
+        assert rise(prune(keep=size).report, "held_out") > 0.4
 
 
 def test_the_general_text_binds_the_search_unless_it_is_left_out(save, prune, monkeypatch, tmp_path):

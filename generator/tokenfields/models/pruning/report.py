@@ -133,7 +133,7 @@ def findings(record: PruningRecord) -> Iterator[str]:
     if "max_loss" in record:
         texts = " and on ".join(TEXT_NAMES[name] for name in record["limited_on"])
         yield (
-            f"This is the smallest vocabulary, to within 1% of the original, for which bits per byte rise by "
+            f"This is the smallest vocabulary that the search found for which bits per byte rise by "
             f"at most {100 * record['max_loss']:g}% on {texts}."
         )
     if words := record.get("split_words"):
