@@ -3,6 +3,7 @@
 import io
 import signal
 import sys
+import threading
 from importlib import import_module
 from typing import Annotated, NoReturn
 
@@ -50,8 +51,7 @@ def main() -> NoReturn:
     """Run the command. Whatever the user can put right ends in one message and status 2."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal has β, or a label's script
-    # A run that is told to stop unwinds, as after Ctrl-C, and so clears up its unfinished files.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    signal.signal(signal.SIGTERM, _stop)
     arguments = sys.argv[1:] or ["--help"]
     try:
         sys.exit(application(arguments[0])(arguments, prog_name="tokenfields", standalone_mode=False) or 0)
@@ -63,6 +63,22 @@ def main() -> NoReturn:
         _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")
     except MemoryError:
         _fail("There is not enough memory.")
+
+
+def _stop(number: int, _frame: object) -> NoReturn:
+    """Unwind, as after Ctrl-C, and so clear up unfinished files.
+
+    Python drops an exception that is raised in a finaliser. If that happens, the signal is sent again.
+    """
+
+    def dropped(unraisable: "sys.UnraisableHookArgs") -> None:
+        if unraisable.exc_type is SystemExit:
+            threading.Timer(0.05, signal.raise_signal, [number]).start()
+        else:
+            sys.__unraisablehook__(unraisable)
+
+    sys.unraisablehook = dropped
+    sys.exit(128 + number)
 
 
 def _fail(message: str) -> NoReturn:
