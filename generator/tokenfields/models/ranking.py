@@ -12,6 +12,8 @@ from tokenfields.head.head import Head
 from tokenfields.head.stored import Stored
 from tokenfields.models.sources.tokens import Tokens
 
+PERCENTAGE = re.compile(r"(\d+\.?\d*|\.\d+) ?%")
+
 
 class Measured(NamedTuple):
     """What is known of a head's tokens. Each array has an entry for each token, or is None if unmeasured.
@@ -70,7 +72,7 @@ def keep_count(size: str | int, tokens: Tokens) -> int:
     """Return the number of ids that `25%` or `32000` asks for. A percentage is of all the head's rows."""
     request, rows = str(size), len(tokens.kinds)
     available = rows - len(tokens.ids("padding"))
-    share = re.fullmatch(r"(\d+\.?\d*|\.\d+) ?%", request.strip())
+    share = PERCENTAGE.fullmatch(request.strip())
     if share and 0 < float(share[1]) <= 100:
         return min(available, max(1, round(float(share[1]) / 100 * rows)))
     if not (re.fullmatch(r"\d{1,12}", request.strip()) and int(request) > 0):

@@ -5,7 +5,7 @@ from typing import TypedDict
 from tokenfields.models.comparing.advice import WORTHWHILE
 from tokenfields.models.comparing.record import nats, percent
 from tokenfields.models.comparing.tally import Distance
-from tokenfields.models.saving.card import as_text
+from tokenfields.models.saving.card import as_text, markdown_table
 
 #: A KL that is smaller than this, in nats, is not worth a new copy of a model.
 _NEGLIGIBLE = 1e-4
@@ -89,7 +89,6 @@ def table(record: GaugeRecord) -> list[tuple[str, ...]]:
 
 
 def card_lines(record: GaugeRecord) -> list[str]:
-    header, *rows = (f"| {' | '.join(row)} |" for row in table(record))
     return [
         f"# {as_text(record['model'])}, with its gauge fixed",
         "",
@@ -99,6 +98,6 @@ def card_lines(record: GaugeRecord) -> list[str]:
         "",
         record["verdict"],
         "",
-        *(header, "|---|---|---|---|", *rows, ""),
+        *markdown_table(table(record)),
         f"{record['text']} These were measured at {record['positions']:,} positions, on {record['device']}.",
     ]

@@ -64,7 +64,7 @@ class ChatTemplate:
         """Render a user's message with the generation prompt."""
         refusal = "The chat template cannot read the text"
         found = self._render([{"role": "user", "content": text}], None, True, lambda: refusal)
-        if not self._writes(_MARKED_QUESTION) or "".join(text.split()) not in "".join(found.split()):
+        if not self.takes_messages or "".join(text.split()) not in "".join(found.split()):
             raise TokenfieldsError(f"{refusal}: it leaves the user's message out, or changes it.")
         return found
 

@@ -75,6 +75,8 @@ def split_words(before: Encoder, after: Encoder, texts: Iterable[str]) -> list[S
     starts = [len(encoder.encode("a")) for encoder in (before, after)]
     for word, _ in counts.most_common():
         old, new = (each.encode(f"a {word}")[at:] for each, at in zip((before, after), starts, strict=True))
-        if len(old) == 1 < len(new) and len(found) < _MOST_WORDS:
+        if len(old) == 1 < len(new):
             found.append({"word": word, "pieces": list(map(label, new))})
+        if len(found) == _MOST_WORDS:
+            break
     return found

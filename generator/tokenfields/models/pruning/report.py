@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NotRequired, TypedDict
 
 from tokenfields.models.pruning.examples import SplitWord
-from tokenfields.models.saving.card import as_text
+from tokenfields.models.saving.card import as_text, markdown_table
 from tokenfields.text import visible
 
 TEXT_NAMES = {"held_out": "your held-out text", "general": "general text"}
@@ -143,11 +143,6 @@ def findings(record: PruningRecord) -> Iterator[str]:
         yield "No word of these texts that was one token is now split."
 
 
-def _markdown(table: Table) -> list[str]:
-    header, *rows = (f"| {' | '.join(map(as_text, row))} |" for row in table)
-    return [header, "|---" * len(table[0]) + "|", *rows, ""]
-
-
 def card_lines(record: PruningRecord) -> list[str]:
     name, answers = record["model"], record["answers"]
     return [
@@ -160,13 +155,13 @@ def card_lines(record: PruningRecord) -> list[str]:
         "",
         f"Calibration: {as_text(record['calibration'])}",
         "",
-        *_markdown(size_table(record)),
-        *_markdown(text_table(record)),
+        *markdown_table(size_table(record)),
+        *markdown_table(text_table(record)),
         f"These were measured on {record['device']}, in {record['dtype']}. The general text is everyday "
         "English. Another language or code, unless it was calibrated on, may lose more than the tables show.",
         "",
         *(as_text(" ".join(findings(record))), ""),
-        *_markdown(
+        *markdown_table(
             [("Prompt", "original", "pruned"), *((k["prompt"], k["original"], k["pruned"]) for k in answers)]
         ),
         as_text(TO_GGUF),

@@ -1,6 +1,5 @@
 """Find the smallest vocabulary whose loss is within a limit."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Callable, Mapping
 
@@ -9,6 +8,7 @@ import numpy as np
 from tokenfields.errors import Message, Option, TokenfieldsError
 from tokenfields.models.pruning.evaluation import Reader, Score, Texts, score
 from tokenfields.models.pruning.report import TEXT_NAMES
+from tokenfields.models.ranking import PERCENTAGE
 
 #: Seven trials choose among so many sizes.
 _SIZES = 127
@@ -16,7 +16,7 @@ _SIZES = 127
 
 def loss_limit(given: str) -> float:
     """Read a limit such as `5%` as a share. A bare number could mean either, so it is refused."""
-    if found := re.fullmatch(r"(\d+\.?\d*|\.\d+) ?%", str(given).strip()):
+    if found := PERCENTAGE.fullmatch(str(given).strip()):
         return float(found[1]) / 100
     raise TokenfieldsError(Message("{max_loss} takes a percentage such as 5%, not {given!r}.", given=given))
 

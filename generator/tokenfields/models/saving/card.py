@@ -53,5 +53,11 @@ def _copy_terms(original: ModelFiles, folder: Path) -> tuple[bool, list[str | Me
     return copied, warnings
 
 
+def markdown_table(table: Sequence[Sequence[str]]) -> list[str]:
+    """Return the lines of a table whose first row is its header, and a blank one."""
+    header, *rows = (f"| {' | '.join(map(as_text, row))} |" for row in table)
+    return [header, "|---" * len(table[0]) + "|", *rows, ""]
+
+
 def as_text(words: str) -> str:
     return re.sub(r"[\\`*_<>\[\]|#&]", r"\\\g<0>", " ".join(words.split()))
