@@ -1,15 +1,14 @@
 """The entry point: choosing a command, and turning a mistake into one message."""
 
 import io
-import signal
 import sys
-import threading
 from importlib import import_module
 from typing import Annotated, NoReturn
 
 import typer
 
 from tokenfields.cli.flags import as_flag
+from tokenfields.cli.stopping import stoppable
 from tokenfields.errors import TokenfieldsError, worded
 from tokenfields.text import terminal_safe
 
@@ -51,10 +50,11 @@ def main() -> NoReturn:
     """Run the command. Whatever the user can put right ends in one message and status 2."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal has β, or a label's script
-    signal.signal(signal.SIGTERM, _stop)
     arguments = sys.argv[1:] or ["--help"]
     try:
-        sys.exit(application(arguments[0])(arguments, prog_name="tokenfields", standalone_mode=False) or 0)
+        with stoppable():
+            status = application(arguments[0])(arguments, prog_name="tokenfields", standalone_mode=False)
+        sys.exit(status or 0)
     except typer.TyperException as error:
         _fail(f"{error.format_message().rstrip('.')}. See --help.")
     except TokenfieldsError as error:
@@ -63,22 +63,6 @@ def main() -> NoReturn:
         _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")
     except MemoryError:
         _fail("There is not enough memory.")
-
-
-def _stop(number: int, _frame: object) -> NoReturn:
-    """Unwind, as after Ctrl-C, and so clear up unfinished files.
-
-    Python drops an exception that is raised in a finaliser. If that happens, the signal is sent again.
-    """
-
-    def dropped(unraisable: "sys.UnraisableHookArgs") -> None:
-        if unraisable.exc_type is SystemExit:
-            threading.Timer(0.05, signal.raise_signal, [number]).start()
-        else:
-            sys.__unraisablehook__(unraisable)
-
-    sys.unraisablehook = dropped
-    sys.exit(128 + number)
 
 
 def _fail(message: str) -> NoReturn:
