@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 INSTALLED = Path(sys.prefix, "llama.cpp")
-PROGRAMS = ("llama-completion", "llama-quantize", "llama-tokenize")
+PROGRAMS = ("llama-quantize", "llama-simple", "llama-tokenize")
 MISSING = "llama.cpp was not found. Put its programs on the PATH, or install micromamba, mamba or conda."
 
 

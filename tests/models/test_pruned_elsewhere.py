@@ -45,9 +45,9 @@ def ids_in_llama_cpp(file, sample):
     return json.loads(llama_cpp.run("llama-tokenize", "-m", file, *options, text=sample))
 
 
-def generated(file, prompt, *options):
-    quiet = "--temp", 0, "-n", 12, "-t", 1, "-c", 256, "--no-display-prompt"
-    return llama_cpp.run("llama-completion", "-m", file, "-p", prompt, *quiet, *options)
+def generated(file, prompt):
+    """Use llama-simple, since llama-completion prints from a thread that it does not wait for at its end."""
+    return llama_cpp.run("llama-simple", "-m", file, "-n", 12, prompt).partition(prompt)[2].strip()
 
 
 @pytest.mark.parametrize(
@@ -81,7 +81,7 @@ def test_llama_cpp_reads_and_writes_with_a_pruned_file(command, text, words, pre
     for sample in [*SAMPLES, "ab</s>"]:
         assert ids_in_llama_cpp("small.gguf", sample) == ours.encode(sample)
     assert len(ours.encode(SAMPLES[0])) > len(ids_in_llama_cpp("model.gguf", SAMPLES[0]))
-    assert generated("small.gguf", "ab cd", "-no-cnv", "--ignore-eos").strip()
+    assert generated("small.gguf", "cd ab")
     report = json.loads(result.out)
     sizes = [Path(name).stat().st_size for name in ("model.gguf", "small.gguf")]
     assert [report[side]["bytes"] for side in ("original", "pruned")] == sizes
@@ -91,7 +91,7 @@ def test_llama_cpp_reads_and_writes_with_a_pruned_file(command, text, words, pre
 def test_the_smallest_file_still_loads(command, text):
     quantised()
     assert command("prune", "model.gguf", "--max-loss", "9999%", *PRUNE[4:], "-o", "small.gguf").status == 0
-    assert generated("small.gguf", "ab cd", "-no-cnv", "--ignore-eos")
+    assert generated("small.gguf", "cd ab")
 
 
 def test_a_real_model_answers_in_llama_cpp(tmp_path, monkeypatch):
@@ -99,8 +99,9 @@ def test_a_real_model_answers_in_llama_cpp(tmp_path, monkeypatch):
     original = tokenfields.open_model("HuggingFaceTB/SmolLM2-135M-Instruct")
     write_gguf("model.gguf", original.body.core, original.tokenizer, "Q8_0", pre="smollm")
     tokenfields.prune_model("model.gguf", "small.gguf", keep="50%", by="ids", states=64, prompts=["Hi"])
-    assert "Paris" in generated("small.gguf", "What is the capital of France?", "--single-turn")
     ours = tokenfields.open_model("small.gguf").encoder
+    question = ours.tokenizer.decode(ours.prompt("What is the capital of France?", True))
+    assert "Paris" in generated("small.gguf", question)
     for sample in (*SAMPLES, "\n".join(topics.values())[:40_000]):
         assert ids_in_llama_cpp("small.gguf", sample) == ours.encode(sample)
     assert Path("small.gguf").stat().st_size < 0.9 * Path("model.gguf").stat().st_size
