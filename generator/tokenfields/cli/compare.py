@@ -12,7 +12,7 @@ from rich.text import Text
 from typer import Argument
 
 from tokenfields.cli.flags import ByHand, Loading, ModelName, Positions, Texts, given, option, with_groups
-from tokenfields.cli.output import emit, tell, terminal
+from tokenfields.cli.output import emit, plain_table, tell, terminal
 from tokenfields.models.comparing.parting import Parting
 from tokenfields.models.comparing.record import (
     ComparisonRecord,
@@ -102,13 +102,12 @@ def _print_parting(parting: Parting, console: Console) -> None:
     console.print(Text(parting_words(parting)))
     if not parting["picks"]:
         return
-    table = Table(box=None, pad_edge=False, header_style="dim")
-    for name in ("", "picks", "reference", "other", "and writes"):
-        table.add_column(name, justify="right" if name in ("reference", "other") else "left")
-    for name, pick in zip(("  reference", "  other"), parting["picks"], strict=True):
-        token, written = Text(visible(pick["token"])), Text(terminal_safe(pick["continuation"]))
-        table.add_row(name, token, *map(percent, pick["probabilities"]), written)
-    console.print(table)
+    rows = [
+        (name, visible(pick["token"]), *map(percent, pick["probabilities"]), pick["continuation"])
+        for name, pick in zip(("  reference", "  other"), parting["picks"], strict=True)
+    ]
+    chances = (Column(name, justify="right") for name in ("reference", "other"))
+    console.print(plain_table(rows, Column(), Column("picks"), *chances, Column("and writes")))
 
 
 def _table(rows: list[tuple[str, str]], justify: JustifyMethod = "right") -> Table:

@@ -4,11 +4,10 @@ import json
 from pathlib import Path
 from typing import Annotated
 
-from rich.table import Column, Table
 from rich.text import Text
 
 from tokenfields.cli.flags import ByHand, Loading, ModelName, Positions, Texts, given, option, with_groups
-from tokenfields.cli.output import emit, tell, terminal
+from tokenfields.cli.output import emit, table_of_figures, tell, terminal
 from tokenfields.models.comparing.gauge_record import GaugeRecord, size_words, table
 from tokenfields.text import terminal_safe
 
@@ -36,16 +35,11 @@ def fix_gauge(
 
 
 def _print(record: GaugeRecord) -> None:
-    (first, *others), *rows = table(record)
-    columns = (Column(name, justify="right") for name in others)
-    grid = Table(first, *columns, box=None, pad_edge=False, header_style="dim")
-    for row in rows:
-        grid.add_row(*row)
     change = record["float32"]["largest_probability_change"]
     with terminal() as console:
         console.print(Text(terminal_safe(f"{record['model']}, with its mean row subtracted"), "bold"))
         console.print(Text(f"{record['text']} {record['positions']:,} positions were compared."))
-        console.print("", grid, "", sep="\n")
+        console.print("", table_of_figures(table(record)), "", sep="\n")
         console.print(Text(f"In float32 the probabilities are unchanged, to within {max(change, 1e-6):.6f}."))
         console.print(Text(size_words(record)))
         console.print(Text(record["verdict"], "bold"))

@@ -2,11 +2,13 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
 
 from tokenfields.cli.flags import as_flag
 from tokenfields.errors import Message, TokenfieldsError, worded
@@ -37,10 +39,24 @@ def terminal() -> Iterator[Console]:
     emit(captured.get())
 
 
-def tell(notes: Iterable[str | Message]) -> None:
-    """Print notes on standard error, with the options that they mention as flags."""
+def plain_table(rows: Iterable[Sequence[str]], *columns: Column) -> Table:
+    """Make a table without lines, whose cells are never read as markup."""
+    table = Table(*columns, box=None, pad_edge=False, header_style="dim")
+    for row in rows:
+        table.add_row(*(Text(terminal_safe(cell)) for cell in row))
+    return table
+
+
+def table_of_figures(rows: Sequence[Sequence[str]]) -> Table:
+    """Make a table whose first row is its header, and whose first column names each row's figures."""
+    first, *others = rows[0]
+    return plain_table(rows[1:], Column(first), *(Column(name, justify="right") for name in others))
+
+
+def tell(notes: Iterable[str | Message], place: str = "") -> None:
+    """Print notes on standard error, each after its `place`, with the options that they mention as flags."""
     for note in notes:
-        print(terminal_safe(worded(note, as_flag)), file=sys.stderr)
+        print(terminal_safe(place + worded(note, as_flag)), file=sys.stderr)
 
 
 def tell_changes(folder: Path, changes: Changes) -> None:

@@ -1,20 +1,19 @@
 """`tokenfields explain` on a JSONL file, with a result for each line as soon as it is ready."""
 
 import json
-import sys
 from itertools import chain
 from pathlib import Path
 
 from tokenfields.cli.flags import as_flag
-from tokenfields.cli.output import emit
+from tokenfields.cli.output import emit, tell
 from tokenfields.cli.positions_table import percent
-from tokenfields.errors import Message, TokenfieldsError, worded
+from tokenfields.errors import TokenfieldsError, worded
 from tokenfields.explorer.texts.running_text import choice_name
 from tokenfields.formats.characters import whole_characters
 from tokenfields.models.explaining.records import numbered_lines, record_of, request_of
 from tokenfields.models.explaining.request import Request
 from tokenfields.notebook.explanation import Explainer, Explanation
-from tokenfields.text import terminal_safe, visible
+from tokenfields.text import visible
 
 _QUOTED = 60
 
@@ -25,21 +24,18 @@ def explain_lines(explainer: Explainer, file: Path, usual: Request, as_json: boo
     if (first := next(lines, None)) is None:
         raise TokenfieldsError(f"{file} has no records.")
     shared, count, failed = explainer.prepare(usual), 0, []
-    for note in shared:
-        _tell(note)
+    tell(shared)
     for number, line in chain([first], lines):
         count += 1
         try:
             result = explainer.explain(request_of(record_of(line), usual))
         except TokenfieldsError as error:
             failed.append(number)
-            _tell(error.message, f"{file}, line {number:,}: ")
+            tell([error.message], f"{file}, line {number:,}: ")
             if as_json:
                 emit(json.dumps({"line": number, "error": worded(error.message, as_flag)}) + "\n")
             continue
-        for note in result.notes:
-            if note not in shared:
-                _tell(note, f"{file}, line {number:,}: ")
+        tell((note for note in result.notes if note not in shared), f"{file}, line {number:,}: ")
         emit(
             json.dumps(result.as_json(links, line=number)) + "\n"
             if as_json
@@ -49,10 +45,6 @@ def explain_lines(explainer: Explainer, file: Path, usual: Request, as_json: boo
         listed = ", ".join(f"{number:,}" for number in failed[:8]) + " and others" * (len(failed) > 8)
         where = f"line{'s' * (len(failed) > 1)} {listed}"
         raise TokenfieldsError(f"{len(failed):,} of {count:,} records could not be explained: {where}.")
-
-
-def _tell(note: str | Message, place: str = "") -> None:
-    print(terminal_safe(place + worded(note, as_flag)), file=sys.stderr)
 
 
 def _brief(result: Explanation, number: int, links: bool) -> str:

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Annotated
 
 from rich.console import Console
-from rich.table import Column, Table
+from rich.table import Column
 from rich.text import Text
 
 from tokenfields.cli.flags import ByHand, Loading, ModelName, as_flag, given, option, with_groups
-from tokenfields.cli.output import emit, tell, terminal
+from tokenfields.cli.output import emit, plain_table, table_of_figures, tell, terminal
 from tokenfields.errors import TokenfieldsError, published
 from tokenfields.models.pruning.report import TO_GGUF, PruningRecord, findings, size_table, text_table
 from tokenfields.models.pruning.selection import CRITERIA, WITH_PRIOR
@@ -101,14 +101,12 @@ def _print(record: PruningRecord, console: Console) -> None:
     heading = f"{record['model']}, by {record['by']}, with {record['protected']:,} tokens protected"
     console.print(Text(terminal_safe(heading), "bold"))
     console.print(Text(f"{ran_on(record['device'], record['dtype'])}\n{record['calibration']}"))
-    for (first, *others), *rows in (size_table(record), text_table(record)):
-        console.print(
-            "", _table(rows, Column(first), *(Column(k, justify="right") for k in others)), sep="\n"
-        )
+    for rows in (size_table(record), text_table(record)):
+        console.print("", table_of_figures(rows), sep="\n")
     for sentence in findings(record):
         console.print(Text(f"\n{terminal_safe(sentence)}"))
     for answer in record.get("answers", ()):
-        table = _table(
+        table = plain_table(
             [(answer["original"], answer["pruned"])], *(Column(k, ratio=1) for k in ("original", "pruned"))
         )
         table.expand = True
@@ -116,10 +114,3 @@ def _print(record: PruningRecord, console: Console) -> None:
     if (error := record.get("logit_error")) is not None:
         within = f"to within {error:.1g}" if error else "exactly"
         console.print(Text(f"\nLoaded again, it gives the original's logits {within}."))
-
-
-def _table(rows: list[tuple[str, ...]], *columns: Column) -> Table:
-    table = Table(*columns, box=None, pad_edge=False, header_style="dim")
-    for row in rows:
-        table.add_row(*(Text(terminal_safe(cell)) for cell in row))
-    return table

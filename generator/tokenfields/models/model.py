@@ -196,7 +196,7 @@ class CausalModel(Model):
         """Free the body, and the head's copy on its device. They are loaded again if they are used again."""
         for name in ("body", "scorer", "points"):
             vars(self).pop(name, None)
-        vars(self.checkpoint.files).pop("state", None)  # A GGUF file's dequantised weights.
+        self.checkpoint.files.unload()
         gc.collect()
 
     def _checked(self, body: HookedModel, advice: Message) -> HookedModel:

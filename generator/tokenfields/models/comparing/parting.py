@@ -14,7 +14,7 @@ from tokenfields.head.head import Head
 from tokenfields.head.slices import orthonormal
 from tokenfields.models.comparing.causes import Causes
 from tokenfields.models.comparing.pair import naming
-from tokenfields.models.comparing.tally import Run, greedy
+from tokenfields.models.comparing.tally import Run
 from tokenfields.models.model import CausalModel
 from tokenfields.models.running.generation import Sampler
 from tokenfields.models.running.tokenizing import labeller
@@ -121,12 +121,9 @@ def find_parting(
 
 def _writing(model: CausalModel, ids: list[int], stops: set[int]) -> Iterator[Run]:
     with naming(model):
-        step, fed = Sampler(model.body, ids[:1]).stepper(), np.array([ids])
-        while True:
-            states, logits = step(fed)
-            fed = greedy(logits)[None]
-            yield Run(states[:, -1], logits, fed[0])
-            if int(fed[0, 0]) in stops:
+        for run in map(Run._make, Sampler(model.body, ids[:1]).likeliest(ids)):
+            yield run
+            if int(run.greedy[0]) in stops:
                 return
 
 

@@ -13,7 +13,6 @@ from tokenfields.models.pruning.evaluation import Reader, Score, agreement, scor
 from tokenfields.models.pruning.report import Figures, PruningRecord, TextFigures, TextScore
 from tokenfields.models.pruning.writer import Writer
 from tokenfields.models.sources.checkpoint import Checkpoint
-from tokenfields.models.sources.gguf import GgufFiles
 from tokenfields.models.states.calibration_text import CalibrationText
 from tokenfields.models.states.options import DEFAULT_STATES
 from tokenfields.progress import step
@@ -42,12 +41,11 @@ class Assessment:
             self._answers = examples.answers(original, prompts)
 
     def figures(self, model: CausalModel, stored: Checkpoint, held_out: Score) -> Figures:
-        core, files = model.body.core, stored.files
-        size = files.path.stat().st_size if isinstance(files, GgufFiles) else stored.weights.size()
+        core = model.body.core
         return {
             "vocabulary": model.head.rows,
             "parameters": int(core.num_parameters()),
-            "bytes": size or sum(each.nbytes for each in core.parameters()),
+            "bytes": stored.weights.size() or sum(each.nbytes for each in core.parameters()),
             "tokens": len(held_out.greedy),
             "bits_per_byte": held_out.bits_per_byte,
         }

@@ -3,9 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import islice, takewhile
 from typing import TypedDict
-
-import numpy as np
 
 from tokenfields.errors import Message, TokenfieldsError
 from tokenfields.models.corpus.chats import ChatTemplate
@@ -56,13 +55,10 @@ def answers(model: CausalModel, prompts: Sequence[str]) -> list[str]:
     found, stops, known = [], model.stop_ids, len(model.tokenizer)
     sampler = Sampler(model.body, [0])
     for prompt in prompts:
-        step, ids = sampler.stepper(), prompt_ids(model.encoder, prompt)
-        fed, written = ids, list[int]()
-        for _ in range(min(_ANSWER_TOKENS, model.context - len(ids))):
-            fed = [int(step(np.array([fed]))[1][0].argmax())]
-            if fed[0] in stops or fed[0] >= known:
-                break
-            written += fed
+        ids = prompt_ids(model.encoder, prompt)
+        tokens = (int(picks[0]) for _, _, picks in sampler.likeliest(ids))
+        room = max(min(_ANSWER_TOKENS, model.context - len(ids)), 0)
+        written = list(takewhile(lambda token: token < known and token not in stops, islice(tokens, room)))
         found.append(str(model.tokenizer.decode(written, clean_up_tokenization_spaces=False)))
     return found
 

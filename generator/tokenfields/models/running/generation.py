@@ -1,6 +1,6 @@
 """Let a model write: greedily, as transformers' `generate` does, or by sampling with our own seeds."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -70,7 +70,7 @@ class Sampler:
         `draws` holds a uniform random number for each token of each text, and `tick` is told how many more
         have been written.
         """
-        step, ids = self.stepper(), np.tile(self._start, (len(draws), 1))
+        step, ids = self._stepper(self._is_cached), np.tile(self._start, (len(draws), 1))
         written, states = [], []
         for draw in draws.T:
             hidden, logits = step(ids)
@@ -81,12 +81,19 @@ class Sampler:
             tick(len(draws))
         return np.hstack(written), np.stack(states, axis=1)
 
-    def stepper(self) -> Step:
-        """Return a function that adds ids (texts, n) to the texts, and gives their states and last logits."""
-        return self._stepper(self._is_cached)
+    def likeliest(self, prompt: Sequence[int]) -> Iterator[tuple[Stored, Any, Ints]]:
+        """Write greedily and without end. Yields each token's state, logits and id, as a batch of one."""
+        step, ids = self._stepper(self._is_cached), np.array([prompt])
+        while True:
+            states, logits = step(ids)
+            ids = logits.argmax(-1).cpu().numpy()[None]
+            yield states[:, -1], logits, ids[0]
 
     def _stepper(self, cached: bool) -> Step:
-        """Without a cache it reads each text again from its start, which needs nothing of the model."""
+        """Return a function that adds ids (texts, n) to the texts, and gives their states and last logits.
+
+        Without a cache it reads each text again from its start, which needs nothing of the model.
+        """
         key = next((name for name in _CACHES if name in self._body.accepted), _CACHES[1])
         options: dict[str, object] = {"use_cache": cached, **self._body.last_only}
         fed: list[Ints] = []

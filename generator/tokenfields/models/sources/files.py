@@ -3,6 +3,7 @@
 import json
 import os
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -54,6 +55,13 @@ class ModelFiles(ABC):
     def version(self) -> str:
         """Return text that changes whenever the checkpoint does."""
         return f"{self.location}@{self.revision}"
+
+    def stored_bytes(self, names: Iterable[str]) -> int:
+        """Return the room that these files of tensors take. This fetches any that are not here yet."""
+        return sum(file.stat().st_size for file in map(self.file, names) if file)
+
+    def unload(self) -> None:  # noqa: B027
+        """Free any weights that were unpacked into memory."""
 
     def json(self, name: str) -> dict[str, object] | None:
         path = self.file(name)

@@ -4,7 +4,7 @@ import importlib
 import io
 import json
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, redirect_stderr
 from functools import cached_property
 from importlib.util import find_spec
@@ -82,6 +82,12 @@ class GgufFiles(ModelFiles):
     def version(self) -> str:
         status = self.path.stat()
         return f"{self.location} {status.st_size} {status.st_mtime_ns}"
+
+    def stored_bytes(self, names: Iterable[str]) -> int:
+        return self.path.stat().st_size
+
+    def unload(self) -> None:
+        vars(self).pop("state", None)
 
     def card_metadata(self) -> dict[str, Any]:
         licence = self.value("general.license")

@@ -79,8 +79,8 @@ class Weights:
         return [shard for shard in self.shards if not self.files.has(shard)]
 
     def size(self) -> int:
-        """Return the bytes of the shards that are files. This fetches any that are not here yet."""
-        return sum(file.stat().st_size for file in map(self.files.file, self.shards) if file)
+        """Return the bytes of the shards that are files."""
+        return self.files.stored_bytes(self.shards)
 
     def fetch_whole(self) -> None:
         """From now on fetch whole shards and not single tensors, because the model will be run."""
