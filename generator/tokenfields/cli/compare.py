@@ -1,7 +1,6 @@
 """`tokenfields compare`."""
 
 import json
-import sys
 import warnings
 from pathlib import Path
 from typing import Annotated
@@ -74,7 +73,7 @@ def compare(
             _print(result.report, console)
     if out is not None:
         result.save(out)
-        print(terminal_safe(f"Wrote {out}."), file=sys.stderr)
+        tell([f"Wrote {out}."])
 
 
 def _print(record: ComparisonRecord, console: Console) -> None:

@@ -11,7 +11,7 @@ from typer import Argument
 from tokenfields.cli.flags import ByHand, Loading, ModelName, given, option, with_groups
 from tokenfields.cli.output import emit, tell, terminal
 from tokenfields.errors import TokenfieldsError
-from tokenfields.text import decode, excerpt, plain_line_ends, terminal_safe
+from tokenfields.text import decode, excerpt, plain_line_ends
 
 
 @with_groups
@@ -79,7 +79,7 @@ def explain(
     if out is not None:
         size = result.save(out).stat().st_size
         shown = f"{size / 1e6:.1f} MB" if size >= 1e5 else f"{size / 1e3:.0f} kB"
-        print(terminal_safe(f"Wrote {out} ({shown})."), file=sys.stderr)
+        tell([f"Wrote {out} ({shown})."])
 
 
 def _text(text: str | None, file: Path | None) -> str:

@@ -69,4 +69,4 @@ def tell_changes(folder: Path, changes: Changes) -> None:
     for verb, names, rest in sentences:
         if names:
             listed = " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
-            print(terminal_safe(f"{verb} {listed} {rest}."), file=sys.stderr)
+            tell([f"{verb} {listed} {rest}."])
