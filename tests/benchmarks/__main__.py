@@ -22,6 +22,7 @@ SUITES = (
     "explaining",
     "paths",
     "live",
+    "live_memory",
     "comparing",
     "pruning",
 )

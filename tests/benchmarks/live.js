@@ -33,4 +33,4 @@ async function timed(settings, names) {
   return [performance.now() - start, parts.passage.value.winners.at(-1)];
 }
 
-Object.assign(globalThis, { load, timed, memory: async () => (await python).memory() });
+Object.assign(globalThis, { load, timed });

@@ -125,16 +125,11 @@ def run():
                 )
                 for name, (milliseconds, _) in found.items():
                     times.setdefault(name, []).append(milliseconds)
-            heap = tab.page.evaluate("memory()")
         server.shutdown()
     # The first rounds are for the browser's optimiser.
-    ms, weights = (
-        {name: median(each[2:]) for name, each in times.items()},
-        2 * (FOLDER / "model.safetensors").stat().st_size,
-    )
+    ms = {name: median(each[2:]) for name, each in times.items()}
     return [
         row("One more token: its layers, its choice and its path", ms["1"], ms["onnx 1"], "ms", "2×"),
         row("32 tokens at once, with every choice and path", ms["32"], ms["onnx 32"], "ms", "4×"),
         row("One more token, with its slice and its fields too", ms["all"], None, "ms", None),
-        row("Python's heap, against the weights in float32", heap / 1e6, weights / 1e6, "MB", "1.3×"),
     ]

@@ -3,7 +3,7 @@
 import { readFileSync } from "node:fs";
 import { build } from "esbuild";
 import { productKernel } from "./wasm/product.mjs";
-import { withoutUnusedCopies, withUnsignedAddresses } from "./wasm/script.mjs";
+import { forLargeHeaps, withoutUnusedCopies } from "./wasm/script.mjs";
 
 const entry = process.argv[2];
 
@@ -11,7 +11,7 @@ const leanPyodide = {
   name: "lean-pyodide",
   setup: ({ onLoad }) =>
     onLoad({ filter: /pyodide\.asm\.mjs$/ }, ({ path }) => ({
-      contents: withUnsignedAddresses(withoutUnusedCopies(readFileSync(path, "utf8"))),
+      contents: forLargeHeaps(withoutUnusedCopies(readFileSync(path, "utf8"))),
     })),
 };
 

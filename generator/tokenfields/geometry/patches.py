@@ -14,7 +14,7 @@ _QUARTERS = np.array([[-1.0, -1.0], [-1.0, 1.0], [1.0, -1.0], [1.0, 1.0]])
 _FEW = 6  # a patch with no more contenders than this is not split
 _ROUNDED_UP = 1 + 1e-15
 _DEEPEST = 10
-_BATCH = 60_000  # pairs of a patch and a token handled at once
+_BATCH = 30_000  # pairs of a patch and a token handled at once
 
 
 def best_lead(difference: Floats, along: Floats, cos_radius: Floats | float) -> Floats:

@@ -3,9 +3,8 @@
 import json
 import zlib
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any, TypedDict
-
-import numpy as np
 
 from tokenfields.errors import TokenfieldsError
 from tokenfields.text import decode, excerpt
@@ -21,9 +20,6 @@ MOST_PARAMETERS = 650_000_000
 """In float32 these take 2.6 GB, of the 4 GB that WebAssembly can address."""
 #: A slice holds every row, and can be drawn for at most so many.
 _MOST_ROWS = 300_000
-#: Cutting and drawing a slice takes about this much memory for each row.
-_WORK_BYTES = 700
-_reserved = False
 
 
 class ModelPlan(TypedDict):
@@ -81,19 +77,15 @@ class Loading:
         self._stops = _token_ids(self._shape, generation.get("eos_token_id"), config.get("eos_token_id"))
         self._start = _token_ids(self._shape, config.get("bos_token_id"), self._stops, 0)[0]
         self.checksum = zlib.crc32(b"".join(files[name] for name in sorted(files)))
-        self._reader: WeightReader | None = None
 
     def feed(self, file: str, data: bytes) -> None:
         self.checksum = zlib.crc32(data, self.checksum)
         self.reader.feed(file, data)
 
-    @property
+    @cached_property
     def reader(self) -> WeightReader:
         """It takes the room for all the weights, so it is made only when the first of them come."""
-        if self._reader is None:
-            _reserve(self._shape)
-            self._reader = WeightReader(self._shape)
-        return self._reader
+        return WeightReader(self._shape)
 
     def finish(self) -> LiveModel:
         device = HostDevice(self._host)
@@ -104,13 +96,3 @@ class Loading:
 def _token_ids(shape: Architecture, *values: object) -> list[int]:
     listed = (token for value in values for token in (value if isinstance(value, list) else [value]))
     return [token for token in listed if isinstance(token, int) and 0 <= token < shape.rows]
-
-
-def _reserve(shape: Architecture) -> None:
-    """Grow WebAssembly's memory once, to what will be needed. In small steps it would grow 96 MB too far."""
-    global _reserved
-    for_a_token = 2 * shape.layers * (shape.width + shape.shared_heads * shape.head_width)
-    size = 4 * (count_parameters(shape) + shape.context * for_a_token) + _WORK_BYTES * shape.rows
-    if not _reserved:  # A later model reuses the room of the first.
-        _ = [np.empty(size // 2, np.uint8) for _ in range(2)]  # One array can have at most 2 GB.
-    _reserved = True

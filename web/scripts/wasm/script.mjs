@@ -22,14 +22,14 @@ export function withoutUnusedCopies(script) {
     .replace(DECLARATIONS, (_, names) => `var ${names.split(",").filter((name) => !unused.has(name))};`);
 }
 
-/**
- * Pyodide passes bytes and strings by addresses that it takes for signed, so those beyond 2 GB go wrong. A live
- * model's weights can fill the memory below that.
- */
-export function withUnsignedAddresses(script) {
+/** The script as a live model needs it, whose weights take most of the memory. */
+export function forLargeHeaps(script) {
   const repairs = [
+    // Pyodide passes bytes and strings by addresses that it takes for signed, so those beyond 2 GB go wrong.
     [/(HEAPU?8\.(?:subarray|slice))\((\w+),\2\+/g, "$1($2>>>0,($2>>>0)+"],
     [/(HEAPU8\.set\(bufferAsUint8Array\(buf\),ptr)\)/g, "$1>>>0)"],
+    // The memory never shrinks, and would grow by up to 96 MB more than was asked for.
+    [/requestedSize\+100663296/g, `requestedSize+${4 * 2 ** 20}`],
   ];
   return repairs.reduce((text, [pattern, repaired]) => {
     if (text.search(pattern) < 0) throw new Error(`Pyodide's script no longer has ${pattern}.`);

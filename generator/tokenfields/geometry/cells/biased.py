@@ -25,6 +25,7 @@ from tokenfields.geometry.sphere import fibonacci
 
 MAX_BIASED_CELLS = 5_000
 _MAX_TRIPLES = 40_000_000
+_BATCH = 30_000  # triples handled at once, each of which takes about 300 bytes meanwhile
 _PATCH_SLACK = 4  # in tolerances, which is well over the rounding of a score
 _SLIGHT_AREA = 1e-10
 _WITH_BIAS = " for a vocabulary with biases"
@@ -100,7 +101,7 @@ def triples(first: Ints, second: Ints, wanted: np.ndarray) -> Iterator[tuple[Int
     starts = first.searchsorted(first[wanted])
     counts = first.searchsorted(first[wanted], "right") - starts
     left, right = first[wanted], second[wanted]
-    work = counts.astype(np.int64).cumsum() // 200_000
+    work = counts.astype(np.int64).cumsum() // _BATCH
     for batch in np.split(np.arange(len(left)), np.diff(work).nonzero()[0] + 1):
         pair, index = ranges(starts[batch], counts[batch])
         other = second[index] != right[batch][pair]
