@@ -13,6 +13,8 @@ type Point = [number, number];
 const LEAST_SHARE = 0.26;
 const NAMED_ARROWS = 3;
 const REACH = 22;
+/** A name is kept clear of points this far apart along each arrow. */
+const INK_SPACING = 4;
 
 export interface Plane {
   /** The step whose arrow is nearest to a point, or −1 if none is within reach. */
@@ -128,9 +130,10 @@ function nameArrows(painter: Painter, path: FacedPath, places: Point[], frame: F
   const longest = [...path.steps.keys()].sort((a, b) => length(b) - length(a));
   const along = (index: number, share: number) =>
     [0, 1].map((k) => places[index][k] + share * (places[index + 1][k] - places[index][k]));
-  const inked = [...path.steps.keys()].flatMap((index) =>
-    [0, 0.2, 0.4, 0.6, 0.8, 1].map((share) => along(index, share)),
-  );
+  const inked = [...path.steps.keys()].flatMap((index) => {
+    const gaps = Math.ceil(length(index) / INK_SPACING) || 1;
+    return Array.from({ length: gaps + 1 }, (_, k) => along(index, k / gaps));
+  });
   const taken: Point[] = [];
   for (const index of new Set([
     path.strongest,
