@@ -16,8 +16,9 @@ VOCABULARIES = ("toy", "letters/4", "letters/wide")
 # Moves real controls. Within a burst the next change comes at once, or a few milliseconds later.
 _BURST = """async (changes) => {
   const types = tokenfields.settings().vocab.startsWith("letters/");
-  // Only a vocabulary that has real states offers them.
+  // Only the controls that the subject offers are moved. Few vocabularies have real states.
   const inputs = [...document.querySelectorAll(".panel [data-setting]:not([type=number])")]
+    .filter((input) => !input.closest("[data-needs][hidden]"))
     .filter((input) => document.documentElement.hasAttribute("data-real") || !input.closest(".real-only"));
   const box = document.querySelector("#typed-text");
   for (const [which, share, pause] of changes) {
