@@ -4,11 +4,10 @@ WebAssembly's memory never shrinks, so its last size is its peak.
 """
 
 import json
-from pathlib import Path
 
 from benchmarks.harness import fresh_tab, row
-from huggingface_hub import snapshot_download
 from support.live_models import open_files
+from support.real_models import downloaded
 
 from tokenfields.page.story.live_models import OFFERED
 from tokenfields.transformer.loading import plan
@@ -23,9 +22,7 @@ USE = [
 
 
 def heap(name):
-    folder = Path(
-        snapshot_download(name, allow_patterns=["*.json", "model.safetensors"], ignore_patterns=["*/*"])
-    )
+    folder = downloaded(name)
     weights = 4 * plan(json.loads((folder / "config.json").read_bytes()))["parameters"]
     with fresh_tab() as tab:
         open_files(tab.load(), folder)

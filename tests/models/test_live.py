@@ -1,15 +1,13 @@
 """Live models in the built page, with its own Pyodide, against transformers and `explain`."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 import torch
 import transformers
 from browser.conftest import browser, site
-from huggingface_hub import snapshot_download
 from support.live_models import open_files, positions
 from support.page import DESKTOP, Explorable
+from support.real_models import downloaded
 from support.tiny_models import build
 from support.tokenizing import prose, trained
 
@@ -144,12 +142,6 @@ def test_a_model_of_the_size_of_qwen3_06b_works_beyond_two_gigabytes_of_memory(t
     model.model.rotary_emb = type(model.model.rotary_emb)(config)  # Its table was rounded with the weights.
     assert_is_the_models(found, model, tokenizer(TEXTS[0])["input_ids"])
     assert tab.page.evaluate("tokenfields.memory()") > 2**31
-
-
-def downloaded(name):
-    return Path(
-        snapshot_download(name, allow_patterns=["*.json", "model.safetensors"], ignore_patterns=["*/*"])
-    )
 
 
 @pytest.mark.parametrize("offered", OFFERED[:3], ids=lambda offered: offered["name"])
